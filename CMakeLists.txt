@@ -29,6 +29,15 @@ if(TWINWARP_SANITIZE)
   add_link_options(-fsanitize=${TWINWARP_SANITIZE})
 endif()
 
+# The folders named vector/ are compiled once for each of these instruction sets.
+set(isas baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND isas avx2 avx512)
+endif()
+set(flags_avx2 -mavx2 -mfma -mbmi -mbmi2 -mlzcnt -mpopcnt -mtune=haswell)
+set(flags_avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512cd ${flags_avx2} -mtune=skylake-avx512
+                 -mprefer-vector-width=512)
+
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 

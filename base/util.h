@@ -35,6 +35,12 @@ ALWAYS_INLINE void host_prefetch(const void *address) {
     __asm__ volatile("");
 }
 
+// Makes the compiler keep a pointer in a register, where it would work it out again at each use.
+ALWAYS_INLINE void *opaque(void *pointer) {
+    __asm__("" : "+r"(pointer));
+    return pointer;
+}
+
 static inline uint64_t divide_up(uint64_t value, uint64_t unit) { return (value + unit - 1) / unit; }
 static inline uint64_t round_up(uint64_t value, uint64_t unit) { return divide_up(value, unit) * unit; }
 static inline bool is_power_of_two(uint64_t value) { return value && !(value & (value - 1)); }

@@ -1,14 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c ptx/*.c passes/*.c exec/*.c exec/scalar/*.c exec/texture/*.c)
 file(GLOB vector_sources CONFIGURE_DEPENDS exec/vector/*.c)
 
-set(isas baseline)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  list(APPEND isas avx2 avx512)
-endif()
-set(flags_avx2 -mavx2 -mfma -mbmi -mbmi2 -mlzcnt -mpopcnt -mtune=haswell)
-set(flags_avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512cd ${flags_avx2} -mtune=skylake-avx512
-                 -mprefer-vector-width=512)
-
 # Device memory is read as words whatever was stored there, so the executor cannot assume strict aliasing.
 add_compile_options(-fno-strict-aliasing -fno-math-errno)
 add_library(tw-ir STATIC ${sources})

@@ -18,6 +18,7 @@ struct ir_kernel *ir_kernel_build(struct ir_module *module, size_t index, struct
     bool lowered = ptx_parse_kernel(module, index, kernel, why) && ir_lower(kernel, options.skip_optional_passes, why);
     array_each (function, &kernel->functions)
         if (options.keeps_registers) separate_registers(*function);
+    kernel->isa = options.isa;
     if (lowered && exec_decode(kernel, options.isa, why)) return kernel;
     ir_kernel_free(kernel);
     return NULL;

@@ -23,6 +23,10 @@ struct ir_object {
 // The host instruction sets that the executor is compiled for.
 enum ir_isa { IR_ISA_BASELINE, IR_ISA_AVX2, IR_ISA_AVX512 };
 enum ir_isa ir_best_isa(void);
+// A function's name in a file that is compiled once for each set, with ISA naming it.
+#define PASTE_ISA(name, isa) name##_##isa
+#define WITH_ISA(name, isa) PASTE_ISA(name, isa)
+#define FOR_THIS_ISA(name) WITH_ISA(name, ISA)
 
 struct ir_options {
     enum ir_isa isa;
@@ -51,6 +55,7 @@ struct ir_kernel {
     uint32_t target;                                                          // 90 for sm_90
     bool uses_alloca;
 
+    enum ir_isa isa;
     ARRAY(struct exec_op) ops; // indexed by program counter
     ARRAY(struct ir_constant) constants;
 };

@@ -7,8 +7,9 @@ static void enter(struct copies *copies, struct copy_entry entry) {
     copies->groups += entry.kind == COPY_GROUP_END;
 }
 
-static void drain(struct sm *sm, struct timed_warp *warp) {
-    struct copies *copies = &warp->copies;
+static void drain(struct sm *sm, unsigned slot) {
+    struct timed_warp *warp = &sm->warps[slot];
+    struct copies *copies = &sm->copies[slot];
     for (; fifo_length(&copies->queue) && fifo_front(&copies->queue)->kind != COPY_IN_FLIGHT;
          fifo_drop(&copies->queue, 1)) {
         const struct copy_entry *entry = fifo_front(&copies->queue);
@@ -29,7 +30,7 @@ static void enter_arrivals(struct sm *sm, struct copies *copies) {
 void copies_issue(struct sm *sm, unsigned slot) {
     struct timed_warp *warp = &sm->warps[slot];
     const struct ir_inst *inst = warp->executing->ops[next_pc_of(warp)].inst;
-    struct copies *copies = &warp->copies;
+    struct copies *copies = &sm->copies[slot];
     if (inst->opcode == IR_CP_ASYNC) {
         uint64_t ready_at = lsu_access(sm, slot, true);
         enter(copies, ready_at == NEVER ? (struct copy_entry){.kind = COPY_IN_FLIGHT}
@@ -42,13 +43,12 @@ void copies_issue(struct sm *sm, unsigned slot) {
         copies->groups_allowed = inst->source_count ? ir_sources(inst)->value : 0;
         warp->not_before = NEVER;
     }
-    drain(sm, warp);
+    drain(sm, slot);
 }
 
 void copies_land(struct sm *sm, const struct pending_load *load) {
-    struct timed_warp *warp = &sm->warps[load->warp];
-    struct copies *copies = &warp->copies;
+    struct copies *copies = &sm->copies[load->warp];
     uint32_t oldest = copies->entered - fifo_length(&copies->queue);
     fifo_front(&copies->queue)[load->copy - oldest] = (struct copy_entry){COPY_LANDED, .ready_at = load->ready_at};
-    drain(sm, warp);
+    drain(sm, load->warp);
 }

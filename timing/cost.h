@@ -37,7 +37,18 @@ enum __attribute__((packed)) stall {
     STALL_COUNT
 };
 
-enum { NEAR_RESULTS = 2, NEAR_PLACES = 6 };
+typedef uint8_t byte_vector __attribute__((vector_size(16)));
+_Static_assert(PIPE_COUNT <= sizeof(byte_vector), "a vector has a byte for each pipeline");
+
+// A scoreboard has a place for each register, after one that is always ready and one that nothing reads.
+enum { PLACE_READY, PLACE_UNREAD, FIRST_PLACE, NEAR_PLACES = 4 };
+
+// A scoreboard's entry is a cycle, with the stall that waiting for it counts as in its low bits.
+enum { STALL_BITS = 4 };
+#define STILL_LOADING (UINT64_C(1) << 62) // the least entry for the cycle NEVER
+static inline uint64_t scoreboard_entry(uint64_t cycle, enum stall stall) {
+    return (cycle << STALL_BITS | stall) & INT64_MAX;
+}
 
 struct op_cost {
     uint32_t latency;      // until its results are ready
@@ -54,17 +65,20 @@ struct op_cost {
     bool yields : 1;      // a polling loop, which lets the other warps go first
 
     // From plan_issue:
-    bool is_timely : 1;  // see trace.h
-    bool accesses : 1;   // it leaves spans in the trace
-    bool is_unusual : 1; // it drains, or has places that are not near
-    enum stall throttled_by;
-    uint8_t code_granule; // which 64th of the kernel holds it
+    bool is_timely;         // see trace.h
+    bool accesses;          // it leaves spans in the trace
+    bool is_simple;         // it needs only its sub-core, and has one result at most
+    bool is_unusual;        // it drains, or has places that are not near
+    enum stall waits_as[2]; // once its warp is awake: if its pipeline has not been busy since, and if it has
+    enum pipe held_pipe;    // the one that it holds for longer than it takes to issue, or PIPE_COUNT
+    uint8_t code_granule;   // which 64th of the kernel holds it
     uint32_t code_line;
-    // Places in the scoreboard, of which place 0 is always ready.
-    uint32_t guard;
-    uint32_t near[NEAR_PLACES]; // the first NEAR_RESULTS that it writes, perhaps one twice, and the first that it reads
+    uint32_t result_entry;      // for the scoreboard, were it issued in cycle 0
+    uint32_t guard, result;     // places; the second is its first result's
+    uint32_t near[NEAR_PLACES]; // the first of `places`
     uint16_t write_count, place_count;
     const uint32_t *places; // all that it writes, then all that it reads
+    byte_vector holds;      // the cycles for which it keeps each pipeline from the next instruction, up to 255
 };
 
 struct kernel_costs {

@@ -4,34 +4,42 @@
 
 #include <string.h>
 
-// After place 0 come the predicates, and then the rows.
-static uint32_t list_places(const struct ir_function *function, const struct ir_operand *operand, uint32_t *places) {
-    if (operand->kind != IR_REGISTER) return 0;
-    uint32_t place = function->registers.items[operand->index].place;
-    if (operand->type == IR_PRED) {
-        places[0] = 1 + place;
-        return 1;
-    }
-    for (unsigned row = 0; row < ir_rows(operand->type); row++)
-        places[row] = 1 + function->predicate_count + place + row;
-    return ir_rows(operand->type);
+// The predicates come first. A wide register is read and written whole, so its first row stands for it.
+static uint32_t place_of(const struct ir_function *function, const struct ir_operand *operand) {
+    if (operand->kind != IR_REGISTER) return PLACE_READY;
+    return FIRST_PLACE + (operand->type == IR_PRED ? 0 : function->predicate_count) +
+           function->registers.items[operand->index].place;
 }
 
 static void find_places(const struct exec_op *op, struct op_cost *cost, struct arena *arena) {
     const struct ir_inst *inst = op->inst;
-    unsigned most = 0;
-    for (unsigned i = 0; i < ir_operand_count(inst); i++) most += MAX(ir_rows(inst->operands[i].type), 1);
-    uint32_t *places = ARENA_NEW(arena, uint32_t, most);
+    uint32_t *places = ARENA_NEW(arena, uint32_t, ir_operand_count(inst));
     for (unsigned i = 0; i < ir_operand_count(inst); i++) {
-        cost->place_count += list_places(op->function, &inst->operands[i], places + cost->place_count);
+        uint32_t place = place_of(op->function, &inst->operands[i]);
+        if (place != PLACE_READY) places[cost->place_count++] = place;
         if (i < inst->result_count) cost->write_count = cost->place_count;
     }
     cost->places = places;
-    list_places(op->function, &inst->guard, &cost->guard);
-    unsigned reads = cost->place_count - cost->write_count, near_reads = MIN(reads, NEAR_PLACES - NEAR_RESULTS);
-    for (unsigned i = 0; i < NEAR_RESULTS && cost->write_count; i++) cost->near[i] = places[i % cost->write_count];
-    for (unsigned i = 0; i < near_reads; i++) cost->near[NEAR_RESULTS + i] = places[cost->write_count + i];
-    cost->is_unusual = cost->write_count > NEAR_RESULTS || reads > near_reads || cost->drains || cost->drains_stores;
+    cost->guard = place_of(op->function, &inst->guard);
+    cost->result = cost->write_count ? places[0] : PLACE_UNREAD;
+    cost->result_entry = scoreboard_entry(cost->latency, cost->results_wait_for);
+    for (unsigned i = 0; i < MIN(cost->place_count, NEAR_PLACES); i++) cost->near[i] = places[i];
+    cost->is_simple = cost->kind <= KIND_BRANCH && cost->write_count <= 1;
+    cost->is_unusual = cost->place_count > NEAR_PLACES || cost->drains || cost->drains_stores;
+}
+
+static void find_holds(struct op_cost *cost) {
+    if (cost->pipe == PIPE_ANY) cost->pipe_cycles = 0;
+    cost->held_pipe = cost->pipe_cycles > cost->instructions ? cost->pipe : PIPE_COUNT;
+    for (unsigned pipe = 0; pipe < PIPE_COUNT; pipe++) {
+        bool is_own = MIN(pipe, PIPE_SHARED) == MIN(cost->pipe, PIPE_SHARED);
+        unsigned cycles = MAX(cost->instructions, is_own ? cost->pipe_cycles : 0);
+        cost->holds[pipe] = MIN(cycles, UINT8_MAX);
+    }
+    cost->waits_as[0] = STALL_NOT_SELECTED;
+    cost->waits_as[1] = cost->pipe == PIPE_GLOBAL   ? STALL_GLOBAL_PIPE
+                        : cost->pipe == PIPE_SHARED ? STALL_SHARED_PIPE
+                                                    : STALL_MATH_PIPE;
 }
 
 // Which warps meet at a barrier with a count depends on when they come.
@@ -87,12 +95,9 @@ void plan_issue(const struct ir_kernel *kernel, const struct gpu_config *config,
         bool follows_sleep = cost > costs->ops && cost[-1].kind == KIND_SLEEP; // others must not see it any sooner
         cost->is_timely = follows_sleep || is_timely(op, cost, barriers_are_timely);
         cost->accesses = cost->kind == KIND_MEMORY || op->inst->opcode == IR_CP_ASYNC;
-        cost->throttled_by = cost->pipe == PIPE_GLOBAL   ? STALL_GLOBAL_PIPE
-                             : cost->pipe == PIPE_SHARED ? STALL_SHARED_PIPE
-                                                         : STALL_MATH_PIPE;
-        if (cost->pipe == PIPE_ANY) cost->pipe_cycles = 0;
+        find_holds(cost);
         costs->scoreboard_size =
-            MAX(costs->scoreboard_size, 1 + op->function->predicate_count + op->function->row_count);
+            MAX(costs->scoreboard_size, FIRST_PLACE + op->function->predicate_count + op->function->row_count);
     }
     costs->ops[kernel->ops.count].is_timely = true;
     lay_out_code(kernel, config, costs);

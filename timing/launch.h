@@ -6,7 +6,7 @@
 #include "timing/occupancy.h"
 
 #define NEVER UINT64_MAX
-enum { MAX_LAUNCHES = 128, MAX_EPOCH_CYCLES = 256 };
+enum { MAX_LAUNCHES = 128, MAX_EPOCH_CYCLES = 255 };
 
 enum counter {
 #define COUNTER(name, text) name,

@@ -20,16 +20,11 @@ ALWAYS_INLINE struct access access_by(struct sm *sm, unsigned slot) {
                            .launch = warp->launch};
 }
 
-ALWAYS_INLINE void admit_global(struct sm *sm) {
-    sm->pipe_open[PIPE_GLOBAL] = sm->requests < sm->config->l1_max_requests ? sm->pipe_open[PIPE_SHARED] : NEVER;
-}
-
 // Shared memory and L1 are one array, which serves one pass a cycle. Returns the cycle of the last.
 ALWAYS_INLINE uint64_t take_passes(struct sm *sm, unsigned passes) {
     uint64_t first = MAX(sm->lsu_free, sm->now);
     sm->lsu_free = first + passes;
-    sm->pipe_open[PIPE_SHARED] = sm->lsu_free - MIN(sm->lsu_free, sm->config->lsu_queue_cycles);
-    admit_global(sm);
+    sm->lsu_open = sm->lsu_free - MIN(sm->lsu_free, sm->config->lsu_queue_cycles);
     return first + (uint64_t)(passes - 1) * sm->config->lsu_replay_cycles;
 }
 
@@ -90,7 +85,6 @@ ALWAYS_INLINE void send(struct access *access, enum packet_kind kind, struct lin
 
 void lsu_send(struct access *access, enum packet_kind kind, struct line_access line, uint32_t tag) {
     send(access, kind, line, tag);
-    admit_global(access->sm);
 }
 
 bool lsu_merge_write(struct access *access, struct line_access line) {
@@ -201,7 +195,7 @@ static uint64_t access_any(struct sm *sm, unsigned slot, bool has_result) {
         if (access.load != NO_LINK) pool_give(&sm->loads, access.load);
         return ready_at;
     }
-    uint32_t copy = access.cost->kind == KIND_COPY ? warp->copies.entered : 0;
+    uint32_t copy = access.cost->kind == KIND_COPY ? sm->copies[slot].entered : 0;
     sm->loads.items[access.load] = (struct pending_load){access.cost, ready_at, copy, access.replies, slot};
     warp->loads++;
     return NEVER;
@@ -243,11 +237,7 @@ HOT void lsu_receive(struct sm *sm, const struct packet *reply) {
     sm->requests--;
     sm->launches[reply->launch].residency.requests--;
     sm->launches[reply->launch].residency.last_reply = sm->now;
-    admit_global(sm);
-    if (sm->requests < sm->config->l1_max_requests) {
-        sm->ready |= sm->starved;
-        sm->starved = 0;
-    }
+    if (sm->starved && sm->requests < sm->config->l1_max_requests) subcores_reopen(sm);
     if (!brings_data(reply)) {
         if (!--sm->warps[reply->tag].stores) look_again_at(sm, reply->tag);
         return;

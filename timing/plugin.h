@@ -74,7 +74,7 @@ struct tw_request {
 // The warps of one sub-core, as masks of slots.
 struct tw_warps {
     uint64_t cycle;
-    uint64_t ready;      // their operands are there; never empty
+    uint64_t ready;      // their operands are there and their pipelines free; never empty
     uint64_t resident;   // started, and not ended
     uint64_t loading;    // waiting for a reply from L2
     uint64_t polled;     // have been round a loop that polls memory
@@ -151,8 +151,8 @@ struct tw_policy {
     void (*start)(struct tw_self *self);
     void (*stop)(struct tw_self *self); // at exit
 
-    // Returns a ready warp's slot, or TW_NO_WARP to leave the cycle idle. If that warp's pipeline is busy, the hook is
-    // asked again without the warps that need it.
+    // Returns a ready warp's slot, or TW_NO_WARP to leave the cycle idle. If the load/store unit turns that warp
+    // away, the hook is asked again without the warps that need the same.
     unsigned (*pick_warp)(struct tw_self *self, const struct tw_warps *warps);
     void (*on_issue)(struct tw_self *self, unsigned slot); // tw_warp_in still gives the instruction that issues
     void (*on_warp_start)(struct tw_self *self, unsigned slot);

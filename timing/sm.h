@@ -10,16 +10,10 @@
 #include "timing/message.h"
 #include "timing/misses.h"
 #include "timing/policy.h"
+#include "timing/subcore.h"
 #include "timing/trace.h"
 
-enum { MAX_SUBCORES = 8, MERGED_WRITES = 128 };
-
-// A scoreboard's entry is a cycle, with the stall that waiting for it counts as in its low bits.
-enum { STALL_BITS = 4 };
-#define STILL_LOADING (UINT64_C(1) << 62) // the least entry for the cycle NEVER
-static inline uint64_t scoreboard_entry(uint64_t cycle, enum stall stall) {
-    return (cycle << STALL_BITS | stall) & INT64_MAX;
-}
+enum { MERGED_WRITES = 128 };
 
 struct timed_barrier {
     uint64_t waiting;
@@ -38,36 +32,29 @@ struct timed_block {
 };
 
 struct timed_warp {
-    // What each issue needs comes first.
+    // What each issue needs fills the first line of the host's cache.
     _Alignas(64) const struct op_cost *cost; // of its next instruction
     uint64_t *scoreboard;                    // an entry for each place
     uint64_t *counters;
-    uint64_t counted_to; // its stalls before this cycle have been counted
-    uint64_t ahead;      // the slots of warps that the scheduler prefers to it, and of some that have ended
+    uint64_t counted_to; // its stalls before this cycle have been counted. Once it is scheduled, it wakes then.
     uint64_t fetched;    // its launch's settled code, when it last looked
     struct segment segment;
+    uint32_t code_line; // the one that it fetched last
+    uint16_t lanes;     // the segment's
     uint8_t steps_left; // in the segment. With none, its next instruction has yet to execute.
     uint8_t subcore, launch, number;
-    uint32_t code_line; // the one that it fetched last
+    uint8_t slot, position; // in the SM, and in its sub-core's groups
+    enum stall held_for;    // until not_before
+    bool drains;            // its next instruction waits for all its loads
+    enum __attribute__((packed)) { TIMED_RUNNING, TIMED_AT_BARRIER, TIMED_ENDING, TIMED_STOPPED } state;
 
     struct trace trace;
     const struct op_cost *costs;
     uint64_t not_before;
     uint32_t loads, stores; // outstanding
     uint32_t scoreboard_size;
-    enum stall held_for; // until not_before
-    bool drains;         // its next instruction waits for all its loads
-    enum __attribute__((packed)) { TIMED_RUNNING, TIMED_AT_BARRIER, TIMED_ENDING, TIMED_STOPPED } state;
     struct timed_block *block;
-
     struct exec_warp *executing; // another warp's, once this one has executed to its end
-    struct copies copies;
-};
-
-struct subcore {
-    uint64_t warps; // the slots that belong to it
-    uint64_t issue_free, pipe_free[PIPE_SHARED + 1];
-    unsigned last; // the slot that it issued from before
 };
 
 // A load or atomic that waits for replies.
@@ -89,10 +76,8 @@ struct residency {
 
 // What an SM needs only while it runs an epoch, so that those on one host thread can share it.
 struct workbench {
-    uint64_t start, length;               // the epoch's
-    uint64_t busy[MAX_EPOCH_CYCLES / 64]; // a bit for each cycle with an entry below, or a block's start
-    uint64_t waking[MAX_EPOCH_CYCLES];    // warp slots
-    uint32_t replies[MAX_EPOCH_CYCLES];   // the head of a list: a position in the inbox plus one
+    uint64_t busy[MAX_EPOCH_CYCLES / 64 + 1]; // a bit for each cycle with a reply or a block's start
+    uint32_t replies[MAX_EPOCH_CYCLES];       // the head of a list: a position in the inbox plus one
     ARRAY(uint32_t) next_reply;
     struct bank_memo bank_memo;
 };
@@ -114,27 +99,33 @@ struct sm {
     } * launches;                       // by slot; the host backs only those that are used
     struct scheduler_hooks *schedulers; // NULL under the inlined ones, greedy-oldest and greedy-youngest
     const struct sm_watcher *watcher;
+    uint64_t epoch_start, epoch_length; // of the last that it ran
     uint64_t now, next_event, next_start;
-    uint64_t steps;          // in the last epoch that it ran
+    uint64_t steps;          // in that epoch
     uint32_t epoch_requests; // likewise
+    uint32_t guard_delay;    // what a predicate takes longer to reach a guard, as a scoreboard counts
+    enum ir_isa isa;
     bool prefers_youngest;
     bool is_profiled; // some launch has counters for each instruction
+    bool is_general;  // the issue loop cannot take its short cuts
 
-    // A live warp is in one of these, in the workbench, or at a barrier.
-    uint64_t ready;
-    uint64_t sleeping;  // until wake_at, past this epoch
-    uint64_t loading;   // until one of its loads or stores returns
-    uint64_t starved;   // until there is room for a request
-    uint64_t throttled; // also: it has found its pipeline busy since it became ready
-    uint64_t retired;   // done, though its block is not
-    uint64_t polled;    // also: it has been round a polling loop
-    uint64_t wanting[PIPE_COUNT];
-    uint64_t pipe_open[PIPE_COUNT]; // when the load/store unit takes work from a pipeline
+    // Slots. A live warp has a cycle in its group, or is in one of the first two, or at a barrier.
+    uint64_t sleeping; // until a cycle that is BEYOND
+    uint64_t loading;  // until one of its loads or stores returns
+    uint64_t retired;  // done, though its block is not
+    uint64_t polled;   // it has been round a polling loop
     uint64_t used_warps, used_blocks;
     uint64_t next_age, next_warp_start, barrier_free;
-    struct subcore subcores[MAX_SUBCORES];
-    uint64_t first_served; // the slots of the sub-core after the last to use the load/store unit
 
+    // Sub-cores.
+    unsigned stale;      // their turns must be found again
+    unsigned starved;    // their PIPE_GLOBAL is closed until there is room for a request
+    unsigned next_issue; // the cycle of the first turn, unless some are stale
+    unsigned subcore_groups;
+    // Two bytes for each: its precedence within a cycle, and the cycle of its next turn to issue.
+    byte_vector turns;
+
+    uint64_t lsu_open; // when its queue takes another instruction
     uint64_t lsu_free, send_free, receive_free;
     uint32_t number, requests;
     uint8_t send_cycles[LINE_SECTORS + 1], receive_cycles[LINE_SECTORS + 1]; // at its ports, by the number of sectors
@@ -153,10 +144,12 @@ struct sm {
     FIFO(struct block_message) starts;
     ARRAY(struct block_message) finished;
 
-    uint64_t wake_at[CORE_WARPS], age[CORE_WARPS];
+    struct subcore subcores[MAX_SUBCORES];
+    uint64_t age[CORE_WARPS];
     struct misses misses;
     struct timed_warp warps[CORE_WARPS];
     struct timed_block blocks[CORE_BLOCKS];
+    struct copies copies[CORE_WARPS];
 };
 
 struct sm *sm_create(const struct gpu_config *config, const struct policies *policies, struct exec_core *core,
@@ -168,15 +161,52 @@ void sm_abandon(struct sm *sm, const struct timed_launch *launch, uint64_t now);
 
 static inline uint32_t next_pc_of(const struct timed_warp *warp) { return warp->cost - warp->costs; }
 
+ALWAYS_INLINE void take_segment(struct timed_warp *warp) {
+    struct segment segment = warp->segment = warp->trace.items[warp->trace.next++].segment;
+    warp->steps_left = segment.steps;
+    warp->lanes = segment.lanes;
+}
+
 // Between the parts of an SM:
+// Issues all that can before the cycle `until` of the epoch.
+void sm_issue_baseline(struct sm *sm, unsigned until);
+void sm_issue_avx2(struct sm *sm, unsigned until);
+void sm_issue_avx512(struct sm *sm, unsigned until);
 // Finds when the warp's next instruction can issue, or retires a warp that is done.
 void sm_schedule(struct sm *sm, unsigned slot);
 // Takes up the warp's next segment, executing ahead if it must, and schedules it.
 void sm_resume(struct sm *sm, unsigned slot);
 // The last instruction of the warp's segment has issued.
 void sm_end_segment(struct sm *sm, unsigned slot);
+void subcores_init(struct sm *sm);
+// Makes the sub-cores count from the cycle at which a new epoch starts.
+void subcores_open_epoch(struct sm *sm, uint64_t start);
+// The first cycle at which one of them may issue unless a message comes, or NEVER.
+uint64_t subcores_next_event(const struct sm *sm);
 // Gives warps the newest ages, and the first or the last places in the inlined scheduler's order.
-void sm_rank(struct sm *sm, uint64_t slots, bool go_first);
+void subcores_rank(struct sm *sm, uint64_t slots, bool go_first);
+// Keeps a sub-core from using the load/store unit, which is not open to this pipeline, until it may be.
+void subcores_hold_up(struct sm *sm, unsigned number, enum pipe pipe);
+// There is room for a request again.
+void subcores_reopen(struct sm *sm);
+static inline uint8_t cycle_byte(const struct sm *sm, uint64_t cycle) {
+    return cycle <= sm->epoch_start ? 0 : MIN(cycle - sm->epoch_start, BEYOND);
+}
+ALWAYS_INLINE struct warp_group *group_of(struct sm *sm, const struct timed_warp *warp) {
+    return &sm->subcores[warp->subcore].groups[warp->position / GROUP_WARPS];
+}
+// Makes the warp a candidate for issue from a cycle on.
+ALWAYS_INLINE void wake_warp(struct sm *sm, unsigned slot, uint64_t cycle) {
+    const struct timed_warp *warp = &sm->warps[slot];
+    uint8_t at = cycle_byte(sm, cycle);
+    set_byte(&group_of(sm, warp)->wake, warp->position % GROUP_WARPS, at);
+    set_byte(&group_of(sm, warp)->pipe, warp->position % GROUP_WARPS, warp->cost->pipe);
+    sm->sleeping |= (uint64_t)(at == BEYOND) << slot;
+    sm->stale |= 1U << warp->subcore;
+}
+ALWAYS_INLINE void suspend_warp(struct sm *sm, const struct timed_warp *warp) {
+    group_of(sm, warp)->wake |= only_byte(warp->position % GROUP_WARPS);
+}
 void sm_retire(struct sm *sm, unsigned slot);
 void sm_start_block(struct sm *sm, const struct block_message *message);
 // Where a profile counts for the warp's next instruction, or NULL.

@@ -20,8 +20,8 @@ struct sm *sm_create(const struct gpu_config *config, const struct policies *pol
         sm->send_cycles[sectors] = divide_up(sectors * SECTOR_BYTES, config->crossbar_request_bytes);
         sm->receive_cycles[sectors] = divide_up(sectors * SECTOR_BYTES, config->crossbar_reply_bytes);
     }
-    for (unsigned slot = 0; slot < CORE_WARPS; slot++)
-        sm->subcores[slot % config->sm_subcores].warps |= UINT64_C(1) << slot;
+    sm->guard_delay = scoreboard_entry(config->sm_predicate_cycles, 0);
+    subcores_init(sm);
     fetch_flush(&sm->fetch, config);
     cache_configure(&sm->tlb, (uint64_t)config->tlb_entries * LINE_BYTES, config->tlb_entries);
     scheduler_hooks_attach(sm);
@@ -34,7 +34,7 @@ void sm_destroy(struct sm *sm) {
     for (unsigned slot = 0; slot < CORE_WARPS; slot++) {
         dense_free(sm->warps[slot].scoreboard, sm->warps[slot].scoreboard_size * sizeof(uint64_t));
         dense_free(sm->warps[slot].trace.items, sm->warps[slot].trace.capacity * sizeof(union trace_entry));
-        fifo_free(&sm->warps[slot].copies.queue);
+        fifo_free(&sm->copies[slot].queue);
     }
     exec_core_destroy(sm->core);
     free(sm->schedulers);
@@ -69,7 +69,6 @@ static void start_warp(struct sm *sm, unsigned slot, struct timed_block *block, 
     warp->executing = executing;
     warp->block = block;
     warp->number = executing->number;
-    warp->subcore = slot % sm->config->sm_subcores;
     warp->launch = launch->slot;
     warp->cost = warp->costs = launch->costs->ops;
     warp->counters = sm->launches[launch->slot].counters;
@@ -102,6 +101,9 @@ static void take_up_residence(struct sm *sm, const struct timed_launch *launch) 
     residency->has_run = true;
     residency->warps += launch->exec.block_warps;
     sm->is_profiled |= launch->op_counters != NULL;
+    sm->is_general =
+        sm->subcore_groups > 1 || sm->schedulers || sm->is_profiled || (sm->watcher && sm->watcher->issuing);
+    sm->isa = launch->exec.kernel->isa;
 }
 
 void sm_start_block(struct sm *sm, const struct block_message *message) {
@@ -127,7 +129,7 @@ void sm_start_block(struct sm *sm, const struct block_message *message) {
     }
     block->live_warps = block->warps;
     sm->polled &= ~block->warps;
-    sm_rank(sm, block->warps, sm->prefers_youngest);
+    subcores_rank(sm, block->warps, sm->prefers_youngest);
     sm->used_warps |= block->warps;
     each_bit (slot, block->warps) {
         if (UNLIKELY(sm->schedulers)) scheduler_hooks_start(sm, slot);
@@ -162,13 +164,10 @@ void sm_abandon(struct sm *sm, const struct timed_launch *launch, uint64_t now) 
         struct timed_block *block = &sm->blocks[number];
         if (block->launch != launch) continue;
         if (block->executing) exec_block_abandon(sm->core, block->executing);
-        sm->ready &= ~block->warps;
         sm->sleeping &= ~block->warps;
-        sm->starved &= ~block->warps;
         sm->loading &= ~block->warps;
-        sm->throttled &= ~block->warps;
-        for (unsigned pipe = 0; pipe < PIPE_COUNT; pipe++) sm->wanting[pipe] &= ~block->warps;
         each_bit (slot, block->warps & ~sm->retired) {
+            suspend_warp(sm, &sm->warps[slot]);
             sm->warps[slot].state = TIMED_ENDING;
             sm_schedule(sm, slot);
         }

@@ -8,26 +8,14 @@ void sm_resume(struct sm *sm, unsigned slot) {
         sm->core->clock = sm->now;
         trace_ahead(sm, slot);
     }
-    if (trace->next < trace->count) {
-        warp->segment = trace->items[trace->next++].segment;
-        warp->steps_left = warp->segment.steps;
-    }
+    if (trace->next < trace->count) take_segment(warp);
     sm_schedule(sm, slot);
-}
-
-// Among themselves, the lower slots are the older.
-void sm_rank(struct sm *sm, uint64_t slots, bool go_first) {
-    each_bit (slot, sm->used_warps) sm->warps[slot].ahead = (sm->warps[slot].ahead & ~slots) | (go_first ? slots : 0);
-    each_bit (slot, slots) {
-        sm->warps[slot].ahead = go_first ? slots & ~low_bits(slot + 1) : ~slots | (slots & low_bits(slot));
-        sm->age[slot] = sm->next_age++;
-    }
 }
 
 // A warp that polls must not keep the load/store unit from the one that it waits for.
 static void give_way(struct sm *sm, unsigned slot) {
     sm->polled |= UINT64_C(1) << slot;
-    sm_rank(sm, UINT64_C(1) << slot, false);
+    subcores_rank(sm, UINT64_C(1) << slot, false);
 }
 
 // The executor has kept its own count, and may be several releases ahead.

@@ -24,10 +24,12 @@ void scheduler_hooks_attach(struct sm *sm) {
 
 // Whether nothing on the SM waits for anything but the schedulers.
 static bool only_issue_can_help(const struct scheduler_hooks *hooks) {
-    each_bit (slot, hooks->resident & ~hooks->sm->ready) {
-        struct tw_warp warp;
-        describe_warp(hooks->sm, slot, &warp);
-        if (!warp.is_at_barrier) return false;
+    struct sm *sm = hooks->sm;
+    each_bit (slot, hooks->resident) {
+        const struct timed_warp *warp = &sm->warps[slot];
+        bool is_awake = group_of(sm, warp)->wake[warp->position % GROUP_WARPS] <= cycle_byte(sm, sm->now);
+        bool is_starved = warp->cost->pipe == PIPE_GLOBAL && sm->starved >> warp->subcore & 1;
+        if (warp->state != TIMED_AT_BARRIER && (!is_awake || is_starved)) return false;
     }
     return true;
 }
@@ -50,7 +52,7 @@ unsigned scheduler_hooks_pick(struct sm *sm, const struct subcore *subcore, uint
                              .loading = sm->loading & subcore->warps,
                              .polled = sm->polled & hooks->resident & subcore->warps,
                              .age = sm->age,
-                             .last = subcore->last};
+                             .last = subcore->holders[LAST_TICKET]->slot};
     if (policy->counter_count) hooks->site->launch = launch_slot_of(sm, __builtin_ctzll(candidates));
     unsigned slot = policy->hooks->pick_warp(&policy->self, &warps);
     if (LIKELY(slot < TW_WARP_SLOTS && candidates >> slot & 1)) return slot;

@@ -18,10 +18,6 @@
 #define VECTOR_BYTES 16
 #endif
 
-#define PASTE_ISA(name, isa) name##_##isa
-#define WITH_ISA(name, isa) PASTE_ISA(name, isa)
-#define FOR_THIS_ISA(name) WITH_ISA(name, ISA)
-
 #define EVERY_LANE(lane) for (unsigned lane = 0; lane < WARP_LANES; lane++)
 #define ROW _Alignas(64) uint32_t
 

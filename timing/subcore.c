@@ -1,0 +1,120 @@
+// What changes a sub-core's vectors between issues.
+#include "timing/sm.h"
+
+void subcores_init(struct sm *sm) {
+    unsigned count = sm->config->sm_subcores;
+    sm->subcore_groups = divide_up(divide_up(CORE_WARPS, count), GROUP_WARPS);
+    for (unsigned number = 0; number < MAX_SUBCORES; number++) {
+        sm->turns[2 * number] = number;
+        sm->turns[2 * number + 1] = BEYOND;
+    }
+    for (unsigned number = 0; number < count; number++) {
+        struct subcore *subcore = &sm->subcores[number];
+        subcore->number = number;
+        subcore->turn_mask = only_byte(2 * number + 1);
+        subcore->holders[LAST_TICKET] = &sm->warps[number];
+        for (unsigned i = 0; i < sm->subcore_groups; i++) subcore->groups[i].wake = all_bytes(BEYOND);
+        for (unsigned slot = number, position = 0; slot < CORE_WARPS; slot += count, position++) {
+            struct timed_warp *warp = subcore->holders[1 + position] = &sm->warps[slot];
+            subcore->warps |= UINT64_C(1) << slot;
+            warp->slot = slot;
+            warp->subcore = number;
+            warp->position = position;
+        }
+    }
+}
+
+static void rank_within(struct sm *sm, struct subcore *subcore, uint64_t slots, bool go_first) {
+    unsigned count = __builtin_popcountll(subcore->warps), moved = __builtin_popcountll(slots), kept = 0;
+    struct timed_warp **holders = subcore->holders + 1, *others[CORE_WARPS + 1];
+    for (unsigned i = 0; i < count; i++) {
+        others[kept] = holders[i];
+        kept += !(slots >> (holders[i] - sm->warps) & 1);
+    }
+    memcpy(holders + (go_first ? moved : 0), others, kept * sizeof others[0]);
+    each_bit (slot, slots) holders[go_first ? --moved : kept++] = &sm->warps[slot];
+    for (unsigned ticket = 1; ticket <= count; ticket++) {
+        const struct timed_warp *warp = subcore->holders[ticket];
+        struct warp_group *group = &subcore->groups[warp->position / GROUP_WARPS];
+        group->ticket[warp->position % GROUP_WARPS] = ticket;
+        // To stay with a warp that polls could starve the one that it waits for.
+        group->ticket_if_last[warp->position % GROUP_WARPS] = sm->polled >> warp->slot & 1 ? ticket : LAST_TICKET;
+    }
+}
+
+// Among themselves, the lower slots are the older.
+HOT void subcores_rank(struct sm *sm, uint64_t slots, bool go_first) {
+    each_bit (slot, slots) sm->age[slot] = sm->next_age++;
+    for (unsigned number = 0; number < sm->config->sm_subcores; number++) {
+        if (!(slots & sm->subcores[number].warps)) continue;
+        rank_within(sm, &sm->subcores[number], slots & sm->subcores[number].warps, go_first);
+        sm->stale |= 1U << number;
+    }
+}
+
+static uint8_t pipe_byte(const struct sm *sm, const struct subcore *subcore, enum pipe pipe) {
+    return cycle_byte(sm, MAX(subcore->issue_free, subcore->busy_until[pipe]));
+}
+
+void subcores_hold_up(struct sm *sm, unsigned number, enum pipe pipe) {
+    struct subcore *subcore = &sm->subcores[number];
+    if (pipe == PIPE_GLOBAL && sm->requests >= sm->config->l1_max_requests) {
+        sm->starved |= 1U << number;
+        subcore->pipe_wake |= only_byte(PIPE_GLOBAL);
+        return;
+    }
+    subcore->busy_until[pipe] = sm->lsu_open;
+    set_byte(&subcore->pipe_wake, pipe, cycle_byte(sm, sm->lsu_open));
+}
+
+void subcores_reopen(struct sm *sm) {
+    each_bit (number, sm->starved) {
+        struct subcore *subcore = &sm->subcores[number];
+        subcore->busy_until[PIPE_GLOBAL] = MAX(subcore->busy_until[PIPE_GLOBAL], sm->now);
+        set_byte(&subcore->pipe_wake, PIPE_GLOBAL, pipe_byte(sm, subcore, PIPE_GLOBAL));
+    }
+    sm->stale |= sm->starved;
+    sm->starved = 0;
+}
+
+static byte_vector count_from_later(byte_vector cycles, uint8_t elapsed) {
+    return ((cycles - elapsed) & (byte_vector)(cycles > elapsed)) | (byte_vector)(cycles == BEYOND);
+}
+
+// Whether a pipeline is busy until a cycle that is BEYOND.
+static bool has_far_pipe(const struct sm *sm, unsigned number) {
+    byte_vector is_far = (byte_vector)(sm->subcores[number].pipe_wake == BEYOND);
+    if (sm->starved >> number & 1) is_far &= ~only_byte(PIPE_GLOBAL);
+    uint64_t halves[2];
+    memcpy(halves, &is_far, sizeof halves);
+    return halves[0] | halves[1];
+}
+
+HOT void subcores_open_epoch(struct sm *sm, uint64_t start) {
+    unsigned count = sm->config->sm_subcores;
+    uint8_t elapsed = cycle_byte(sm, start);
+    sm->epoch_start = start;
+    for (unsigned number = 0; number < count; number++) {
+        struct subcore *subcore = &sm->subcores[number];
+        for (unsigned i = 0; i < sm->subcore_groups; i++)
+            subcore->groups[i].wake = count_from_later(subcore->groups[i].wake, elapsed);
+        subcore->pipe_wake = count_from_later(subcore->pipe_wake, elapsed);
+        for (unsigned pipe = 0, pipes = has_far_pipe(sm, number) ? sizeof(byte_vector) : 0; pipe < pipes; pipe++)
+            subcore->pipe_wake[pipe] = pipe < PIPE_COUNT ? pipe_byte(sm, subcore, pipe) : 0;
+        if (sm->starved >> number & 1) subcore->pipe_wake |= only_byte(PIPE_GLOBAL);
+    }
+    uint64_t sleeping = sm->sleeping;
+    sm->sleeping = 0;
+    each_bit (slot, sleeping) wake_warp(sm, slot, sm->warps[slot].counted_to);
+    sm->stale = low_bits(count);
+}
+
+uint64_t subcores_next_event(const struct sm *sm) {
+    uint64_t next = NEVER;
+    for (unsigned number = 0; number < sm->config->sm_subcores; number++) {
+        unsigned at = sm->turns[2 * number + 1];
+        if (at < BEYOND || has_far_pipe(sm, number)) next = MIN(next, sm->epoch_start + at);
+    }
+    each_bit (slot, next == NEVER ? sm->sleeping : 0) next = MIN(next, sm->warps[slot].counted_to);
+    return next;
+}
