@@ -7,8 +7,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { HOST_LINE_BYTES = 64 };
-
 static void *checked(void *memory) {
     if (memory) return memory;
     say_error("the host is out of memory");

@@ -3,15 +3,30 @@
 
 #include "base/array.h"
 
+#include <string.h>
+
+// Unused items form a list through their first four bytes, in which numbers count from one.
 #define POOL(type)                                                                                                     \
     struct {                                                                                                           \
         ARRAY_FIELDS(type);                                                                                            \
-        ARRAY(uint32_t) unused;                                                                                        \
+        uint32_t unused;                                                                                               \
     }
+
+ALWAYS_INLINE uint32_t pool_unlink(uint32_t *unused, const void *items, size_t item_size) {
+    uint32_t number = *unused - 1;
+    memcpy(unused, (const char *)items + number * item_size, sizeof *unused);
+    return number;
+}
+
+ALWAYS_INLINE void pool_link(uint32_t *unused, void *items, size_t item_size, uint32_t number) {
+    memcpy((char *)items + number * item_size, unused, sizeof *unused);
+    *unused = number + 1;
+}
 
 // The number of an uninitialised item. Taking one may move the others.
 #define pool_take(pool)                                                                                                \
-    ((pool)->unused.count ? array_pop(&(pool)->unused) : (uint32_t)((void)array_add(pool), (pool)->count - 1))
-#define pool_make_dense(pool) ((pool)->is_dense = (pool)->unused.is_dense = true)
-#define pool_give(pool, number) array_push(&(pool)->unused, number)
-#define pool_free(pool) (array_free(&(pool)->unused), array_free(pool))
+    (LIKELY((pool)->unused) ? pool_unlink(&(pool)->unused, (pool)->items, ITEM_SIZE(pool))                             \
+                            : (uint32_t)((void)array_add(pool), (pool)->count - 1))
+// The item must not be read afterwards.
+#define pool_give(pool, number) pool_link(&(pool)->unused, (pool)->items, ITEM_SIZE(pool), number)
+#define pool_free(pool) (array_free(pool), (pool)->unused = 0)

@@ -29,10 +29,18 @@
     for (uint64_t index##_rest = (mask), index = 0; index##_rest && ((index) = __builtin_ctzll(index##_rest), true);   \
          index##_rest &= index##_rest - 1)
 
+enum { HOST_LINE_BYTES = 64 };
+
 // The empty statement keeps GCC from dropping calls of functions that do nothing else.
 ALWAYS_INLINE void host_prefetch(const void *address) {
     __builtin_prefetch(address);
     __asm__ volatile("");
+}
+
+// Brings memory into the host's cache, and waits for it. A host drops prefetches beyond two dozen at once, but not
+// loads, and streams consecutive lines five times as fast as scattered ones.
+ALWAYS_INLINE void host_touch(const void *start, size_t bytes) {
+    for (size_t at = 0; at < bytes; at += HOST_LINE_BYTES) (void)((const volatile char *)start)[at];
 }
 
 // Makes the compiler keep a pointer in a register, where it would work it out again at each use.

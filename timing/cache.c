@@ -3,97 +3,95 @@
 #include "base/dense.h"
 #include "ir/exec/op.h"
 #include "timing/hooks/cache.h"
-#include "timing/policies/lru.h"
 
 #include <string.h>
 
-// A tag is the line's number plus one, so that zeroed memory is an empty cache.
-typedef uint32_t four_tags __attribute__((vector_size(16), aligned(4), may_alias));
-
-static uint32_t tag_bytes(uint32_t ways) { return round_up(ways, 4) * sizeof(uint32_t); }
+static unsigned depth_of(const struct cache *cache) { return divide_up(cache->ways, 8); }
+static size_t layer_bytes(const struct cache *cache) { return cache->set_count * sizeof *cache->sets; }
 
 void cache_configure(struct cache *cache, uint64_t bytes, uint32_t ways) {
     if (cache->hooks) policy_cache_configure(cache->hooks, bytes, ways);
+    cache_free(cache);
     cache->set_count = MAX(bytes / LINE_BYTES / ways, 1);
     cache->ways = ways;
-    cache->set_bytes = round_up(tag_bytes(ways) + ways * (sizeof(struct line_state) + 1), 16);
-    if (cache->sets && cache->set_count * cache->set_bytes <= cache->capacity)
-        memset(cache->sets, 0, (size_t)cache->set_count * cache->set_bytes);
-    else
-        cache_free(cache);
 }
 
 void cache_free(struct cache *cache) {
-    dense_free(cache->sets, cache->capacity);
-    cache->sets = NULL;
+    dense_free(cache->sets, layer_bytes(cache));
+    dense_free(cache->deeper, (depth_of(cache) - 1) * layer_bytes(cache));
+    cache->sets = cache->deeper = NULL;
+    cache->deep_sets = 0;
 }
 
-ALWAYS_INLINE int find_way(const char *set, uint32_t ways, uint32_t line) {
-    four_tags found = {0}, numbers = {1, 2, 3, 4};
-#pragma GCC unroll 4
-    for (uint32_t way = 0; way < ways; way += 4, numbers += 4)
-        found |= (((const four_tags *)set)[way / 4] == line + 1) & numbers;
-    uint64_t halves[2];
-    memcpy(halves, &found, sizeof halves);
-    return (int)((halves[0] | halves[1]) >> 32 | (uint32_t)(halves[0] | halves[1])) - 1;
+ALWAYS_INLINE struct eight_ways *ways_at(const struct cache *cache, uint32_t set, unsigned layer, unsigned depth) {
+    return layer ? &cache->deeper[(size_t)set * (depth - 1) + layer - 1] : &cache->sets[set];
 }
 
-ALWAYS_INLINE struct line_state *peek_in(char *set, uint32_t ways, uint32_t line) {
-    int way = find_way(set, ways, line);
-    return way < 0 ? NULL : (struct line_state *)(set + tag_bytes(ways)) + way;
-}
-
-ALWAYS_INLINE struct line_state *use_in(char *set, uint32_t ways, uint32_t line, struct eviction *evicted) {
-    struct line_state *states = (struct line_state *)(set + tag_bytes(ways));
-    uint8_t *ranks = (uint8_t *)(states + ways);
-    int way = find_way(set, ways, line);
-    evicted->dirty = 0;
-    if (way < 0) {
-        way = (int)lru_oldest(ranks, ways);
-        *evicted = (struct eviction){((uint32_t *)set)[way] - 1, states[way].dirty};
-        ((uint32_t *)set)[way] = line + 1;
-        states[way] = (struct line_state){0};
+// These two return a way, or 8 * depth for none.
+ALWAYS_INLINE unsigned find_line(const struct cache *cache, uint32_t set, uint32_t line, unsigned depth) {
+    unsigned found = 8 * depth;
+    for (unsigned layer = 0; layer < depth; layer++) {
+        unsigned way = way_with(ways_at(cache, set, layer, depth), line);
+        found = way < 8 ? 8 * layer + way : found;
     }
-    lru_promote(ranks, ways, way);
-    return &states[way];
+    return found;
 }
 
-// The usual associativities get code without loops.
-#define BY_WAYS(function, cache, set, ...)                                                                             \
-    ((cache)->ways == 8    ? function(set, 8, __VA_ARGS__)                                                             \
-     : (cache)->ways == 16 ? function(set, 16, __VA_ARGS__)                                                            \
-                           : function(set, (cache)->ways, __VA_ARGS__))
-
-static void build_sets(struct cache *cache) {
-    cache->sets = dense_alloc(cache->capacity = cache->set_count * cache->set_bytes);
+ALWAYS_INLINE unsigned find_oldest(const struct cache *cache, uint32_t set, unsigned depth) {
+    unsigned found = 8 * depth;
+    for (unsigned layer = depth; layer-- > 0;) {
+        unsigned way = lru_oldest_of_eight(ways_at(cache, set, layer, depth)->ranks);
+        found = way < 8 ? 8 * layer + way : found;
+    }
+    return found;
 }
 
-HOT struct line_state *cache_peek(const struct cache *cache, uint32_t line) {
+ALWAYS_INLINE struct line_state *peek_in(const struct cache *cache, uint32_t set, uint32_t line, unsigned depth) {
+    unsigned way = find_line(cache, set, line, depth);
+    return way < 8 * depth ? &ways_at(cache, set, way / 8, depth)->states[way % 8] : NULL;
+}
+
+ALWAYS_INLINE struct line_state *use_in(struct cache *cache, uint32_t set, uint32_t line, struct eviction *evicted,
+                                        unsigned depth) {
+    unsigned way = find_line(cache, set, line, depth);
+    bool is_absent = way == 8 * depth;
+    if (is_absent) way = find_oldest(cache, set, depth);
+    struct eight_ways *ways = ways_at(cache, set, way / 8, depth);
+    evicted->dirty = 0;
+    if (is_absent) {
+        cache->deep_sets += way == 8 && !ways->tags[0];
+        replace_way(ways, way % 8, line, evicted);
+    }
+    for (unsigned layer = 0, old = ways->ranks[way % 8]; layer < depth; layer++)
+        lru_promote_eight(ways_at(cache, set, layer, depth)->ranks, way - 8 * layer, old, cache->ways);
+    return &ways->states[way % 8];
+}
+
+HOT struct line_state *cache_peek_deep(const struct cache *cache, uint32_t set, uint32_t line) {
     if (UNLIKELY(!cache->sets)) return cache->hooks ? policy_cache_peek(cache->hooks, line) : NULL;
-    return BY_WAYS(peek_in, cache, cache_set(cache, line), line);
+    if (LIKELY(cache->deeper && depth_of(cache) == 2)) return peek_in(cache, set, line, 2);
+    return peek_in(cache, set, line, cache->deeper ? depth_of(cache) : 1);
 }
 
-HOT struct line_state *cache_use(struct cache *cache, uint32_t line, struct eviction *evicted) {
+HOT struct line_state *cache_use_deep(struct cache *cache, uint32_t set, uint32_t line, struct eviction *evicted) {
     if (UNLIKELY(!cache->sets)) {
         if (cache->hooks) return policy_cache_use(cache->hooks, line, evicted);
-        build_sets(cache);
+        cache->sets = dense_alloc(layer_bytes(cache));
+        return use_in(cache, set, line, evicted, 1);
     }
-    return BY_WAYS(use_in, cache, cache_set(cache, line), line, evicted);
-}
-
-static char *set_by_low_bits(const struct cache *cache, uint32_t line) {
-    return cache->sets + (size_t)(line % cache->set_count) * cache->set_bytes;
+    if (UNLIKELY(!cache->deeper)) cache->deeper = dense_alloc((depth_of(cache) - 1) * layer_bytes(cache));
+    return depth_of(cache) == 2 ? use_in(cache, set, line, evicted, 2)
+                                : use_in(cache, set, line, evicted, depth_of(cache));
 }
 
 bool cache_touch(struct cache *cache, uint32_t line) {
-    if (UNLIKELY(!cache->sets)) build_sets(cache);
     struct eviction evicted;
-    struct line_state *state = BY_WAYS(use_in, cache, set_by_low_bits(cache, line), line, &evicted);
+    struct line_state *state = cache_use_in(cache, line % cache->set_count, line, &evicted);
     bool was_there = state->valid;
     state->valid = ALL_SECTORS;
     return was_there;
 }
 
 bool cache_holds(const struct cache *cache, uint32_t line) {
-    return cache->sets && peek_in(set_by_low_bits(cache, line), cache->ways, line);
+    return cache_peek_deep(cache, line % cache->set_count, line);
 }

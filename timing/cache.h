@@ -1,7 +1,11 @@
 // The tags of a set-associative cache with sectored lines. It holds no data: values never come from the timing model.
 #pragma once
 
-#include "base/util.h"
+#include "timing/ranks.h"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 enum { SECTOR_BYTES = 32, LINE_SECTORS = 4, ALL_SECTORS = 0xf };
 
@@ -10,9 +14,18 @@ struct line_state {
     uint8_t valid, pending, dirty;
 };
 
+// One line of the host's cache. A set's ways fill in order, so while its first eight have room the others are not read.
+struct eight_ways {
+    _Alignas(HOST_LINE_BYTES) uint32_t tags[8]; // a line's number plus one, so that zeroed memory is empty
+    uint8_t ranks[8];                           // as in policies/lru.c
+    struct line_state states[8];
+};
+
 struct cache {
-    char *sets; // each has its tags, its lines' states and their ranks together; NULL until the first use
-    uint32_t set_count, ways, set_bytes, capacity;
+    struct eight_ways *sets;   // the first ways of each; NULL until the first use
+    struct eight_ways *deeper; // the other ways, set by set; NULL until a set needs them
+    uint32_t set_count, ways;
+    uint32_t deep_sets;         // how many use more than eight ways
     struct policy_cache *hooks; // under any but the default policies it has the tags, and `sets` stays NULL
 };
 
@@ -24,25 +37,74 @@ struct eviction {
 // Empties the cache too.
 void cache_configure(struct cache *cache, uint64_t bytes, uint32_t ways);
 void cache_free(struct cache *cache);
-// Returns NULL if the line is absent. Changes nothing.
-struct line_state *cache_peek(const struct cache *cache, uint32_t line);
-// Uses the line, making room for it if it is absent.
-struct line_state *cache_use(struct cache *cache, uint32_t line, struct eviction *evicted);
 
 // For a cache that has no sectors or policies. It is indexed by the low bits, so what is no larger than it fits in it.
 // Uses the line, and returns whether it was there.
 bool cache_touch(struct cache *cache, uint32_t line);
 bool cache_holds(const struct cache *cache, uint32_t line);
 
-static inline char *cache_set(const struct cache *cache, uint32_t line) {
-    return cache->sets + ((uint64_t)(line * 0x9e3779b9) * cache->set_count >> 32) * cache->set_bytes;
+// What cache_peek and cache_use do for a set with more than eight ways in use, or that has not been built.
+struct line_state *cache_peek_deep(const struct cache *cache, uint32_t set, uint32_t line);
+struct line_state *cache_use_deep(struct cache *cache, uint32_t set, uint32_t line, struct eviction *evicted);
+
+ALWAYS_INLINE uint32_t cache_set_of(const struct cache *cache, uint32_t line) {
+    return (uint64_t)(line * 0x9e3779b9) * cache->set_count >> 32;
+}
+
+// Returns the way that has the line, or 8.
+ALWAYS_INLINE unsigned way_with(const struct eight_ways *ways, uint32_t line) {
+#ifdef __SSE2__
+    __m128i tag = _mm_set1_epi32((int)(line + 1));
+    const __m128i *tags = (const __m128i *)ways->tags;
+    __m128i matches = _mm_packs_epi32(_mm_cmpeq_epi32(tags[0], tag), _mm_cmpeq_epi32(tags[1], tag));
+    return __builtin_ctz(_mm_movemask_epi8(matches) | 1 << 16) / 2U;
+#else
+    unsigned way = 0;
+    while (way < 8 && ways->tags[way] != line + 1) way++;
+    return way;
+#endif
+}
+
+ALWAYS_INLINE void replace_way(struct eight_ways *ways, unsigned way, uint32_t line, struct eviction *evicted) {
+    *evicted = (struct eviction){ways->tags[way] - 1, ways->states[way].dirty};
+    ways->tags[way] = line + 1;
+    ways->states[way] = (struct line_state){0};
+}
+
+ALWAYS_INLINE bool is_shallow(const struct cache *cache, uint32_t set) {
+    return LIKELY(cache->sets) && (cache->ways <= 8 || !cache->sets[set].tags[7]);
+}
+
+// Returns NULL if the line is absent. Changes nothing.
+ALWAYS_INLINE struct line_state *cache_peek(const struct cache *cache, uint32_t line) {
+    uint32_t set = cache_set_of(cache, line);
+    if (!is_shallow(cache, set)) return cache_peek_deep(cache, set, line);
+    unsigned way = way_with(&cache->sets[set], line);
+    return way < 8 ? &cache->sets[set].states[way] : NULL;
+}
+
+ALWAYS_INLINE struct line_state *cache_use_in(struct cache *cache, uint32_t set, uint32_t line,
+                                              struct eviction *evicted) {
+    if (!is_shallow(cache, set)) return cache_use_deep(cache, set, line, evicted);
+    struct eight_ways *ways = &cache->sets[set];
+    unsigned way = way_with(ways, line);
+    evicted->dirty = 0;
+    if (way == 8) replace_way(ways, way = lru_oldest_of_eight(ways->ranks) % 8, line, evicted);
+    lru_promote_eight(ways->ranks, way, ways->ranks[way], cache->ways);
+    return &ways->states[way];
+}
+
+// Uses the line, making room for it if it is absent.
+ALWAYS_INLINE struct line_state *cache_use(struct cache *cache, uint32_t line, struct eviction *evicted) {
+    return cache_use_in(cache, cache_set_of(cache, line), line, evicted);
 }
 
 // Asks the host for a set that will soon be needed.
-static inline void cache_prefetch(const struct cache *cache, uint32_t line) {
-    if (!cache->sets) return;
-    host_prefetch(cache_set(cache, line));
-    host_prefetch(cache_set(cache, line) + cache->set_bytes - 1);
+ALWAYS_INLINE void cache_prefetch(const struct cache *cache, uint32_t line) {
+    if (UNLIKELY(!cache->sets)) return;
+    uint32_t set = cache_set_of(cache, line);
+    host_prefetch(&cache->sets[set]);
+    if (cache->deep_sets > cache->set_count / 8) host_prefetch(&cache->deeper[(size_t)set * ((cache->ways - 1) / 8)]);
 }
 
 static inline unsigned sector_count(unsigned sectors) { return 0x4332322132212110 >> 4 * sectors & 7; }

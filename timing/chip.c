@@ -125,8 +125,10 @@ uint64_t chip_end_of(const struct chip *chip, const struct timed_launch *launch)
     if (launch->blocks_done < launch->blocks) return NEVER;
     uint64_t last = launch->last_done_at;
     each_sm (sm, chip) {
-        if (sm->launches[launch->slot].residency.requests) return NEVER;
-        last = MAX(last, sm->launches[launch->slot].residency.last_reply + chip->config->crossbar_latency);
+        const struct residency *residency = sm->residencies[launch->slot];
+        if (!residency) continue;
+        if (residency->requests) return NEVER;
+        last = MAX(last, residency->last_reply + chip->config->crossbar_latency);
     }
     return last + chip->config->launch_finish_cycles;
 }
@@ -138,8 +140,10 @@ static void take_counters(counters from, counters totals) {
 
 void chip_collect(struct chip *chip, const struct timed_launch *launch, counters totals) {
     each_sm (sm, chip) {
-        take_counters(sm->launches[launch->slot].counters, totals);
-        sm->launches[launch->slot].residency = (struct residency){0};
+        struct residency *residency = sm->residencies[launch->slot];
+        if (!residency || !residency->has_run) continue;
+        take_counters(residency->counters, totals);
+        *residency = (struct residency){0};
         if (sm->l1_owner == launch) sm->l1_owner = NULL;
     }
     each_partition (partition, chip) take_counters(partition->counters[launch->slot], totals);
@@ -152,7 +156,8 @@ bool chip_sm_is_due(const struct chip *chip, uint32_t number, uint64_t end) {
 void chip_run_sm(struct chip *chip, struct sm *sm, struct workbench *bench, unsigned worker, uint64_t start,
                  uint64_t end) {
     sm->core->worker = worker;
-    crossbar_take_replies(&chip->crossbar, sm);
+    inbox_open(&sm->inbox, &bench->replies, start, end);
+    crossbar_take_replies(&chip->crossbar, sm, &bench->replies);
     sm_run(sm, bench, start, end);
     sm->epoch_requests = crossbar_send(&chip->crossbar, worker, sm, end);
 }

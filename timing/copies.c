@@ -1,5 +1,5 @@
 #include "ir/exec/mbarrier.h"
-#include "timing/sm.h"
+#include "timing/lsu.h"
 
 static void enter(struct copies *copies, struct copy_entry entry) {
     fifo_push(&copies->queue, entry);
@@ -32,7 +32,7 @@ void copies_issue(struct sm *sm, unsigned slot) {
     const struct ir_inst *inst = warp->executing->ops[next_pc_of(warp)].inst;
     struct copies *copies = &sm->copies[slot];
     if (inst->opcode == IR_CP_ASYNC) {
-        uint64_t ready_at = lsu_access(sm, slot, true);
+        uint64_t ready_at = lsu_access(sm, warp, true);
         enter(copies, ready_at == NEVER ? (struct copy_entry){.kind = COPY_IN_FLIGHT}
                                         : (struct copy_entry){COPY_LANDED, .ready_at = ready_at});
     }

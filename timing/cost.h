@@ -43,12 +43,9 @@ _Static_assert(PIPE_COUNT <= sizeof(byte_vector), "a vector has a byte for each 
 // A scoreboard has a place for each register, after one that is always ready and one that nothing reads.
 enum { PLACE_READY, PLACE_UNREAD, FIRST_PLACE, NEAR_PLACES = 4 };
 
-// A scoreboard's entry is a cycle, with the stall that waiting for it counts as in its low bits.
+// A scoreboard's entry is a cycle, counted from its SM's origin, with the stall that waiting for it counts as in its
+// low bits.
 enum { STALL_BITS = 4 };
-#define STILL_LOADING (UINT64_C(1) << 62) // the least entry for the cycle NEVER
-static inline uint64_t scoreboard_entry(uint64_t cycle, enum stall stall) {
-    return (cycle << STALL_BITS | stall) & INT64_MAX;
-}
 
 struct op_cost {
     uint32_t latency;      // until its results are ready

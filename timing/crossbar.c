@@ -99,6 +99,10 @@ bool crossbar_has_replies(const struct crossbar *crossbar, uint32_t sm) {
     return false;
 }
 
-void crossbar_take_replies(const struct crossbar *crossbar, struct sm *sm) {
-    each_bag(bag, crossbar) move_packets(&sm->inbox, &bag->replies[sm->number]);
+void crossbar_take_replies(const struct crossbar *crossbar, struct sm *sm, struct due_replies *due) {
+    each_bag(bag, crossbar) {
+        if (!bag->replies[sm->number].count) continue;
+        inbox_deliver(&sm->inbox, due, &bag->replies[sm->number]);
+        bag->replies[sm->number].count = 0;
+    }
 }

@@ -2,7 +2,7 @@
 // own, and a receiver gathers from all bags, so no step is serial.
 #pragma once
 
-#include "timing/message.h"
+#include "timing/inbox.h"
 
 struct sm;
 
@@ -27,5 +27,5 @@ uint32_t crossbar_send(const struct crossbar *crossbar, unsigned worker, struct 
 const packet_list *crossbar_take_requests(const struct crossbar *crossbar, unsigned worker, uint32_t partition,
                                           uint64_t start);
 bool crossbar_has_replies(const struct crossbar *crossbar, uint32_t sm);
-// Adds to the SM's inbox, in an order that depends on the host's threads.
-void crossbar_take_replies(const struct crossbar *crossbar, struct sm *sm);
+// Delivers to the SM's inbox, in an order that depends on the host's threads.
+void crossbar_take_replies(const struct crossbar *crossbar, struct sm *sm, struct due_replies *due);

@@ -48,7 +48,7 @@ static bool granule_has_arrived(const struct sm *sm, const struct kernel_costs *
 // A kernel that fits evicts none of its own lines, so once a granule of it is there, warps stop asking for it.
 uint64_t fetch_instruction(struct sm *sm, struct timed_warp *warp) {
     const struct op_cost *cost = warp->cost;
-    uint64_t *settled = &sm->launches[warp->launch].residency.settled_code;
+    uint64_t *settled = &sm->residencies[warp->launch]->settled_code;
     warp->fetched = *settled;
     if (*settled >> cost->code_granule & 1) return 0;
     const struct kernel_costs *code = warp->block->launch->costs;

@@ -22,7 +22,7 @@ static void find_places(const struct exec_op *op, struct op_cost *cost, struct a
     cost->places = places;
     cost->guard = place_of(op->function, &inst->guard);
     cost->result = cost->write_count ? places[0] : PLACE_UNREAD;
-    cost->result_entry = scoreboard_entry(cost->latency, cost->results_wait_for);
+    cost->result_entry = cost->latency << STALL_BITS | cost->results_wait_for;
     for (unsigned i = 0; i < MIN(cost->place_count, NEAR_PLACES); i++) cost->near[i] = places[i];
     cost->is_simple = cost->kind <= KIND_BRANCH && cost->write_count <= 1;
     cost->is_unusual = cost->place_count > NEAR_PLACES || cost->drains || cost->drains_stores;

@@ -3,33 +3,25 @@
 
 #include "timing/address_map.h"
 #include "timing/hooks/hooks.h"
+#include "timing/scoreboard.h"
 
 ALWAYS_INLINE void count(const struct access *access, enum counter counter, uint64_t amount) {
     access->counters[counter] += amount;
     if (UNLIKELY(access->op_counters)) access->op_counters[counter] += amount;
 }
 
-ALWAYS_INLINE struct access access_by(struct sm *sm, unsigned slot) {
-    const struct timed_warp *warp = &sm->warps[slot];
+ALWAYS_INLINE struct access access_by(struct sm *sm, const struct timed_warp *warp, bool is_profiled) {
     return (struct access){.sm = sm,
                            .cost = warp->cost,
                            .counters = warp->counters,
-                           .op_counters = UNLIKELY(sm->is_profiled) ? sm_op_counters(sm, warp) : NULL,
+                           .op_counters = is_profiled ? sm_op_counters(sm, warp) : NULL,
                            .load = NO_LINK,
-                           .warp = slot,
+                           .warp = warp->slot,
                            .launch = warp->launch};
 }
 
-// Shared memory and L1 are one array, which serves one pass a cycle. Returns the cycle of the last.
-ALWAYS_INLINE uint64_t take_passes(struct sm *sm, unsigned passes) {
-    uint64_t first = MAX(sm->lsu_free, sm->now);
-    sm->lsu_free = first + passes;
-    sm->lsu_open = sm->lsu_free - MIN(sm->lsu_free, sm->config->lsu_queue_cycles);
-    return first + (uint64_t)(passes - 1) * sm->config->lsu_replay_cycles;
-}
-
-uint64_t lsu_shuffle(struct sm *sm, unsigned slot) {
-    struct access access = access_by(sm, slot);
+uint64_t lsu_shuffle(struct sm *sm, struct timed_warp *warp) {
+    struct access access = access_by(sm, warp, sm->is_profiled);
     count(&access, SHARED_WAVEFRONTS, 1);
     uint64_t done = take_passes(sm, 1) + sm->config->shared_latency;
     return MAX(done, sm->now + access.cost->latency);
@@ -78,7 +70,7 @@ ALWAYS_INLINE void send(struct access *access, enum packet_kind kind, struct lin
         line.rounds, access->launch, access->span.is_on_peer};
     sm->sent++;
     sm->requests++;
-    sm->launches[access->launch].residency.requests++;
+    sm->residencies[access->launch]->requests++;
     sm->warps[access->warp].stores += is_store;
     access->replies += !is_store;
 }
@@ -161,55 +153,49 @@ static void count_sectors(const struct access *access, unsigned sectors, unsigne
     count(access, first + 1, hits);
 }
 
-static uint64_t access_global(struct access *access, const struct line_access *lines, bool has_result) {
+// `is_general` is constant: whether L1 may have policies, or the launch a profile.
+ALWAYS_INLINE uint64_t access_global(struct access *access, const struct line_access *lines, bool has_result,
+                                     bool is_general) {
     struct sm *sm = access->sm;
     unsigned count = access->span.lines, sectors = 0;
     access->time = MAX(sm->lsu_free, sm->now);
     if (access->load == NO_LINK) access->load = pool_take(&sm->loads);
-    for (unsigned i = 0; i < count; i++) {
-        sectors += sector_count(lines[i].sectors);
-        cache_prefetch(&sm->l1, lines[i].line);
-    }
+    for (unsigned i = 0; i < count; i++) sectors += sector_count(lines[i].sectors);
+    sm->l1_uses += count;
     count_sectors(access, sectors,
-                  UNLIKELY(sm->l1.hooks) ? l1_hooks_access(access, lines, count, has_result)
-                                         : access_lines(access, lines, count, has_result));
+                  is_general && sm->l1.hooks ? l1_hooks_access(access, lines, count, has_result)
+                                             : access_lines(access, lines, count, has_result));
     return take_passes(sm, access->span.passes) + sm->config->l1_latency;
 }
 
-static uint64_t access_any(struct sm *sm, unsigned slot, bool has_result) {
-    struct timed_warp *warp = &sm->warps[slot];
+ALWAYS_INLINE uint64_t access_spans(struct sm *sm, struct timed_warp *warp, bool has_result, bool is_general) {
     struct trace *trace = &warp->trace;
-    struct access access = access_by(sm, slot);
+    struct access access = access_by(sm, warp, is_general && sm->is_profiled);
     uint64_t ready_at = sm->now + access.cost->latency;
     do {
         access.span = trace->items[trace->next].span;
         const struct line_access *lines = &trace->items[trace->next + 1].line;
         trace->next += 1 + access.span.lines;
+        if (!access.span.passes) break;
         uint64_t done = access.span.space == IR_SHARED ? access_shared(&access)
                         : reads_constants(access.span) ? constants_read(&sm->constants, sm->config, sm->now,
                                                                         access.span.passes, lines, access.span.lines)
-                                                       : access_global(&access, lines, has_result);
+                                                       : access_global(&access, lines, has_result, is_general);
         ready_at = MAX(ready_at, done);
     } while (!access.span.is_last);
     if (!access.replies) {
         if (access.load != NO_LINK) pool_give(&sm->loads, access.load);
         return ready_at;
     }
-    uint32_t copy = access.cost->kind == KIND_COPY ? sm->copies[slot].entered : 0;
-    sm->loads.items[access.load] = (struct pending_load){access.cost, ready_at, copy, access.replies, slot};
+    uint32_t copy = access.cost->kind == KIND_COPY ? sm->copies[warp->slot].entered : 0;
+    sm->loads.items[access.load] = (struct pending_load){access.cost, ready_at, copy, access.replies, warp->slot};
     warp->loads++;
     return NEVER;
 }
 
-HOT uint64_t lsu_access(struct sm *sm, unsigned slot, bool has_result) {
-    struct trace *trace = &sm->warps[slot].trace;
-    struct access access = access_by(sm, slot);
-    access.span = trace->items[trace->next].span;
-    if (access.span.passes && (access.span.space != IR_SHARED || !access.span.is_last))
-        return access_any(sm, slot, has_result);
-    trace->next++;
-    uint64_t least = sm->now + access.cost->latency, done = access.span.passes ? access_shared(&access) : 0;
-    return MAX(least, done);
+HOT uint64_t lsu_access(struct sm *sm, struct timed_warp *warp, bool has_result) {
+    if (UNLIKELY(sm->l1.hooks || sm->is_profiled)) return access_spans(sm, warp, has_result, true);
+    return access_spans(sm, warp, has_result, false);
 }
 
 static void look_again_at(struct sm *sm, unsigned slot) {
@@ -225,18 +211,18 @@ static void count_reply(struct sm *sm, uint32_t number, uint64_t ready_at) {
     if (--load->replies) return;
     if (load->cost->kind == KIND_COPY) copies_land(sm, load);
     struct timed_warp *warp = &sm->warps[load->warp];
-    for (unsigned i = 0; i < load->cost->write_count; i++)
-        warp->scoreboard[load->cost->places[i]] = scoreboard_entry(load->ready_at, STALL_LONG_SCOREBOARD);
+    uint32_t entry = scoreboard_entry(sm, load->ready_at, STALL_LONG_SCOREBOARD);
+    for (unsigned i = 0; i < load->cost->write_count; i++) warp->scoreboard[load->cost->places[i]] = entry;
     warp->loads--;
     pool_give(&sm->loads, number);
-    look_again_at(sm, load->warp);
+    look_again_at(sm, warp->slot);
 }
 
 HOT void lsu_receive(struct sm *sm, const struct packet *reply) {
     if (UNLIKELY(sm->l1.hooks)) reply = l1_hooks_receive(sm, reply);
     sm->requests--;
-    sm->launches[reply->launch].residency.requests--;
-    sm->launches[reply->launch].residency.last_reply = sm->now;
+    sm->residencies[reply->launch]->requests--;
+    sm->residencies[reply->launch]->last_reply = sm->now;
     if (sm->starved && sm->requests < sm->config->l1_max_requests) subcores_reopen(sm);
     if (!brings_data(reply)) {
         if (!--sm->warps[reply->tag].stores) look_again_at(sm, reply->tag);

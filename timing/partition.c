@@ -15,7 +15,7 @@ void partition_init(struct partition *partition, const struct gpu_config *config
     partition->config = config;
     partition->first_reply = NEVER;
     misses_init(&partition->misses);
-    pool_make_dense(&partition->parked);
+    partition->parked.is_dense = true;
     partition->policies = policies;
     partition->sides = config->l2_sides;
     partition->side_slices = config->l2_slices / config->dram_channels;
@@ -25,6 +25,10 @@ void partition_init(struct partition *partition, const struct gpu_config *config
     partition->far_latency = ticks_of(config->l2_far_latency, config->l2_clock_mhz, config);
     partition->slices = NEW_ARRAY(struct slice, partition->sides * partition->side_slices);
     for (uint32_t side = 0; side < partition->sides; side++) dram_init(&partition->channels[side], config, policies);
+    for (uint32_t i = 0, count = partition->sides * partition->side_slices; i < count; i++) {
+        partition->slices[i].channel = &partition->channels[i / partition->side_slices];
+        if (partition->sides > 1) partition->slices[i].opposite = &partition->slices[(i + count / 2) % count];
+    }
     partition_flush(partition);
 }
 
@@ -41,13 +45,13 @@ void partition_free(struct partition *partition) {
 }
 
 void partition_warm(struct partition *partition, struct line_place place, bool is_write) {
-    uint32_t key = key_of(partition, place.channel, place.line), home = home_of(partition, key);
+    uint32_t key = key_of(partition, place.channel, place.line);
     struct eviction evicted;
-    struct line_state *state = cache_use(&slice_for(partition, home, key)->cache, key, &evicted);
+    struct slice *home = slice_for(partition, home_of(partition, key), key);
+    struct line_state *state = cache_use(&home->cache, key, &evicted);
     state->valid = ALL_SECTORS;
     state->dirty |= is_write ? ALL_SECTORS : 0;
-    struct line_state *copy =
-        is_write && partition->sides > 1 ? cache_peek(&slice_for(partition, !home, key)->cache, key) : NULL;
+    struct line_state *copy = is_write && home->opposite ? cache_peek(&home->opposite->cache, key) : NULL;
     if (copy) copy->valid = 0;
 }
 
@@ -55,10 +59,11 @@ void partition_warm(struct partition *partition, struct line_place place, bool i
 struct visit {
     struct partition *partition;
     const struct packet *packet;
-    uint32_t key, side, home;
+    struct slice *near, *home; // its line's slices: on its SM's side, and on its channel's
+    uint32_t key, sector_count;
     uint64_t arrival, time; // in ticks
     uint64_t *counters;
-    uint8_t hits;   // sectors, in the last slice that it came to
+    uint32_t hits;  // sectors, in the last slice that it came to
     bool is_repeat; // it modifies the line that its slice modified last
     bool is_merged; // it rides on another read, so no slice sees it
 };
@@ -66,43 +71,40 @@ struct visit {
 static struct visit visit_for(struct partition *partition, const struct packet *packet, uint64_t time) {
     if (UNLIKELY(partition->hooks)) l2_hooks_visit(partition, packet, time);
     uint32_t key = key_of(partition, packet->channel, packet->line);
-    return (struct visit){partition,
-                          packet,
-                          key,
-                          packet->sm & side_bit(partition),
-                          home_of(partition, key),
-                          time,
-                          time,
-                          partition->counters[packet->launch],
-                          0,
-                          false,
-                          false};
+    return (struct visit){.partition = partition,
+                          .packet = packet,
+                          .near = slice_for(partition, packet->sm & side_bit(partition), key),
+                          .home = slice_for(partition, home_of(partition, key), key),
+                          .key = key,
+                          .sector_count = sector_count(packet->sectors),
+                          .arrival = time,
+                          .time = time,
+                          .counters = partition->counters[packet->launch]};
 }
 
-static struct line_state *use_line(struct visit *visit, uint32_t side) {
-    struct partition *partition = visit->partition;
+static struct line_state *use_line(struct visit *visit, struct slice *slice) {
     struct eviction evicted;
-    struct line_state *state = cache_use(&slice_for(partition, side, visit->key)->cache, visit->key, &evicted);
+    struct line_state *state = cache_use(&slice->cache, visit->key, &evicted);
     if (evicted.dirty) {
-        dram_write(&partition->channels[side], visit->arrival, line_of(partition, evicted.line), evicted.dirty);
+        dram_write(slice->channel, visit->arrival, line_of(visit->partition, evicted.line), evicted.dirty);
         visit->counters[DRAM_WRITE_BYTES] += SECTOR_BYTES * sector_count(evicted.dirty);
     }
     return state;
 }
 
-static void occupy_slice(struct visit *visit, uint32_t side, uint64_t ticks, unsigned hit_sectors) {
+static void occupy_slice(struct visit *visit, struct slice *slice, uint64_t ticks, unsigned hit_sectors) {
     if (visit->is_merged) return;
-    struct slice *slice = slice_for(visit->partition, side, visit->key);
     if (UNLIKELY(slice->cache.hooks)) l2_hooks_look_up(slice, hit_sectors);
     bool is_atomic = visit->packet->kind >= PACKET_ATOMIC; // there is one unit for those, wherever they come from
-    uint64_t *free_at = &slice->free_at[side != visit->side && !is_atomic && !visit->is_repeat];
+    uint64_t *free_at = &slice->free_at[(slice != visit->near) & !is_atomic & !visit->is_repeat];
     *free_at = MAX(*free_at, visit->arrival) + MAX(ticks, visit->partition->cycle);
     visit->time = MAX(visit->time, *free_at);
-    unsigned sectors = sector_count(visit->packet->sectors), hits = sector_count(visit->packet->sectors & hit_sectors);
-    visit->counters[L2_SECTORS] += sectors;
+    unsigned hits =
+        hit_sectors == ALL_SECTORS ? visit->sector_count : sector_count(visit->packet->sectors & hit_sectors);
+    visit->counters[L2_SECTORS] += visit->sector_count;
     visit->counters[L2_HITS] += hits;
-    slice->sectors += sectors;
-    slice->misses += sectors - hits;
+    slice->sectors += visit->sector_count;
+    slice->hits += hits;
     visit->hits = hits;
 }
 
@@ -120,8 +122,8 @@ static void reply(struct visit *visit, bool went_far) {
 }
 
 static void reply_from_home(struct visit *visit) {
-    bool is_far = visit->side != visit->home;
-    if (is_far && visit->packet->kind <= PACKET_READ) use_line(visit, visit->side)->valid |= visit->packet->sectors;
+    bool is_far = visit->near != visit->home;
+    if (is_far && visit->packet->kind <= PACKET_READ) use_line(visit, visit->near)->valid |= visit->packet->sectors;
     reply(visit, is_far);
 }
 
@@ -139,7 +141,7 @@ static void reply_when_valid(struct visit *visit, struct line_state *state) {
     if (unasked) {
         unsigned fetched = widen_sectors(unasked, partition->config->l2_fill_bytes);
         state->pending |= fetched;
-        dram_read(&partition->channels[visit->home], visit->arrival, visit->packet->line, fetched,
+        dram_read(visit->home->channel, visit->arrival, visit->packet->line, fetched,
                   misses_open(&partition->misses, visit->key, fetched, waiter));
         visit->counters[DRAM_READ_BYTES] += SECTOR_BYTES * sector_count(fetched);
     }
@@ -147,17 +149,16 @@ static void reply_when_valid(struct visit *visit, struct line_state *state) {
 }
 
 // An atomic or a partial write reads a sector and writes it back, so those to one line cannot overlap.
-static void note_modification(struct visit *visit, uint32_t side) {
-    struct slice *slice = slice_for(visit->partition, side, visit->key);
+static void note_modification(struct visit *visit, struct slice *slice) {
     visit->is_repeat = slice->last_modified == visit->key + 1;
     slice->last_modified = visit->key + 1;
 }
 
-static uint64_t transfer_ticks(struct visit *visit, uint32_t side) {
+static uint64_t transfer_ticks(struct visit *visit, struct slice *slice) {
     const struct partition *partition = visit->partition;
-    if (visit->packet->rounds) note_modification(visit, side);
+    if (visit->packet->rounds) note_modification(visit, slice);
     uint64_t merging = visit->packet->rounds ? partition->cycle * partition->config->l2_partial_write_cycles : 0;
-    return sector_count(visit->packet->sectors) * MAX(partition->sector, merging);
+    return visit->sector_count * MAX(partition->sector, merging);
 }
 
 static uint32_t cluster_of(const struct partition *partition, const struct packet *packet) {
@@ -186,9 +187,9 @@ static struct open_read *join_read(struct visit *visit) {
 static uint64_t look_up(struct visit *visit) {
     const struct partition *partition = visit->partition;
     unsigned sectors = visit->packet->sectors;
-    if (visit->side != visit->home) {
-        const struct line_state *copy = use_line(visit, visit->side);
-        occupy_slice(visit, visit->side, transfer_ticks(visit, visit->side), copy->valid);
+    if (visit->near != visit->home) {
+        const struct line_state *copy = use_line(visit, visit->near);
+        occupy_slice(visit, visit->near, transfer_ticks(visit, visit->near), copy->valid);
         if (!(sectors & ~copy->valid)) {
             reply(visit, false);
             return visit->time + partition->latency;
@@ -199,33 +200,31 @@ static uint64_t look_up(struct visit *visit) {
     uint64_t dram = sectors & ~state->valid ? partition->channels->latency + partition->channels->cl : 0;
     reply_when_valid(visit, state);
     if (UNLIKELY(partition->hooks) && !visit->is_merged) l2_hooks_load(partition, visit->key);
-    return visit->time + partition->latency + (visit->side != visit->home ? partition->far_latency : 0) + dram;
+    return visit->time + partition->latency + (visit->near != visit->home ? partition->far_latency : 0) + dram;
 }
 
 static void serve_read(struct visit *visit) {
     struct open_read *read = join_read(visit);
     if (visit->is_merged) {
-        visit->time = MAX(visit->time, MIN(read->until - visit->partition->latency,
-                                           slice_for(visit->partition, visit->side, visit->key)->free_at[0]));
+        visit->time = MAX(visit->time, MIN(read->until - visit->partition->latency, visit->near->free_at[0]));
         look_up(visit);
         return;
     }
-    visit->counters[L2_READ_SECTORS] += sector_count(visit->packet->sectors);
+    visit->counters[L2_READ_SECTORS] += visit->sector_count;
     read->until = look_up(visit) + (uint64_t)visit->partition->config->crossbar_latency * TICKS_PER_CYCLE;
     visit->counters[L2_READ_HITS] += visit->hits;
 }
 
 static void drop_copy(const struct visit *visit) {
-    if (visit->partition->sides == 1) return;
-    struct line_state *copy = cache_peek(&slice_for(visit->partition, !visit->home, visit->key)->cache, visit->key);
+    struct line_state *copy = visit->home->opposite ? cache_peek(&visit->home->opposite->cache, visit->key) : NULL;
     if (copy) copy->valid &= ~visit->packet->sectors;
 }
 
 // DRAM takes only whole sectors, so the rest of each is read first. The write that needs the room waits for that.
 static void complete_from_dram(struct visit *visit, uint32_t key, unsigned sectors) {
     struct partition *partition = visit->partition;
-    struct dram_channel *channel = &partition->channels[visit->home];
-    struct line_state *state = cache_peek(&slice_for(partition, visit->home, key)->cache, key);
+    struct dram_channel *channel = visit->home->channel;
+    struct line_state *state = cache_peek(&visit->home->cache, key);
     uint32_t waiter = pool_take(&partition->parked);
     partition->parked.items[waiter] = (struct parked){*visit->packet, 1};
     dram_read(channel, visit->arrival, line_of(partition, key), sectors,
@@ -240,7 +239,7 @@ static void complete_from_dram(struct visit *visit, uint32_t key, unsigned secto
 // Keeps count of the bytes that sectors lack. Returns false if the write must wait for room.
 static bool note_partial_write(struct visit *visit, unsigned were_valid) {
     const struct packet *packet = visit->packet;
-    struct slice *slice = slice_for(visit->partition, visit->home, visit->key);
+    struct slice *slice = visit->home;
     uint32_t count = visit->partition->config->l2_partial_lines;
     unsigned fresh = packet->rounds ? packet->sectors & ~were_valid : 0, evicted = 0;
     if (!count || (!fresh && !slice->partial)) return true;
@@ -262,10 +261,10 @@ static bool note_partial_write(struct visit *visit, unsigned were_valid) {
 // A write counts as a hit.
 static void serve_write(struct visit *visit) {
     unsigned sectors = visit->packet->sectors, were_valid;
-    visit->counters[L2_WRITE_SECTORS] += sector_count(sectors);
-    if (visit->side != visit->home) {
-        use_line(visit, visit->side)->valid |= sectors;
-        occupy_slice(visit, visit->side, transfer_ticks(visit, visit->side), ALL_SECTORS);
+    visit->counters[L2_WRITE_SECTORS] += visit->sector_count;
+    if (visit->near != visit->home) {
+        use_line(visit, visit->near)->valid |= sectors;
+        occupy_slice(visit, visit->near, transfer_ticks(visit, visit->near), ALL_SECTORS);
     } else {
         drop_copy(visit);
     }
@@ -322,6 +321,21 @@ static uint64_t next_step(const struct dram_channel *channel) {
     return MIN(channel->next_decision, next_fill(channel));
 }
 
+static void prefetch_sets(const struct partition *partition, uint32_t key) {
+    const struct slice *slice = slice_for(partition, 0, key);
+    cache_prefetch(&slice->cache, key);
+    if (slice->opposite) cache_prefetch(&slice->opposite->cache, key);
+}
+
+// The SMs have pushed what a fill needs out of the host's cache. It comes in two steps, since the miss names the rest.
+static void prefetch_fills(const struct partition *partition, const dram_queue *served) {
+    if (fifo_length(served) > 4) host_prefetch(&partition->misses.open.items[fifo_front(served)[4].tag]);
+    if (fifo_length(served) <= 2 || partition->hooks) return;
+    const struct miss *miss = misses_prefetch(&partition->misses, fifo_front(served)[2].tag);
+    prefetch_sets(partition, miss->line);
+    host_prefetch(&partition->parked.items[miss->waiter]);
+}
+
 // Takes the channels' steps before `time` in order, so that the result does not depend on how often this is called.
 static void run_dram(struct partition *partition, uint64_t time) {
     for (;;) {
@@ -332,15 +346,11 @@ static void run_dram(struct partition *partition, uint64_t time) {
             dram_decide(channel);
             continue;
         }
+        prefetch_fills(partition, &channel->served);
         struct dram_request fill = *fifo_front(&channel->served);
         fifo_drop(&channel->served, 1);
         finish_fill(partition, side, fill);
     }
-}
-
-static void prefetch_sets(const struct partition *partition, uint32_t key) {
-    for (uint32_t side = 0; side < partition->sides; side++)
-        cache_prefetch(&slice_for(partition, side, key)->cache, key);
 }
 
 void partition_prefetch(const struct partition *partition, struct line_place place) {
@@ -355,28 +365,12 @@ static void prefetch_request(const struct partition *partition, const struct pac
     host_prefetch(&partition->misses.buckets[miss_bucket(key)]);
 }
 
-// Other partitions and the SMs have pushed what this epoch's fills need out of the host's cache.
-static void prefetch_fills(const struct partition *partition, uint64_t until) {
-    for (uint32_t side = 0; side < partition->sides; side++) {
-        const dram_queue *served = &partition->channels[side].served;
-        size_t end = served->first;
-        for (; end < served->count && served->items[end].time < until; end++)
-            host_prefetch(&partition->misses.open.items[served->items[end].tag]);
-        for (size_t i = served->first; i < end; i++) {
-            const struct miss *miss = misses_prefetch(&partition->misses, served->items[i].tag);
-            prefetch_sets(partition, miss->line);
-            host_prefetch(&partition->parked.items[miss->waiter]);
-        }
-    }
-}
-
 HOT void partition_run(struct partition *partition, const packet_list *requests, packet_list *replies,
                        uint64_t horizon) {
-    enum { PREFETCH_AHEAD = 6 };
+    enum { PREFETCH_AHEAD = 4 };
     partition->replies = replies;
     partition->first_reply = NEVER;
     for (size_t i = 0; i < MIN(PREFETCH_AHEAD, requests->count); i++) prefetch_request(partition, &requests->items[i]);
-    if (!partition->hooks) prefetch_fills(partition, horizon * TICKS_PER_CYCLE);
     for (size_t i = 0; i < requests->count; i++) {
         const struct packet *packet = &requests->items[i];
         if (i + PREFETCH_AHEAD < requests->count) prefetch_request(partition, packet + PREFETCH_AHEAD);

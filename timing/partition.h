@@ -18,10 +18,12 @@ struct partial_line {
 
 struct slice {
     struct cache cache;
+    struct slice *opposite;       // the one for the same lines on the other side, or NULL
+    struct dram_channel *channel; // on its side
     struct partial_line *partial; // by a hash of the key; NULL until there is one
     uint32_t last_modified;       // the key, plus one, of the last line that it read in order to write
     uint64_t free_at[2];          // in ticks: its port for its own side, and its link to the other
-    uint64_t sectors, misses;     // since the start
+    uint64_t sectors, hits;       // since the start
 };
 
 // A request that waits for DRAM.

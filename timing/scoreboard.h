@@ -3,6 +3,23 @@
 
 #include "timing/sm.h"
 
+#define STILL_LOADING (UINT32_C(1) << 31) // the least entry for the cycle NEVER
+
+ALWAYS_INLINE uint32_t scoreboard_entry(const struct sm *sm, uint64_t cycle, enum stall stall) {
+    uint64_t most = STILL_LOADING >> STALL_BITS;
+    return (cycle == NEVER ? most : MIN(cycle - sm->origin, most / 2 + most / 4)) << STALL_BITS | stall;
+}
+
+ALWAYS_INLINE uint64_t cycle_of_entry(const struct sm *sm, uint32_t entry) {
+    return sm->origin + (entry >> STALL_BITS);
+}
+
+// Gives every warp slot at least that many places.
+void scoreboards_widen(struct sm *sm, uint32_t places);
+void scoreboards_free(struct sm *sm);
+// Moves the origin on, if entries for an epoch that starts then might not fit.
+void scoreboards_keep_up(struct sm *sm, uint64_t start);
+
 // A profile counts in `op_counters` too.
 ALWAYS_INLINE void count_stall(uint64_t *counters, uint64_t *op_counters, size_t stall, uint64_t cycles) {
     counters[FIRST_STALL + stall] += cycles;
@@ -10,11 +27,11 @@ ALWAYS_INLINE void count_stall(uint64_t *counters, uint64_t *op_counters, size_t
 }
 
 // The latest entry among an instruction's guard and its near places.
-ALWAYS_INLINE uint64_t latest_operand(const struct sm *sm, const uint64_t *scoreboard, const struct op_cost *cost) {
+ALWAYS_INLINE uint32_t latest_operand(const struct sm *sm, const uint32_t *scoreboard, const struct op_cost *cost) {
     _Static_assert(NEAR_PLACES == 4, "each is read here");
-    uint64_t guard = scoreboard[cost->guard] + sm->guard_delay;
-    uint64_t first = MAX(scoreboard[cost->near[0]], scoreboard[cost->near[1]]);
-    uint64_t second = MAX(scoreboard[cost->near[2]], scoreboard[cost->near[3]]);
+    uint32_t guard = scoreboard[cost->guard] + sm->guard_delay;
+    uint32_t first = MAX(scoreboard[cost->near[0]], scoreboard[cost->near[1]]);
+    uint32_t second = MAX(scoreboard[cost->near[2]], scoreboard[cost->near[3]]);
     first = MAX(first, guard);
     return MAX(first, second);
 }

@@ -7,7 +7,7 @@
 #include "timing/constant_cache.h"
 #include "timing/copies.h"
 #include "timing/fetch.h"
-#include "timing/message.h"
+#include "timing/inbox.h"
 #include "timing/misses.h"
 #include "timing/policy.h"
 #include "timing/subcore.h"
@@ -34,7 +34,7 @@ struct timed_block {
 struct timed_warp {
     // What each issue needs fills the first line of the host's cache.
     _Alignas(64) const struct op_cost *cost; // of its next instruction
-    uint64_t *scoreboard;                    // an entry for each place
+    uint32_t *scoreboard;                    // an entry for each place
     uint64_t *counters;
     uint64_t counted_to; // its stalls before this cycle have been counted. Once it is scheduled, it wakes then.
     uint64_t fetched;    // its launch's settled code, when it last looked
@@ -52,7 +52,6 @@ struct timed_warp {
     const struct op_cost *costs;
     uint64_t not_before;
     uint32_t loads, stores; // outstanding
-    uint32_t scoreboard_size;
     struct timed_block *block;
     struct exec_warp *executing; // another warp's, once this one has executed to its end
 };
@@ -72,13 +71,12 @@ struct residency {
     uint64_t active_since, last_reply;
     uint64_t settled_code; // granules that no fetch will miss again
     bool has_run;          // so its parameters are in the constant cache
+    counters counters;
 };
 
 // What an SM needs only while it runs an epoch, so that those on one host thread can share it.
 struct workbench {
-    uint64_t busy[MAX_EPOCH_CYCLES / 64 + 1]; // a bit for each cycle with a reply or a block's start
-    uint32_t replies[MAX_EPOCH_CYCLES];       // the head of a list: a position in the inbox plus one
-    ARRAY(uint32_t) next_reply;
+    struct due_replies replies;
     struct bank_memo bank_memo;
 };
 
@@ -93,17 +91,16 @@ struct sm {
     const struct policies *policies;
     struct exec_core *core;
     struct workbench *bench;
-    struct {
-        struct residency residency;
-        counters counters;
-    } * launches;                       // by slot; the host backs only those that are used
     struct scheduler_hooks *schedulers; // NULL under the inlined ones, greedy-oldest and greedy-youngest
     const struct sm_watcher *watcher;
-    uint64_t epoch_start, epoch_length; // of the last that it ran
+    uint64_t epoch_start; // of the last that it ran
     uint64_t now, next_event, next_start;
     uint64_t steps;          // in that epoch
     uint32_t epoch_requests; // likewise
-    uint32_t guard_delay;    // what a predicate takes longer to reach a guard, as a scoreboard counts
+    uint64_t origin;         // the cycle from which scoreboards count
+    uint32_t *scoreboards;   // slot by slot
+    uint32_t scoreboard_places;
+    uint32_t guard_delay; // what a predicate takes longer to reach a guard, as a scoreboard counts
     enum ir_isa isa;
     bool prefers_youngest;
     bool is_profiled; // some launch has counters for each instruction
@@ -125,7 +122,6 @@ struct sm {
     // Two bytes for each: its precedence within a cycle, and the cycle of its next turn to issue.
     byte_vector turns;
 
-    uint64_t lsu_open; // when its queue takes another instruction
     uint64_t lsu_free, send_free, receive_free;
     uint32_t number, requests;
     uint8_t send_cycles[LINE_SECTORS + 1], receive_cycles[LINE_SECTORS + 1]; // at its ports, by the number of sectors
@@ -137,13 +133,15 @@ struct sm {
     struct fetch_unit fetch;
     struct constant_cache constants;
 
+    uint32_t l1_uses;                    // in the last epoch that it ran
     uint32_t sent;                       // counts its requests
     uint32_t last_writes[MERGED_WRITES]; // by a hash of the line: that count, just after a write to it
     FIFO(struct packet) outbox;          // in the order of their times
-    packet_list inbox;
+    struct inbox inbox;
     FIFO(struct block_message) starts;
     ARRAY(struct block_message) finished;
 
+    struct residency *residencies[MAX_LAUNCHES]; // by slot; NULL until a launch with that slot comes
     struct subcore subcores[MAX_SUBCORES];
     uint64_t age[CORE_WARPS];
     struct misses misses;
@@ -155,6 +153,7 @@ struct sm {
 struct sm *sm_create(const struct gpu_config *config, const struct policies *policies, struct exec_core *core,
                      const struct sm_watcher *watcher);
 void sm_destroy(struct sm *sm);
+// Takes the replies that the workbench has been given.
 void sm_run(struct sm *sm, struct workbench *bench, uint64_t start, uint64_t end);
 // Ends the blocks of a launch that has been stopped.
 void sm_abandon(struct sm *sm, const struct timed_launch *launch, uint64_t now);
@@ -217,11 +216,6 @@ static inline uint64_t *sm_op_counters(const struct sm *sm, const struct timed_w
     if (UNLIKELY(!*own)) *own = NEW_ARRAY(counters, launch->exec.kernel->ops.count + 1);
     return (*own)[next_pc_of(warp)];
 }
-// Times the spans at the front of the warp's trace. Returns when their results are ready, or NEVER if replies will
-// tell.
-uint64_t lsu_access(struct sm *sm, unsigned slot, bool has_result);
-uint64_t lsu_shuffle(struct sm *sm, unsigned slot);
-void lsu_receive(struct sm *sm, const struct packet *reply);
 // Times a cp.async, or an instruction that groups or awaits them. A warp that must wait has `not_before` NEVER.
 void copies_issue(struct sm *sm, unsigned slot);
 void copies_land(struct sm *sm, const struct pending_load *load);

@@ -1,13 +1,13 @@
 // An SM's own life, and the arrival and departure of its blocks.
 #include "timing/hooks/hooks.h"
-#include "timing/sm.h"
+#include "timing/scoreboard.h"
 
 struct sm *sm_create(const struct gpu_config *config, const struct policies *policies, struct exec_core *core,
                      const struct sm_watcher *watcher) {
     struct sm *sm = dense_alloc(sizeof *sm);
-    sm->launches = must_map(MAX_LAUNCHES * sizeof *sm->launches);
-    sm->outbox.is_dense = sm->inbox.is_dense = true;
-    pool_make_dense(&sm->loads);
+    sm->outbox.is_dense = true;
+    inbox_init(&sm->inbox);
+    sm->loads.is_dense = true;
     misses_init(&sm->misses);
     sm->config = config;
     sm->policies = policies;
@@ -20,7 +20,7 @@ struct sm *sm_create(const struct gpu_config *config, const struct policies *pol
         sm->send_cycles[sectors] = divide_up(sectors * SECTOR_BYTES, config->crossbar_request_bytes);
         sm->receive_cycles[sectors] = divide_up(sectors * SECTOR_BYTES, config->crossbar_reply_bytes);
     }
-    sm->guard_delay = scoreboard_entry(config->sm_predicate_cycles, 0);
+    sm->guard_delay = config->sm_predicate_cycles << STALL_BITS;
     subcores_init(sm);
     fetch_flush(&sm->fetch, config);
     cache_configure(&sm->tlb, (uint64_t)config->tlb_entries * LINE_BYTES, config->tlb_entries);
@@ -32,10 +32,10 @@ struct sm *sm_create(const struct gpu_config *config, const struct policies *pol
 void sm_destroy(struct sm *sm) {
     if (!sm) return;
     for (unsigned slot = 0; slot < CORE_WARPS; slot++) {
-        dense_free(sm->warps[slot].scoreboard, sm->warps[slot].scoreboard_size * sizeof(uint64_t));
         dense_free(sm->warps[slot].trace.items, sm->warps[slot].trace.capacity * sizeof(union trace_entry));
         fifo_free(&sm->copies[slot].queue);
     }
+    scoreboards_free(sm);
     exec_core_destroy(sm->core);
     free(sm->schedulers);
     l1_hooks_free(sm);
@@ -46,10 +46,10 @@ void sm_destroy(struct sm *sm) {
     misses_free(&sm->misses);
     pool_free(&sm->loads);
     fifo_free(&sm->outbox);
-    array_free(&sm->inbox);
+    inbox_free(&sm->inbox);
     fifo_free(&sm->starts);
     array_free(&sm->finished);
-    free_mapped(sm->launches, MAX_LAUNCHES * sizeof *sm->launches);
+    for (unsigned slot = 0; slot < MAX_LAUNCHES; slot++) dense_free(sm->residencies[slot], sizeof(struct residency));
     dense_free(sm, sizeof *sm);
 }
 
@@ -60,19 +60,14 @@ static void report_done(struct sm *sm, struct timed_launch *launch) {
 static void start_warp(struct sm *sm, unsigned slot, struct timed_block *block, struct exec_warp *executing) {
     const struct timed_launch *launch = block->launch;
     struct timed_warp *warp = &sm->warps[slot];
-    if (warp->scoreboard_size < launch->costs->scoreboard_size) { // what an earlier warp left in it lies in the past
-        dense_free(warp->scoreboard, warp->scoreboard_size * sizeof(uint64_t));
-        warp->scoreboard = dense_alloc(launch->costs->scoreboard_size * sizeof(uint64_t));
-        warp->scoreboard_size = launch->costs->scoreboard_size;
-    }
     executing->hardware_slot = slot;
     warp->executing = executing;
     warp->block = block;
     warp->number = executing->number;
     warp->launch = launch->slot;
     warp->cost = warp->costs = launch->costs->ops;
-    warp->counters = sm->launches[launch->slot].counters;
-    warp->fetched = sm->launches[launch->slot].residency.settled_code;
+    warp->counters = sm->residencies[launch->slot]->counters;
+    warp->fetched = sm->residencies[launch->slot]->settled_code;
     warp->code_line = UINT32_MAX;
     warp->steps_left = warp->trace.next = warp->trace.count = 0;
     warp->state = TIMED_RUNNING;
@@ -84,11 +79,13 @@ static void start_warp(struct sm *sm, unsigned slot, struct timed_block *block, 
 }
 
 static void take_up_residence(struct sm *sm, const struct timed_launch *launch) {
+    scoreboards_widen(sm, launch->costs->scoreboard_size);
     if (sm->l1_owner != launch && !sm->used_blocks) { // L1 is not coherent, so a kernel starts with it empty
         cache_configure(&sm->l1, launch->l1_bytes, sm->config->l1_ways);
         sm->l1_owner = launch;
     }
-    struct residency *residency = &sm->launches[launch->slot].residency;
+    if (!sm->residencies[launch->slot]) sm->residencies[launch->slot] = dense_alloc(sizeof(struct residency));
+    struct residency *residency = sm->residencies[launch->slot];
     if (!residency->warps) residency->active_since = sm->now;
     if (!residency->has_run && launch->exec.kernel->parameter_bytes)
         sm->next_warp_start = MAX(sm->next_warp_start,
@@ -149,7 +146,7 @@ static void retire_block(struct sm *sm, struct timed_block *block) {
 
 void sm_retire(struct sm *sm, unsigned slot) {
     struct timed_warp *warp = &sm->warps[slot];
-    struct residency *residency = &sm->launches[warp->launch].residency;
+    struct residency *residency = sm->residencies[warp->launch];
     warp->counters[WARP_CYCLES] += sm->now - warp->block->started_at;
     if (!--residency->warps) warp->counters[SM_ACTIVE_CYCLES] += sm->now - residency->active_since;
     if (UNLIKELY(sm->l1.hooks) && !residency->warps) l1_hooks_write_back(sm, slot);

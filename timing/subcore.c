@@ -1,5 +1,5 @@
 // What changes a sub-core's vectors between issues.
-#include "timing/sm.h"
+#include "timing/lsu.h"
 
 void subcores_init(struct sm *sm) {
     unsigned count = sm->config->sm_subcores;
@@ -20,35 +20,33 @@ void subcores_init(struct sm *sm) {
             warp->slot = slot;
             warp->subcore = number;
             warp->position = position;
+            group_of(sm, warp)->ticket[position % GROUP_WARPS] = ++subcore->warp_count;
         }
     }
 }
 
-static void rank_within(struct sm *sm, struct subcore *subcore, uint64_t slots, bool go_first) {
-    unsigned count = __builtin_popcountll(subcore->warps), moved = __builtin_popcountll(slots), kept = 0;
-    struct timed_warp **holders = subcore->holders + 1, *others[CORE_WARPS + 1];
-    for (unsigned i = 0; i < count; i++) {
-        others[kept] = holders[i];
-        kept += !(slots >> (holders[i] - sm->warps) & 1);
-    }
-    memcpy(holders + (go_first ? moved : 0), others, kept * sizeof others[0]);
-    each_bit (slot, slots) holders[go_first ? --moved : kept++] = &sm->warps[slot];
-    for (unsigned ticket = 1; ticket <= count; ticket++) {
-        const struct timed_warp *warp = subcore->holders[ticket];
-        struct warp_group *group = &subcore->groups[warp->position / GROUP_WARPS];
-        group->ticket[warp->position % GROUP_WARPS] = ticket;
-        // To stay with a warp that polls could starve the one that it waits for.
-        group->ticket_if_last[warp->position % GROUP_WARPS] = sm->polled >> warp->slot & 1 ? ticket : LAST_TICKET;
-    }
+static void move_warp(struct sm *sm, struct timed_warp *warp, bool to_front) {
+    struct subcore *subcore = &sm->subcores[warp->subcore];
+    struct warp_group *own = group_of(sm, warp);
+    uint8_t old = own->ticket[warp->position % GROUP_WARPS], new = to_front ? 1 : subcore->warp_count;
+    for (struct warp_group *group = subcore->groups; group < subcore->groups + sm->subcore_groups; group++)
+        group->ticket +=
+            to_front ? -(byte_vector)(group->ticket - 1 < (uint8_t)(old - 1)) : (byte_vector)(group->ticket > old);
+    set_byte(&own->ticket, warp->position % GROUP_WARPS, new);
+    set_byte(&own->polls, warp->position % GROUP_WARPS, -(sm->polled >> warp->slot & 1));
+    if (to_front)
+        memmove(subcore->holders + 2, subcore->holders + 1, (old - 1) * sizeof subcore->holders[0]);
+    else
+        memmove(subcore->holders + old, subcore->holders + old + 1, (new - old) * sizeof subcore->holders[0]);
+    subcore->holders[new] = warp;
+    sm->stale |= 1U << warp->subcore;
 }
 
 // Among themselves, the lower slots are the older.
 HOT void subcores_rank(struct sm *sm, uint64_t slots, bool go_first) {
-    each_bit (slot, slots) sm->age[slot] = sm->next_age++;
-    for (unsigned number = 0; number < sm->config->sm_subcores; number++) {
-        if (!(slots & sm->subcores[number].warps)) continue;
-        rank_within(sm, &sm->subcores[number], slots & sm->subcores[number].warps, go_first);
-        sm->stale |= 1U << number;
+    each_bit (slot, slots) {
+        sm->age[slot] = sm->next_age++;
+        move_warp(sm, &sm->warps[slot], go_first);
     }
 }
 
@@ -63,8 +61,8 @@ void subcores_hold_up(struct sm *sm, unsigned number, enum pipe pipe) {
         subcore->pipe_wake |= only_byte(PIPE_GLOBAL);
         return;
     }
-    subcore->busy_until[pipe] = sm->lsu_open;
-    set_byte(&subcore->pipe_wake, pipe, cycle_byte(sm, sm->lsu_open));
+    subcore->busy_until[pipe] = lsu_open(sm);
+    set_byte(&subcore->pipe_wake, pipe, cycle_byte(sm, lsu_open(sm)));
 }
 
 void subcores_reopen(struct sm *sm) {

@@ -58,6 +58,7 @@ ALWAYS_INLINE void trace_span(const struct sm *sm, struct trace *trace, const st
     if (span->space == IR_SHARED) {
         unsigned banks = sm->config->shared_banks;
         traced.passes = combines_lanes(span, cost) ? 1 : bank_passes_remembered(&sm->bench->bank_memo, span, banks);
+        traced.is_plain = sm->core->span_count == 1 && !(cost->is_float && span->access == EXEC_UPDATE);
         traced.ideal = traced.passes == 1 ? 1 : MIN(traced.passes, ideal_passes(span, banks));
     } else if (span->space == IR_PARAM) {
         traced.passes = distinct_addresses(span);
@@ -74,7 +75,7 @@ ALWAYS_INLINE void trace_access(const struct sm *sm, struct trace *trace, const 
     for (unsigned i = 0; i < core->span_count; i++)
         trace_span(sm, trace, &core->spans[i], cost, i + 1 == core->span_count);
     if (core->span_count) return;
-    trace_room(trace, 1)->span = (struct traced_span){.is_last = true};
+    trace_room(trace, 1)->span = (struct traced_span){.is_plain = true, .is_last = true};
     trace->count++;
 }
 

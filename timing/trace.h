@@ -33,6 +33,7 @@ struct traced_span {
     uint8_t lanes;
     uint8_t space; // enum ir_space
     uint8_t access : 2;
+    bool is_plain : 1; // it is the only one, and takes nothing but its passes over shared memory
     bool is_deferred : 1, is_partial : 1, is_last : 1, is_on_peer : 1; // partial: it writes less than its sectors hold
 };
 

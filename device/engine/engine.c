@@ -48,7 +48,7 @@ void engine_destroy(struct engine *engine) {
     array_each (run, &engine->runs) free_run(*run);
     chip_destroy(engine->chip);
     workers_destroy(engine->workers);
-    for (unsigned i = 0; i < MAX(engine->options.threads, 1); i++) array_free(&engine->benches[i].next_reply);
+    for (unsigned i = 0; i < MAX(engine->options.threads, 1); i++) due_replies_free(&engine->benches[i].replies);
     free(engine->benches);
     array_free(&engine->runs);
     array_free(&engine->stepped);

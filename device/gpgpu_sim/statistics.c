@@ -103,8 +103,8 @@ static void print_memory(const struct chip *chip, const struct totals *totals) {
     uint32_t slices = chip->config->l2_slices / MAX(chip->partition_count, 1);
     for (uint32_t i = 0; i < chip->config->l2_slices; i++) {
         const struct slice *slice = &chip->partitions[i / slices].slices[i % slices];
-        printf("L2_cache_bank[%u]: Access = %lu, Miss = %lu, Miss_rate = %.3f\n", i, slice->sectors, slice->misses,
-               ratio((double)slice->misses, (double)slice->sectors));
+        printf("L2_cache_bank[%u]: Access = %lu, Miss = %lu, Miss_rate = %.3f\n", i, slice->sectors,
+               slice->sectors - slice->hits, ratio((double)(slice->sectors - slice->hits), (double)slice->sectors));
     }
     print_cache("L2", all[L2_SECTORS], all[L2_SECTORS] - all[L2_HITS]);
     print_breakdown("L2", "GLOBAL_ACC_R", all[L2_READ_SECTORS], all[L2_READ_HITS]);

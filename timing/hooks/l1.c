@@ -153,7 +153,6 @@ const struct packet *l1_hooks_receive(struct sm *sm, const struct packet *reply)
     const struct origin *origin = &hooks->origins.items[reply->tag];
     hooks->reply = *reply;
     hooks->reply.tag = origin->tag;
-    pool_give(&hooks->origins, reply->tag);
     if (reply->kind == PACKET_FILL && sm->l1.hooks->awaited_tags.count) {
         hooks->current = origin->what;
         struct tw_request *request = request_in(&hooks->current);
@@ -165,6 +164,7 @@ const struct packet *l1_hooks_receive(struct sm *sm, const struct packet *reply)
         policy_cache_fill(sm->l1.hooks, request->line);
         hooks->access = NULL;
     }
+    pool_give(&hooks->origins, reply->tag);
     return &hooks->reply;
 }
 

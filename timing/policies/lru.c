@@ -1,15 +1,19 @@
 // Evicts the line that was used, or that came in, longest ago.
-#include "timing/policies/lru.h"
+// A way's byte is its rank: ways - 1 for the newest, 0 for the oldest or empty.
 #include "timing/plugin.h"
 
 static void promote(struct tw_self *self, const struct tw_set *set, unsigned way, const struct tw_request *request) {
     (void)self, (void)request;
-    lru_promote(set->state, set->ways, way);
+    uint8_t *rank = set->state, old = rank[way];
+    for (unsigned i = 0; i < set->ways; i++) rank[i] = i == way ? set->ways - 1 : rank[i] - (unsigned)(rank[i] > old);
 }
 
 static unsigned oldest(struct tw_self *self, const struct tw_set *set, const struct tw_request *request) {
     (void)self, (void)request;
-    return lru_oldest(set->state, set->ways);
+    const uint8_t *rank = set->state;
+    unsigned way = 0;
+    while (way + 1 < set->ways && rank[way]) way++;
+    return way;
 }
 
 const struct tw_policy lru_replacement = {TW_REPLACEMENT,    "lru",         .pick_victim = oldest, .on_insert = promote,

@@ -13,8 +13,7 @@ ALWAYS_INLINE byte_vector find_turn(const struct sm *sm, struct subcore *subcore
     pair_vector best = ~(pair_vector){0};
     for (size_t i = 0; i < (is_general ? sm->subcore_groups : 1); i++) {
         const struct warp_group *group = &subcore->groups[i];
-        byte_vector tickets =
-            blend_bytes(only_byte((ptrdiff_t)(last - i * GROUP_WARPS)), group->ticket_if_last, group->ticket);
+        byte_vector tickets = group->ticket & (group->polls | ~only_byte((ptrdiff_t)(last - i * GROUP_WARPS)));
         pair_vector pairs = pair_up(tickets, larger_bytes(group->wake, look_up_bytes(subcore->pipe_wake, group->pipe)));
         best = i ? smaller_pairs(best, pairs) : pairs;
     }
@@ -110,17 +109,17 @@ ALWAYS_INLINE void use_unit(struct issuing *issuing) {
     update_warp(issuing);
     if (cost->pipe >= PIPE_SHARED) take_way_to_lsu(issuing);
     if (cost->kind == KIND_MEMORY) {
-        ready_at = lsu_access(sm, warp->slot, cost->write_count);
+        ready_at = issuing->is_general ? lsu_access(sm, warp, cost->write_count) : lsu_access_plainly(sm, warp);
     } else if (cost->kind == KIND_BARRIER) {
         sm->barrier_free = MAX(sm->barrier_free, sm->now) + sm->config->sm_barrier_interval;
     } else if (cost->kind == KIND_SHUFFLE) {
-        ready_at = lsu_shuffle(sm, warp->slot);
+        ready_at = lsu_shuffle(sm, warp);
     } else if (cost->kind == KIND_COPY) {
         copies_issue(sm, warp->slot);
     } else if (cost->kind == KIND_SLEEP) {
         warp->not_before += warp->trace.items[warp->trace.next++].sleep_cycles;
     }
-    uint64_t entry = warp->scoreboard[cost->result] = scoreboard_entry(ready_at, cost->results_wait_for);
+    uint32_t entry = warp->scoreboard[cost->result] = scoreboard_entry(sm, ready_at, cost->results_wait_for);
     for (unsigned i = 1; UNLIKELY(i < cost->write_count); i++) warp->scoreboard[cost->places[i]] = entry;
     issuing->not_before = warp->not_before;
     issuing->held_for = warp->held_for;
@@ -145,8 +144,9 @@ ALWAYS_INLINE bool go_on(struct issuing *issuing) {
         take_segment(warp);
     }
     warp->cost = next;
-    uint64_t latest = latest_operand(sm, warp->scoreboard, next), issued = warp->counted_to;
-    uint64_t held = MAX(issued, issuing->not_before), wake = MAX(held, latest >> STALL_BITS);
+    uint32_t latest = latest_operand(sm, warp->scoreboard, next);
+    uint64_t issued = warp->counted_to;
+    uint64_t held = MAX(issued, issuing->not_before), wake = MAX(held, cycle_of_entry(sm, latest));
     uint64_t at = wake - sm->epoch_start;
     if (UNLIKELY(at >= BEYOND || next->is_unusual || !is_fetched(warp, next))) {
         update_warp(issuing);
@@ -162,6 +162,7 @@ ALWAYS_INLINE bool go_on(struct issuing *issuing) {
     count_stall(warp->counters, op_counters, issuing->held_for, held - issued);
     count_stall(warp->counters, op_counters, latest & low_bits(STALL_BITS), wake - held);
     warp->counted_to = wake;
+    if (next->pipe == PIPE_GLOBAL) lsu_prefetch(sm, warp);
     struct warp_group *group = &issuing->subcore->groups[issuing->is_general ? warp->position / GROUP_WARPS : 0];
     byte_vector own = only_byte(issuing->is_general ? warp->position % GROUP_WARPS : warp->position);
     group->wake = blend_bytes(own, all_bytes(at), group->wake);
@@ -170,7 +171,7 @@ ALWAYS_INLINE bool go_on(struct issuing *issuing) {
 }
 
 ALWAYS_INLINE bool lsu_is_closed(const struct sm *sm, enum pipe pipe) {
-    return (pipe >= PIPE_SHARED && sm->lsu_open > sm->now) ||
+    return (pipe >= PIPE_SHARED && sm->lsu_free > sm->now + sm->config->lsu_queue_cycles) ||
            (pipe == PIPE_GLOBAL && sm->requests >= sm->config->l1_max_requests);
 }
 
@@ -182,7 +183,7 @@ ALWAYS_INLINE bool take_turn(struct issuing *issuing) {
     if (!issuing->is_general && LIKELY(cost->is_simple && warp->steps_left)) {
         sm->steps++;
         take_slot(issuing);
-        warp->scoreboard[cost->result] = (issuing->now << STALL_BITS) + cost->result_entry;
+        warp->scoreboard[cost->result] = ((issuing->now - sm->origin) << STALL_BITS) + cost->result_entry;
         return go_on(issuing);
     }
     sm->now = issuing->now;

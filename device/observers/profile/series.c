@@ -35,7 +35,8 @@ static void read_counters(struct series *series, const struct observed_launch *l
     uint64_t *sample = series->latest;
     memset(sample + FIRST_FIELD, 0, COUNT_OF(fields) * sizeof *sample);
     for (uint32_t i = 0; i < chip->sms_built; i++) {
-        const uint64_t *own = chip->sms[i] ? chip->sms[i]->launches[launch->timed->slot].counters : NULL;
+        const struct residency *residency = chip->sms[i] ? chip->sms[i]->residencies[launch->timed->slot] : NULL;
+        const uint64_t *own = residency ? residency->counters : NULL;
         if (!own || !own[WARP_INSTRUCTIONS]) continue;
         for (size_t field = 0; field < COUNT_OF(fields); field++)
             sample[FIRST_FIELD + field] += own[fields[field].counter];
