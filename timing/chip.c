@@ -155,7 +155,7 @@ bool chip_sm_is_due(const struct chip *chip, uint32_t number, uint64_t end) {
 
 void chip_run_sm(struct chip *chip, struct sm *sm, struct workbench *bench, unsigned worker, uint64_t start,
                  uint64_t end) {
-    sm->core->worker = worker;
+    exec_core_move(sm->core, worker);
     inbox_open(&sm->inbox, &bench->replies, start, end);
     crossbar_take_replies(&chip->crossbar, sm, &bench->replies);
     sm_run(sm, bench, start, end);

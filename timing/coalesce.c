@@ -6,42 +6,35 @@
 
 #include <string.h>
 
-static unsigned sectors_between(uint64_t first, uint64_t last) {
-    return (2U << last % LINE_BYTES / SECTOR_BYTES) - (1U << first % LINE_BYTES / SECTOR_BYTES);
-}
-
-static unsigned coalesce_run(uint64_t first, uint64_t bytes, struct line_access *lines) {
-    unsigned count = 0;
-    for (uint64_t last = first + bytes - 1; first <= last; first = (first | (LINE_BYTES - 1)) + 1)
-        lines[count++] =
-            (struct line_access){first / LINE_BYTES, sectors_between(first, MIN(last, first | (LINE_BYTES - 1))), 0};
-    return count;
-}
-
-HOT unsigned coalesce(const struct exec_span *span, struct line_access lines[MAX_SPAN_LINES]) {
-    if (span->shape == SPAN_CONTIGUOUS) return coalesce_run(span->physical, span->bytes * WARP_LANES, lines);
-    if (span->shape == SPAN_UNIFORM) return coalesce_run(span->physical, span->bytes, lines);
+HOT unsigned coalesce_lanes(const struct exec_span *span, uint32_t lanes, unsigned count, struct line_access *lines,
+                            uint32_t *lanes_of) {
     uint8_t position[256] = {0}; // by a hash of the line: its place plus one. Lines that collide are searched for
-    unsigned count = 0, pieces = span->space == IR_LOCAL ? words_for(span->bytes) : 1;
+    unsigned pieces = span->space == IR_LOCAL ? words_for(span->bytes) : 1;
     for (unsigned piece = 0; piece < pieces; piece++)
-        each_bit (lane, span->lanes) {
+        each_bit (lane, lanes) {
             uint64_t address = span->physical + span->offset[lane] + piece * ROW_BYTES;
             uint32_t line = address / LINE_BYTES;
-            uint8_t *known = &position[line * 0x9e3779b9 >> 24];
-            unsigned at = *known ? *known - 1U : count;
-            while (at < count && lines[at].line != line) at++;
-            if (at == count) lines[count++] = (struct line_access){.line = line};
-            if (!*known) *known = at + 1;
-            lines[at].sectors |= 1U << address % LINE_BYTES / SECTOR_BYTES;
+            uint8_t *known = &position[line * 0x9e3779b9 >> 24], sector = 1U << address % LINE_BYTES / SECTOR_BYTES;
+            unsigned at = count;
+            if (UNLIKELY(*known))
+                for (at = *known - 1U; at < count && lines[at].line != line;) at++;
+            else
+                *known = count + 1;
+            if (at == count) {
+                lanes_of[count] = 1U << lane;
+                lines[count++] = (struct line_access){line, sector, 0};
+            } else {
+                lanes_of[at] |= 1U << lane;
+                lines[at].sectors |= sector;
+            }
         }
     return count;
 }
 
-unsigned atomic_rounds(const struct exec_span *span, uint32_t line) {
+unsigned atomic_rounds(const struct exec_span *span, uint32_t lanes) {
     uint8_t lanes_at[LINE_BYTES / 4] = {0}, most[LINE_SECTORS] = {0};
-    each_bit (lane, span->lanes) {
-        uint64_t within = span->physical + span->offset[lane] - (uint64_t)line * LINE_BYTES;
-        if (within >= LINE_BYTES) continue;
+    each_bit (lane, lanes) {
+        uint64_t within = (span->physical + span->offset[lane]) % LINE_BYTES;
         lanes_at[within / 4]++;
         most[within / SECTOR_BYTES] = MAX(most[within / SECTOR_BYTES], lanes_at[within / 4]);
     }
@@ -63,11 +56,14 @@ unsigned distinct_addresses(const struct exec_span *span) {
 
 HOT unsigned tag_passes(const struct line_access *lines, unsigned count, unsigned banks) {
     uint16_t in_bank[WARP_LANES] = {0}, most = 0;
-    for (unsigned i = 0; i < count; i++) {
-        unsigned bank = LIKELY(banks == 4) ? deal_hashed(lines[i].line, 4) : deal_hashed(lines[i].line, banks);
-        in_bank[bank]++;
-        most = MAX(most, in_bank[bank]);
+    if (LIKELY(banks == 4)) { // the usual four counts stay in one register
+        uint64_t four = 0;
+        for (unsigned i = 0; i < count; i++) four += UINT64_C(1) << 16 * deal_hashed(lines[i].line, 4);
+        memcpy(in_bank, &four, sizeof four);
+    } else {
+        for (unsigned i = 0; i < count; i++) in_bank[deal_hashed(lines[i].line, banks)]++;
     }
+    for (unsigned bank = 0; bank < banks; bank++) most = MAX(most, in_bank[bank]);
     return most;
 }
 
@@ -96,25 +92,10 @@ static bool lanes_pair_up(const struct exec_span *span, unsigned distance) {
 }
 
 // A wide access goes a half or a quarter of the warp at a time, or twice that where neighbouring lanes share addresses.
-unsigned bank_passes(const struct exec_span *span, unsigned banks) {
+HOT unsigned bank_passes(const struct exec_span *span, unsigned banks) {
     unsigned words = words_for(span->bytes), group = WARP_LANES / words, passes = 0;
     if (words > 1 && (lanes_pair_up(span, 1) || lanes_pair_up(span, 2))) group *= 2;
     for (unsigned first = 0; first < WARP_LANES; first += group)
         passes += fullest_bank(span, span->lanes & low_bits(group) << first, banks);
     return passes * divide_up(words, banks);
-}
-
-HOT unsigned bank_passes_remembered(struct bank_memo *memo, const struct exec_span *span, unsigned banks) {
-    if (span->access == EXEC_UPDATE || span->bytes < 4) return bank_passes(span, banks);
-    if (span->shape == SPAN_CONTIGUOUS) return divide_up(span->bytes / 4 * WARP_LANES, banks);
-    uint32_t hash = (span->offset[1] + 5U * span->offset[16] + 11U * span->offset[31] + span->bytes) * 0x9e3779b9;
-    __typeof__(&memo->patterns[0]) pattern = &memo->patterns[hash >> 28];
-    if (pattern->bytes != span->bytes || pattern->lanes != span->lanes ||
-        memcmp(pattern->offset, span->offset, sizeof span->offset) != 0) {
-        memcpy(pattern->offset, span->offset, sizeof span->offset);
-        pattern->bytes = span->bytes;
-        pattern->lanes = span->lanes;
-        pattern->passes = bank_passes(span, banks);
-    }
-    return pattern->passes;
 }

@@ -11,10 +11,12 @@ struct line_access {
     uint8_t rounds; // as in struct packet
 };
 
-// Lists the lines in the order in which the lanes first touch them, and returns their number.
-unsigned coalesce(const struct exec_span *span, struct line_access lines[MAX_SPAN_LINES]);
-// An atomic works on a sector at a time, and on one address only once in each round.
-unsigned atomic_rounds(const struct exec_span *span, uint32_t line);
+// Adds the lines of some of a span's lanes, which share none with the `count` that are listed, and returns how many are
+// then. `lanes_of` gets each one's lanes.
+unsigned coalesce_lanes(const struct exec_span *span, uint32_t lanes, unsigned count, struct line_access *lines,
+                        uint32_t *lanes_of);
+// For lanes on one line. An atomic works on a sector at a time, and on one address only once in each round.
+unsigned atomic_rounds(const struct exec_span *span, uint32_t lanes);
 unsigned distinct_addresses(const struct exec_span *span);
 
 // The most lines that one bank of L1's tags must look up.
@@ -39,4 +41,3 @@ struct bank_memo {
         uint16_t passes;
     } patterns[16];
 };
-unsigned bank_passes_remembered(struct bank_memo *memo, const struct exec_span *span, unsigned banks);

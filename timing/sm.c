@@ -22,12 +22,7 @@ static void warm_up(const struct sm *sm, size_t replies) {
 
 static void issue_until(struct sm *sm, uint64_t cycle) {
     unsigned until = cycle - sm->epoch_start;
-    if (!sm->stale && sm->next_issue >= until) return;
-#ifdef __x86_64__
-    if (sm->isa == IR_ISA_AVX512) return sm_issue_avx512(sm, until);
-    if (sm->isa == IR_ISA_AVX2) return sm_issue_avx2(sm, until);
-#endif
-    sm_issue_baseline(sm, until);
+    if (sm->stale || sm->next_issue < until) sm->code.issue(sm, until);
 }
 
 static uint64_t next_start(const struct sm *sm) {

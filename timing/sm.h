@@ -28,7 +28,7 @@ struct timed_block {
     uint32_t id[3];
     uint16_t used_barriers;
     bool is_pinned; // it has run a timely instruction, which may leave pointers to its registers and shared memory
-    struct timed_barrier barriers[BLOCK_BARRIERS];
+    struct timed_barrier *barriers; // BLOCK_BARRIERS of them
 };
 
 struct timed_warp {
@@ -86,6 +86,16 @@ struct sm_watcher {
     void (*block_ended)(const struct sm *sm, const struct timed_block *block);
 };
 
+// From vector/, for one of the host's instruction sets.
+struct vector_code {
+    // Issues all that can before the cycle `until` of the epoch.
+    void (*issue)(struct sm *sm, unsigned until);
+    // For a warp that has issued all that it executed: executes as far ahead as it may, which can be not at all. Warps
+    // that it releases from a barrier do so too.
+    void (*trace_ahead)(struct sm *sm, unsigned slot);
+};
+extern const struct vector_code vector_code_baseline, vector_code_avx2, vector_code_avx512;
+
 struct sm {
     const struct gpu_config *config;
     const struct policies *policies;
@@ -101,7 +111,7 @@ struct sm {
     uint32_t *scoreboards;   // slot by slot
     uint32_t scoreboard_places;
     uint32_t guard_delay; // what a predicate takes longer to reach a guard, as a scoreboard counts
-    enum ir_isa isa;
+    struct vector_code code;
     bool prefers_youngest;
     bool is_profiled; // some launch has counters for each instruction
     bool is_general;  // the issue loop cannot take its short cuts
@@ -167,10 +177,6 @@ ALWAYS_INLINE void take_segment(struct timed_warp *warp) {
 }
 
 // Between the parts of an SM:
-// Issues all that can before the cycle `until` of the epoch.
-void sm_issue_baseline(struct sm *sm, unsigned until);
-void sm_issue_avx2(struct sm *sm, unsigned until);
-void sm_issue_avx512(struct sm *sm, unsigned until);
 // Finds when the warp's next instruction can issue, or retires a warp that is done.
 void sm_schedule(struct sm *sm, unsigned slot);
 // Takes up the warp's next segment, executing ahead if it must, and schedules it.

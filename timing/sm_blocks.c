@@ -2,6 +2,14 @@
 #include "timing/hooks/hooks.h"
 #include "timing/scoreboard.h"
 
+static const struct vector_code *vector_code_for(enum ir_isa isa) {
+#ifdef __x86_64__
+    if (isa != IR_ISA_BASELINE) return isa == IR_ISA_AVX2 ? &vector_code_avx2 : &vector_code_avx512;
+#endif
+    (void)isa;
+    return &vector_code_baseline;
+}
+
 struct sm *sm_create(const struct gpu_config *config, const struct policies *policies, struct exec_core *core,
                      const struct sm_watcher *watcher) {
     struct sm *sm = dense_alloc(sizeof *sm);
@@ -15,6 +23,7 @@ struct sm *sm_create(const struct gpu_config *config, const struct policies *pol
     sm->watcher = watcher;
     sm->number = core->number;
     sm->next_event = NEVER;
+    sm->code = vector_code_baseline;
     sm->prefers_youngest = prefers_youngest(config);
     for (unsigned sectors = 1; sectors <= LINE_SECTORS; sectors++) {
         sm->send_cycles[sectors] = divide_up(sectors * SECTOR_BYTES, config->crossbar_request_bytes);
@@ -35,6 +44,8 @@ void sm_destroy(struct sm *sm) {
         dense_free(sm->warps[slot].trace.items, sm->warps[slot].trace.capacity * sizeof(union trace_entry));
         fifo_free(&sm->copies[slot].queue);
     }
+    for (struct timed_block *block = sm->blocks; block < sm->blocks + CORE_BLOCKS; block++)
+        dense_free(block->barriers, BLOCK_BARRIERS * sizeof *block->barriers);
     scoreboards_free(sm);
     exec_core_destroy(sm->core);
     free(sm->schedulers);
@@ -100,7 +111,7 @@ static void take_up_residence(struct sm *sm, const struct timed_launch *launch) 
     sm->is_profiled |= launch->op_counters != NULL;
     sm->is_general =
         sm->subcore_groups > 1 || sm->schedulers || sm->is_profiled || (sm->watcher && sm->watcher->issuing);
-    sm->isa = launch->exec.kernel->isa;
+    sm->code = *vector_code_for(launch->exec.kernel->isa);
 }
 
 void sm_start_block(struct sm *sm, const struct block_message *message) {
@@ -113,7 +124,7 @@ void sm_start_block(struct sm *sm, const struct block_message *message) {
     struct timed_block *block = &sm->blocks[__builtin_ctzll(~sm->used_blocks)];
     sm->used_blocks |= sm->used_blocks + 1;
     block->launch = launch;
-
+    if (!block->barriers) block->barriers = dense_alloc(BLOCK_BARRIERS * sizeof *block->barriers);
     block->started_at = sm->core->clock = sm->now;
     block->warps = block->used_barriers = 0;
     block->is_pinned = false;

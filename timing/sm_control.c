@@ -6,7 +6,7 @@ void sm_resume(struct sm *sm, unsigned slot) {
     struct trace *trace = &warp->trace;
     if (trace->next == trace->count) {
         sm->core->clock = sm->now;
-        trace_ahead(sm, slot);
+        sm->code.trace_ahead(sm, slot);
     }
     if (trace->next < trace->count) take_segment(warp);
     sm_schedule(sm, slot);

@@ -55,11 +55,3 @@ struct trace {
     uint32_t next, count; // of entries: those before `next` have been issued
     size_t capacity;
 };
-
-struct sm;
-
-// These two are for a warp that has issued all that it executed.
-// Executes its next instruction, now.
-void trace_step(struct sm *sm, unsigned slot);
-// Executes as far ahead as it may, which can be not at all. Warps that it releases from a barrier do so too.
-void trace_ahead(struct sm *sm, unsigned slot);

@@ -25,8 +25,12 @@ struct engine *engine_create(const struct gpu_config *config, struct engine_opti
     engine->config = config;
     engine->options = options;
     engine->device = host;
-    engine->host =
-        (struct exec_host){engine, find_region, serve_thread, observers_watcher(), host.is_on_peer ? is_on_peer : NULL};
+    engine->host = (struct exec_host){engine,
+                                      find_region,
+                                      serve_thread,
+                                      observers_watcher(),
+                                      host.is_on_peer ? is_on_peer : NULL,
+                                      must_alloc_aligned(MAX(options.threads, 1) * sizeof(struct exec_worker))};
     engine->chip = chip_create(config, &engine->host, MAX(options.threads, 1));
     engine->chip->watcher = observers_sm_watcher();
     engine->workers = workers_create(options.threads);
@@ -48,7 +52,11 @@ void engine_destroy(struct engine *engine) {
     array_each (run, &engine->runs) free_run(*run);
     chip_destroy(engine->chip);
     workers_destroy(engine->workers);
-    for (unsigned i = 0; i < MAX(engine->options.threads, 1); i++) due_replies_free(&engine->benches[i].replies);
+    for (unsigned i = 0; i < MAX(engine->options.threads, 1); i++) {
+        due_replies_free(&engine->benches[i].replies);
+        exec_worker_free(&engine->host.workers[i]);
+    }
+    free(engine->host.workers);
     free(engine->benches);
     array_free(&engine->runs);
     array_free(&engine->stepped);

@@ -2,6 +2,7 @@
 // Block i of a launch belongs to one SM, by its number. An SM runs each block as far as it can before it starts the
 // next, so blocks that never wait reuse one set of registers, and blocks that do wait fill the GPU as on hardware.
 #include "device/engine/state.h"
+#include "ir/exec/stretch.h"
 
 enum {
     WARP_QUANTUM = 512,   // steps in a turn
@@ -20,15 +21,20 @@ void functional_start(struct engine *engine, struct run *run) {
 }
 
 // Returns what the turn counts as.
-static uint64_t take_turn(struct exec_core *core, struct exec_warp *warp, const struct op_cost *costs,
-                          struct exec_tally *tallies) {
+ALWAYS_INLINE uint64_t take_turn(struct exec_core *core, struct exec_warp *warp, const struct op_cost *costs,
+                                 struct exec_tally *tallies, const struct exec_watcher *watcher) {
     uint64_t steps = 0;
     while (steps < WARP_QUANTUM && warp->state == WARP_RUNNING) {
-        unsigned plain = exec_plain_steps(core, warp);
-        steps += plain + (costs[warp->now.pc + plain].yields ? POLLING_STEPS : 1);
-        core->clock += plain;
-        exec_advance(core, warp, plain, true, tallies);
+        struct exec_stretch stretch = stretch_open(core, warp, tallies, watcher);
+        uint64_t began = core->clock;
+        do {
+            stretch_run_plain(&stretch);
+            core->clock = began + (stretch.pc - stretch.start);
+            if (costs[stretch.pc].yields) steps += POLLING_STEPS - 1;
+        } while (stretch_run_one(&stretch) && steps + (stretch.pc - stretch.start) < WARP_QUANTUM);
+        stretch_close(&stretch);
         core->clock++;
+        steps += stretch.pc - stretch.start;
     }
     return steps;
 }
@@ -42,13 +48,17 @@ static void retire(struct quick_sm *sm, struct exec_block *block) {
 
 // Returns whether the block finished.
 HOT static bool run_block(struct quick_sm *sm, struct exec_block *block) {
-    struct run *run = run_of(block->launch);
+    struct exec_core *core = sm->core;
+    const struct op_cost *costs = run_of(block->launch)->timed.costs->ops;
     uint64_t steps = 0, before;
-    struct exec_tally *tallies = exec_own_tallies(sm->core, block->launch);
+    struct exec_tally *tallies = exec_own_tallies(core, block->launch);
     do {
         before = steps;
-        each_bit (slot, block->live_warps)
-            steps += take_turn(sm->core, &sm->core->warps[slot], run->timed.costs->ops, tallies);
+        each_bit (slot, block->live_warps) {
+            struct exec_warp *warp = &core->warps[slot];
+            steps += UNLIKELY(core->watcher) ? take_turn(core, warp, costs, tallies, core->watcher)
+                                             : take_turn(core, warp, costs, tallies, NULL);
+        }
     } while (steps > before && steps < BLOCK_QUANTUM);
 
     if (block->live_warps) return false;
@@ -64,7 +74,7 @@ static void start_blocks(struct engine *engine, uint32_t number, struct run *run
         if (!sm->core) {
             sm->core = exec_core_create(&engine->host, number, engine->config->gpu_clock_mhz);
             sm->core->stops_for_results = true;
-            sm->core->worker = worker;
+            exec_core_move(sm->core, worker);
         }
         if (sm->core->faults.count) return;
         uint64_t began = sm->core->clock = MAX(sm->core->clock, engine->now);
@@ -80,7 +90,7 @@ void functional_run_sm(struct engine *engine, uint32_t number, unsigned worker) 
     uint64_t began = sm->core ? MAX(sm->core->clock, engine->now) : engine->now;
     if (sm->core) {
         sm->core->clock = began;
-        sm->core->worker = worker;
+        exec_core_move(sm->core, worker);
         each_bit (slot, sm->core->used_blocks) run_block(sm, &sm->core->blocks[slot]);
     }
     array_each (run, &engine->runs)

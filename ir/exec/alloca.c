@@ -24,7 +24,8 @@ HANDLER(move_top) {
     struct exec_warp *warp = core->warp;
     enum ir_opcode opcode = op->inst->opcode;
     uint32_t limit = warp->block->launch->stack_limit;
-    if (!warp->most_allocated) memset(warp->allocated, 0, sizeof warp->allocated);
+    if (!warp->allocated) warp->allocated = NEW_ARRAY(uint32_t, WARP_LANES);
+    if (!warp->most_allocated) memset(warp->allocated, 0, ROW_BYTES);
     if (opcode == IR_ALLOCA) warp_reserve_local(warp, limit);
     each_bit (lane, lanes) {
         uint64_t top = limit - warp->allocated[lane];

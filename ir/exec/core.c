@@ -69,15 +69,39 @@ void exec_core_destroy(struct exec_core *core) {
     for (struct exec_warp *warp = core->warps; warp < core->warps + CORE_WARPS; warp++) {
         dense_free(warp->registers, warp->register_capacity);
         dense_free(warp->local, warp->local_capacity);
+        free(warp->allocated);
         array_free(&warp->others);
         array_free(&warp->joins);
         array_free(&warp->reductions);
     }
-    for (unsigned i = 0; i < CORE_BLOCKS; i++) dense_free(core->blocks[i].shared, core->blocks[i].shared_capacity);
+    for (struct exec_block *block = core->blocks; block < core->blocks + CORE_BLOCKS; block++) {
+        dense_free(block->shared, block->shared_capacity);
+        dense_free(block->barriers, BLOCK_BARRIERS * sizeof *block->barriers);
+    }
     log_free(&core->log);
     array_free(&core->faults);
     free(core->probe);
     dense_free(core, sizeof *core);
+}
+
+void exec_worker_free(struct exec_worker *worker) {
+    for (unsigned i = 0; i < worker->spare_count; i++) dense_free(worker->spares[i].memory, worker->spares[i].capacity);
+}
+
+static void take_spare_registers(struct exec_worker *worker, struct exec_warp *warp) {
+    struct spare_registers spare =
+        worker->spare_count ? worker->spares[--worker->spare_count] : (struct spare_registers){0};
+    warp->registers = spare.memory;
+    warp->register_capacity = spare.capacity;
+    warp->register_bytes = 0;
+}
+
+static void give_up_registers(struct exec_worker *worker, struct exec_warp *warp) {
+    if (worker->spare_count < COUNT_OF(worker->spares))
+        worker->spares[worker->spare_count++] = (struct spare_registers){warp->registers, warp->register_capacity};
+    else
+        dense_free(warp->registers, warp->register_capacity);
+    warp->registers = NULL;
 }
 
 // Keeps the contents, and zeroes what is new.
@@ -93,8 +117,12 @@ void warp_reserve_local(struct exec_warp *warp, uint32_t bytes) {
     if (warp->local_bytes) reserve(&warp->local, &warp->local_capacity, (uint64_t)warp->local_bytes * WARP_LANES);
 }
 
+// Which warp had its registers before depends on the host's threads, so nothing of that may show.
 void warp_reserve_frame(struct exec_warp *warp, const struct exec_split *split, const struct ir_function *function) {
-    reserve(&warp->registers, &warp->register_capacity, split->frame + frame_bytes(function));
+    uint32_t bytes = MAX(warp->register_bytes, split->frame + frame_bytes(function));
+    reserve(&warp->registers, &warp->register_capacity, bytes);
+    memset(warp->registers + warp->register_bytes, 0, bytes - warp->register_bytes);
+    warp->register_bytes = bytes;
     warp_reserve_local(warp, split->stack + function->stack_bytes);
     warp->frame = warp->registers + warp->now.frame;
 }
@@ -126,11 +154,13 @@ struct exec_block *exec_block_start(struct exec_core *core, const struct exec_la
     block->id[2] = index / launch->grid[0] / launch->grid[1];
     block->shared_bytes = round_up(launch->shared_bytes, SHARED_GRANULE);
     reserve(&block->shared, &block->shared_capacity, block->shared_bytes);
+    if (!block->barriers) block->barriers = dense_alloc(BLOCK_BARRIERS * sizeof *block->barriers);
     block->warps = block->waiting_warps = block->used_barriers = 0;
     for (unsigned number = 0; number < launch->block_warps; number++) {
         unsigned slot = __builtin_ctzll(~(core->used_warps | block->warps));
         block->warps |= UINT64_C(1) << slot;
         core->warps[slot].slot = core->warps[slot].hardware_slot = slot;
+        take_spare_registers(&core->host->workers[core->worker], &core->warps[slot]);
         start_warp(&core->warps[slot], block, number);
     }
     block->live_warps = block->warps;
@@ -141,6 +171,7 @@ struct exec_block *exec_block_start(struct exec_core *core, const struct exec_la
 
 void exec_block_retire(struct exec_core *core, struct exec_block *block) {
     if (core->watcher) core->watcher->block_ending(core, block);
+    each_bit (slot, block->warps) give_up_registers(&core->host->workers[core->worker], &core->warps[slot]);
     core->used_warps &= ~block->warps;
     core->used_blocks &= ~(UINT64_C(1) << (block - core->blocks));
 }

@@ -4,7 +4,7 @@
 
 #include "ir/exec/log.h"
 
-enum { CORE_WARPS = 64, CORE_BLOCKS = 64, BLOCK_BARRIERS = 16, REGION_HINTS = 32 };
+enum { CORE_WARPS = 64, CORE_BLOCKS = 64, BLOCK_BARRIERS = 16, REGION_HINTS = 32, MAX_SPANS = 2 * WARP_LANES };
 
 // What has been executed of one instruction.
 struct exec_tally {
@@ -63,17 +63,18 @@ struct exec_warp {
     struct exec_block *block;
     char *registers;
     char *local; // interleaved by words, as on hardware: each word of a thread's stack is a row
-    uint32_t register_capacity, local_capacity, local_bytes;
+    uint32_t register_capacity, register_bytes; // the second have been zeroed for it
+    uint32_t local_capacity, local_bytes;
     uint32_t barrier_pc;
     // Signs that lanes spin while others are held back: turns of polling loops since a lane left one, turns of any loop
     // since the warp was whole, and yields since a join was broken.
     uint32_t polls, turns, yields;
     ARRAY(struct exec_split) others;
     ARRAY(struct exec_join) joins;
-    ARRAY(struct exec_part) reductions;             // lanes that wait for the result of a bar.red
-    uint32_t at_cluster_barrier;                    // lanes that have arrived there
-    bool repeats_copy;                              // it has waited for the commit, to try a cp.async again
-    uint32_t most_allocated, allocated[WARP_LANES]; // bytes from alloca; the second is stale while the first is 0
+    ARRAY(struct exec_part) reductions;  // lanes that wait for the result of a bar.red
+    uint32_t at_cluster_barrier;         // lanes that have arrived there
+    bool repeats_copy;                   // it has waited for the commit, to try a cp.async again
+    uint32_t most_allocated, *allocated; // bytes from alloca; the second, by lane, is stale while the first is 0
 };
 
 struct exec_barrier {
@@ -88,8 +89,8 @@ struct exec_block {
     char *shared;
     uint32_t shared_bytes, shared_capacity;
     uint32_t id[3];
-    uint16_t used_barriers; // a bit for each that some warp has arrived at
-    struct exec_barrier barriers[BLOCK_BARRIERS];
+    uint16_t used_barriers;        // a bit for each that some warp has arrived at
+    struct exec_barrier *barriers; // BLOCK_BARRIERS of them
 };
 
 enum exec_fault_kind {
@@ -136,6 +137,16 @@ struct exec_watcher {
     void (*block_ending)(const struct exec_core *core, const struct exec_block *block);
 };
 
+// What the cores on one host thread share, so that the host keeps it cached.
+struct exec_worker {
+    struct exec_span spans[MAX_SPANS];
+    unsigned spare_count;
+    struct spare_registers {
+        char *memory;
+        uint32_t capacity;
+    } spares[CORE_WARPS]; // of warps that have ended
+};
+
 // What a core needs of the device.
 struct exec_host {
     void *context;
@@ -145,6 +156,7 @@ struct exec_host {
                       const uint64_t *arguments, enum exec_fault_kind *fault);
     const struct exec_watcher *watcher;                        // or NULL
     bool (*is_on_peer)(const void *context, uint64_t address); // for timing; NULL if there is no other GPU
+    struct exec_worker *workers;
 };
 
 enum exec_event {
@@ -159,6 +171,7 @@ struct exec_core {
     const struct exec_watcher *watcher; // the host's
 
     // About the last step. The driver resets those that it reads.
+    struct exec_span *spans;
     unsigned span_count;
     unsigned events; // each enum exec_event
     struct {
@@ -169,7 +182,7 @@ struct exec_core {
 
     uint64_t clock; // in cycles; the driver keeps it current
     uint32_t clock_mhz, number;
-    unsigned worker;        // the host thread that runs it; the driver keeps this current too
+    unsigned worker;        // the host thread that runs it
     bool stops_for_results; // a warp waits for the commit whenever a result comes from there: no scoreboard guards it
     bool saw_outside;       // read a clock, or memory that another process could change
     bool saw_host_memory;   // or memory that the program can
@@ -182,7 +195,6 @@ struct exec_core {
 
     ARRAY(struct exec_fault) faults; // one for each warp that has faulted since the driver cleared them
     struct exec_fault stray;         // the first since then
-    struct exec_span spans[2 * WARP_LANES];
     struct exec_warp warps[CORE_WARPS];
     struct exec_block blocks[CORE_BLOCKS];
 };
@@ -194,6 +206,12 @@ struct exec_tally *exec_launch_tally(const struct exec_launch *launch);
 
 struct exec_core *exec_core_create(const struct exec_host *host, uint32_t number, uint32_t clock_mhz);
 void exec_core_destroy(struct exec_core *core);
+// Comes before a host thread runs the core.
+static inline void exec_core_move(struct exec_core *core, unsigned worker) {
+    core->worker = worker;
+    core->spans = core->host->workers[worker].spans;
+}
+void exec_worker_free(struct exec_worker *worker);
 // The caller has made sure that there is room. `index` counts blocks with x fastest.
 struct exec_block *exec_block_start(struct exec_core *core, const struct exec_launch *launch, uint64_t index);
 void exec_block_retire(struct exec_core *core, struct exec_block *block);
@@ -249,51 +267,4 @@ ALWAYS_INLINE void exec_step_unwatched(struct exec_core *core, struct exec_warp 
     core->warp = warp;
     exec_enter_frame(core, warp, warp->now.frame);
     exec_finish_step(core, warp, op, warp->now.lanes & (op->guard ? exec_predicate(core, op->guard) : ALL_LANES));
-}
-
-// What exec_advance counts the launch's instructions in.
-static inline struct exec_tally *exec_own_tallies(const struct exec_core *core, const struct exec_launch *launch) {
-    struct exec_tally **own = &launch->tallies[core->worker];
-    return *own ?: (*own = must_alloc_aligned((launch->kernel->ops.count + 1) * sizeof **own));
-}
-
-// The number of instructions before the first that may be more than arithmetic, or bring the warp to its join.
-ALWAYS_INLINE unsigned exec_plain_steps(const struct exec_core *core, const struct exec_warp *warp) {
-    if (UNLIKELY(core->watcher) && core->watcher->sees_plain) return 0;
-    return MIN(warp->ops[warp->now.pc].plain_run, warp->join_pc - warp->now.pc - 1);
-}
-
-ALWAYS_INLINE uint32_t exec_apply_guard(const struct exec_core *core, const struct exec_op *op, uint32_t lanes,
-                                        struct exec_tally *tally) {
-    if (!op->guard) return lanes;
-    uint32_t passing = lanes & exec_predicate(core, op->guard);
-    if (passing != lanes) tally->skipped += count_lanes(lanes & ~passing);
-    return passing;
-}
-
-// Executes `plain` instructions of a running warp, at most exec_plain_steps, and then perhaps the next.
-ALWAYS_INLINE void exec_advance(struct exec_core *core, struct exec_warp *warp, unsigned plain, bool and_next,
-                                struct exec_tally *tallies) {
-    const struct exec_op *op = &warp->ops[warp->now.pc];
-    struct exec_tally *tally = &tallies[warp->now.pc];
-    uint32_t lanes = warp->now.lanes;
-    unsigned lane_count = count_lanes(lanes);
-    tally->executions++;
-    tally->lanes += lane_count;
-    tally[plain + and_next].executions--;
-    tally[plain + and_next].lanes -= lane_count;
-    core->warp = warp;
-    core->base[0] = warp->frame;
-    core->base[1] = warp->constant_rows;
-    warp->now.pc += plain;
-    for (const struct exec_op *end = op + plain; op < end; op++, tally++) {
-        uint32_t passing = exec_apply_guard(core, op, lanes, tally);
-        if (passing) op->run(core, op, passing);
-    }
-    if (!and_next) return;
-    lanes = exec_apply_guard(core, op, lanes, tally);
-    if (UNLIKELY(core->watcher))
-        core->watcher->step(core, warp);
-    else
-        exec_finish_step(core, warp, op, lanes);
 }

@@ -4,6 +4,7 @@
 #include "tests/device/seeded.h"
 #include "timing/address_map.h"
 #include "timing/chip.h"
+#include "timing/vector/coalesce.h"
 
 static struct gpu_config h100(void) {
     struct gpu_config config;
@@ -45,7 +46,8 @@ TEST(coalescing_lists_each_touched_sector_once) {
     for (unsigned trial = 0; trial < 2000; trial++) {
         struct exec_span span = random_span();
         struct line_access lines[MAX_SPAN_LINES];
-        unsigned count = coalesce(&span, lines);
+        uint32_t lanes[MAX_SPAN_LINES];
+        unsigned count = coalesce(&span, lines, lanes);
         uint32_t lanes_found = 0;
         for (const struct line_access *line = lines; line < lines + count; line++) {
             unsigned sectors = 0;

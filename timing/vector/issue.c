@@ -6,6 +6,7 @@
 #include "timing/hooks/hooks.h"
 #include "timing/scoreboard.h"
 #include "timing/vector/bytes.h"
+#include "timing/vector/trace.h"
 
 // Stays with a warp until it stalls, then takes the first in the scheduler's order. Returns the SM's turns.
 ALWAYS_INLINE byte_vector find_turn(const struct sm *sm, struct subcore *subcore, byte_vector turns, size_t last,
@@ -49,7 +50,7 @@ static struct timed_warp *ask_policy(struct sm *sm, struct subcore *subcore) {
 
 static void execute_now(struct sm *sm, struct timed_warp *warp) {
     sm->core->clock = sm->now;
-    trace_step(sm, warp->slot);
+    FOR_THIS_ISA(trace_step)(sm, warp->slot);
     take_segment(warp);
 }
 
@@ -244,9 +245,11 @@ ALWAYS_INLINE void issue_until(struct sm *sm, unsigned until, bool is_general) {
 
 static __attribute__((noinline)) void issue_generally(struct sm *sm, unsigned until) { issue_until(sm, until, true); }
 
-void FOR_THIS_ISA(sm_issue)(struct sm *sm, unsigned until) {
+static void FOR_THIS_ISA(issue)(struct sm *sm, unsigned until) {
     if (UNLIKELY(sm->is_general))
         issue_generally(sm, until);
     else
         issue_until(sm, until, false);
 }
+
+const struct vector_code FOR_THIS_ISA(vector_code) = {FOR_THIS_ISA(issue), FOR_THIS_ISA(trace_ahead)};

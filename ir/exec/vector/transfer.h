@@ -20,7 +20,7 @@ static inline uint64_t lane_address(struct address_operand operand, unsigned lan
 ALWAYS_INLINE struct exec_span *another_span(struct exec_core *core, const struct exec_op *op,
                                              struct address_operand operand, unsigned bytes, enum exec_access access,
                                              uint32_t lanes) {
-    core->span_count -= core->span_count == COUNT_OF(core->spans);
+    core->span_count -= core->span_count == MAX_SPANS;
     return next_span(core, op, operand, bytes, access, lanes);
 }
 

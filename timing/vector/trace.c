@@ -1,4 +1,8 @@
-#include "timing/sm.h"
+// Executes warps ahead of the clock, and leaves their traces (timing/trace.h).
+#include "timing/vector/trace.h"
+
+#include "ir/exec/stretch.h"
+#include "timing/vector/coalesce.h"
 
 enum {
     TRACE_QUOTA = 64, // entries, after which a warp stops executing ahead
@@ -22,17 +26,17 @@ static bool is_lone_integer(const struct exec_span *span, const struct op_cost *
     return combines_lanes(span, cost) || (!cost->is_float && is_power_of_two(span->lanes));
 }
 
-static void trace_lines(const struct sm *sm, struct trace *trace, const struct exec_span *span,
-                        const struct op_cost *cost, struct traced_span traced) {
-    struct line_access lines[MAX_SPAN_LINES];
-    unsigned count = traced.lines = traced.passes = coalesce(span, lines), sectors = 0;
-    union trace_entry *entry = trace_room(trace, 1 + count);
-    for (unsigned i = 0; i < count; i++) {
-        if (span->access == EXEC_UPDATE)
-            lines[i].rounds = is_lone_integer(span, cost) ? 0 : atomic_rounds(span, lines[i].line);
-        sectors += sector_count(lines[i].sectors);
-        entry[1 + i].line = lines[i];
-    }
+static __attribute__((noinline)) void trace_lines(const struct sm *sm, struct trace *trace,
+                                                  const struct exec_span *span, const struct op_cost *cost,
+                                                  struct traced_span traced) {
+    union trace_entry *entry = trace_room(trace, 1 + most_lines(span));
+    struct line_access *lines = &entry[1].line;
+    uint32_t lanes[MAX_SPAN_LINES];
+    unsigned count = traced.lines = traced.passes = coalesce(span, lines, lanes), sectors = 0;
+    for (unsigned i = 0; i < count; i++) sectors += sector_count(lines[i].sectors);
+    if (span->access == EXEC_UPDATE && !is_lone_integer(span, cost))
+        for (unsigned i = 0; i < count; i++)
+            lines[i].rounds = is_power_of_two(lanes[i]) ? 1 : atomic_rounds(span, lanes[i]);
     if (reads_constants(traced))
         traced.passes = distinct_addresses(span);
     else if (count > 1 && span->access == EXEC_READ) // the tags lie in banks, and so does the data
@@ -43,7 +47,7 @@ static void trace_lines(const struct sm *sm, struct trace *trace, const struct e
     traced.ideal = MIN(sectors, ideal_sectors(span));
     traced.is_partial = span->access == EXEC_WRITE && traced.lanes * span->bytes <= sectors * SECTOR_BYTES / 2;
     for (unsigned i = 0; traced.is_partial && i < count; i++)
-        entry[1 + i].line.rounds = MAX(traced.lanes * span->bytes / sectors, 1);
+        lines[i].rounds = MAX(traced.lanes * span->bytes / sectors, 1);
     entry->span = traced;
     trace->count += 1 + count;
 }
@@ -85,54 +89,57 @@ static void trace_sleep(const struct sm *sm, struct trace *trace, const struct e
     trace->count++;
 }
 
-ALWAYS_INLINE struct segment close_segment(struct exec_core *core, const struct exec_warp *executing, unsigned steps,
-                                           uint32_t lanes) {
+ALWAYS_INLINE struct segment close_segment(const struct exec_stretch *stretch) {
+    struct exec_core *core = stretch->core;
+    const struct exec_warp *executing = stretch->warp;
+    stretch_close(stretch);
     static const uint8_t endings[] = {
         [WARP_DONE] = ENDS_WARP, [WARP_AT_COMMIT] = ENDS_AT_COMMIT, [WARP_FAULTED] = ENDS_IN_FAULT};
     unsigned ending = endings[executing->state] | (core->events & (EVENT_SWITCH | EVENT_ARRIVAL));
     if (core->events & EVENT_ARRIVAL && core->arrival.waits) ending |= ENDS_AT_BARRIER;
     core->events = 0;
-    return (struct segment){executing->now.pc,     steps, count_lanes(lanes), ending, core->arrival.number,
-                            core->arrival.expected};
+    return (struct segment){executing->now.pc,    stretch->pc - stretch->start, count_lanes(stretch->lanes), ending,
+                            core->arrival.number, core->arrival.expected};
 }
 
-// Executes one segment: without `is_ahead`, of one instruction.
-ALWAYS_INLINE void trace_segment(struct sm *sm, struct timed_warp *warp, bool is_ahead) {
-    struct exec_core *core = sm->core;
-    struct exec_warp *executing = warp->executing;
-    struct trace *trace = &warp->trace;
-    const struct op_cost *costs = warp->costs;
-    struct exec_tally *tallies = exec_own_tallies(core, executing->block->launch);
-    uint32_t start = executing->now.pc, pc = start, lanes = executing->now.lanes, head = trace->count;
-    trace_room(trace, 1);
-    trace->count++;
-    for (;;) {
-        unsigned plain = is_ahead ? exec_plain_steps(core, executing) : 0;
-        const struct op_cost *cost = &costs[pc + plain];
-        bool goes_on = !is_ahead || !cost->is_timely;
-        core->span_count = 0;
-        exec_advance(core, executing, plain, goes_on, tallies);
-        pc += plain + goes_on;
-        if (!goes_on) break;
-        if (cost->accesses) trace_access(sm, trace, cost);
-        if (!is_ahead && cost->kind == KIND_SLEEP) trace_sleep(sm, trace, &executing->ops[start], lanes);
-        if (!is_ahead || core->events || executing->now.pc != pc || executing->now.lanes != lanes ||
-            executing->state != WARP_RUNNING || trace->count >= TRACE_QUOTA ||
-            pc - start >= LONGEST_SEGMENT - LONGEST_PLAIN_RUN)
-            break;
-    }
-    trace->items[head].segment = close_segment(core, executing, pc - start, lanes);
+ALWAYS_INLINE struct exec_stretch open_segment(struct sm *sm, struct timed_warp *warp,
+                                               const struct exec_watcher *watcher) {
+    trace_room(&warp->trace, 1);
+    warp->trace.count++;
+    return stretch_open(sm->core, warp->executing, exec_own_tallies(sm->core, warp->executing->block->launch), watcher);
+}
+
+ALWAYS_INLINE bool trace_one(struct sm *sm, struct timed_warp *warp, struct exec_stretch *stretch) {
+    const struct op_cost *cost = &warp->costs[stretch->pc];
+    stretch->core->span_count = 0;
+    bool goes_on = stretch_run_one(stretch);
+    if (cost->accesses) trace_access(sm, &warp->trace, cost);
+    return goes_on;
+}
+
+ALWAYS_INLINE void trace_segment(struct sm *sm, struct timed_warp *warp, const struct exec_watcher *watcher) {
+    uint32_t head = warp->trace.count;
+    struct exec_stretch stretch = open_segment(sm, warp, watcher);
+    do stretch_run_plain(&stretch);
+    while (!warp->costs[stretch.pc].is_timely && trace_one(sm, warp, &stretch) && !stretch.core->events &&
+           warp->trace.count < TRACE_QUOTA && stretch.pc - stretch.start < LONGEST_SEGMENT - LONGEST_PLAIN_RUN);
+    warp->trace.items[head].segment = close_segment(&stretch);
 }
 
 static void forget_issued(struct trace *trace) {
     if (trace->next == trace->count) trace->next = trace->count = 0;
 }
 
-void trace_step(struct sm *sm, unsigned slot) {
+void FOR_THIS_ISA(trace_step)(struct sm *sm, unsigned slot) {
     struct timed_warp *warp = &sm->warps[slot];
     warp->block->is_pinned = true;
     forget_issued(&warp->trace);
-    trace_segment(sm, warp, false);
+    uint32_t head = warp->trace.count;
+    struct exec_stretch stretch = open_segment(sm, warp, sm->core->watcher);
+    trace_one(sm, warp, &stretch);
+    if (warp->cost->kind == KIND_SLEEP)
+        trace_sleep(sm, &warp->trace, &warp->executing->ops[stretch.start], stretch.lanes);
+    warp->trace.items[head].segment = close_segment(&stretch);
     sm->core->released = 0;
 }
 
@@ -143,21 +150,28 @@ ALWAYS_INLINE bool can_run_ahead(const struct exec_core *core, const struct time
            warp->trace.count < TRACE_QUOTA && !warp->costs[executing->now.pc].is_timely;
 }
 
-HOT void trace_ahead(struct sm *sm, unsigned slot) {
+ALWAYS_INLINE void run_ahead(struct sm *sm, unsigned slot, const struct exec_watcher *watcher) {
     struct exec_core *core = sm->core;
-    struct timed_block *block = sm->warps[slot].block;
     uint64_t waiting = UINT64_C(1) << sm->warps[slot].executing->slot;
     while (waiting) {
         each_bit (own_slot, waiting) {
             struct timed_warp *warp = &sm->warps[core->warps[own_slot].hardware_slot];
             forget_issued(&warp->trace);
-            while (can_run_ahead(core, warp) && !(core->released >> own_slot & 1)) trace_segment(sm, warp, true);
+            while (can_run_ahead(core, warp) && !(core->released >> own_slot & 1)) trace_segment(sm, warp, watcher);
         }
         waiting = core->released;
         core->released = 0;
     }
+}
+
+void FOR_THIS_ISA(trace_ahead)(struct sm *sm, unsigned slot) {
+    if (UNLIKELY(sm->core->watcher))
+        run_ahead(sm, slot, sm->core->watcher);
+    else
+        run_ahead(sm, slot, NULL);
+    struct timed_block *block = sm->warps[slot].block;
     // The next block reuses its registers and shared memory while the host still has them cached.
     if (block->executing->live_warps || block->is_pinned) return;
-    exec_block_retire(core, block->executing);
+    exec_block_retire(sm->core, block->executing);
     block->executing = NULL;
 }

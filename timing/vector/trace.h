@@ -1,0 +1,7 @@
+#pragma once
+
+#include "timing/sm.h"
+
+void FOR_THIS_ISA(trace_ahead)(struct sm *sm, unsigned slot);
+// Executes the next instruction, now, of a warp that has issued all that it executed.
+void FOR_THIS_ISA(trace_step)(struct sm *sm, unsigned slot);
