@@ -15,6 +15,7 @@
 ALWAYS_INLINE uint32_t pool_unlink(uint32_t *unused, const void *items, size_t item_size) {
     uint32_t number = *unused - 1;
     memcpy(unused, (const char *)items + number * item_size, sizeof *unused);
+    host_prefetch((const char *)items + (*unused - (*unused != 0)) * item_size);
     return number;
 }
 

@@ -183,6 +183,7 @@ ALWAYS_INLINE uint64_t access_spans(struct sm *sm, struct timed_warp *warp, bool
                                                        : access_global(&access, lines, has_result, is_general);
         ready_at = MAX(ready_at, done);
     } while (!access.span.is_last);
+    host_prefetch(trace->items + trace->next);
     if (!access.replies) {
         if (access.load != NO_LINK) pool_give(&sm->loads, access.load);
         return ready_at;

@@ -40,7 +40,7 @@ ALWAYS_INLINE uint64_t lsu_open(const struct sm *sm) {
 ALWAYS_INLINE uint64_t lsu_access_plainly(struct sm *sm, struct timed_warp *warp) {
     struct traced_span span = warp->trace.items[warp->trace.next].span;
     if (!span.is_plain) return lsu_access(sm, warp, warp->cost->write_count);
-    warp->trace.next++;
+    host_prefetch(&warp->trace.items[warp->trace.next++] + 6);
     warp->counters[BANK_CONFLICTS] += span.passes - span.ideal;
     warp->counters[SHARED_WAVEFRONTS] += span.passes;
     uint64_t done = (take_passes(sm, span.passes) + sm->config->shared_latency) & -(uint64_t)(span.passes != 0);

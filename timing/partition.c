@@ -367,7 +367,7 @@ static void prefetch_request(const struct partition *partition, const struct pac
 
 HOT void partition_run(struct partition *partition, const packet_list *requests, packet_list *replies,
                        uint64_t horizon) {
-    enum { PREFETCH_AHEAD = 4 };
+    enum { PREFETCH_AHEAD = 8 };
     partition->replies = replies;
     partition->first_reply = NEVER;
     for (size_t i = 0; i < MIN(PREFETCH_AHEAD, requests->count); i++) prefetch_request(partition, &requests->items[i]);

@@ -12,7 +12,9 @@ static void warm_up(const struct sm *sm, size_t replies) {
     }
     each_bit (slot, awake) {
         const struct trace *trace = &sm->warps[slot].trace;
-        if (trace->next < trace->count) host_touch(trace->items + trace->next, 1);
+        if (trace->next == trace->count) continue;
+        host_touch(trace->items + trace->next, 1);
+        host_touch(trace->items + MIN(trace->next + 5, trace->count - 1), 1);
     }
     if (sm->l1.sets && sm->l1_uses + replies > sm->l1.set_count / 4) {
         host_touch(sm->l1.sets, sm->l1.set_count * sizeof *sm->l1.sets);
