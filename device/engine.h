@@ -25,6 +25,7 @@ struct engine_host {
 
 struct engine_options {
     bool flush_caches;
+    bool keeps_order;    // on one thread, the SMs and partitions run in the order of their numbers
     uint64_t max_cycles; // 0 for no limit
     struct usage limits;
     unsigned threads; // of the host, at most

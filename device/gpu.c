@@ -118,7 +118,8 @@ struct engine *gpu_engine(struct tw_gpu *gpu) {
         struct engine_options options = {.flush_caches = settings.flush_caches || job->flushes_l2,
                                          .limits = job->limits,
                                          .max_cycles = settings.max_cycles,
-                                         .threads = observers_need_one_thread() ? 1 : settings.threads};
+                                         .threads = observers_need_one_thread() ? 1 : settings.threads,
+                                         .keeps_order = observers_need_one_thread()};
         struct engine_host host = {.context = gpu,
                                    .find_region = find_region,
                                    .is_on_peer = gpu_count > 1 ? is_on_peer : NULL,

@@ -40,7 +40,7 @@ ALWAYS_INLINE unsigned find_line(const struct cache *cache, uint32_t set, uint32
 ALWAYS_INLINE unsigned find_oldest(const struct cache *cache, uint32_t set, unsigned depth) {
     unsigned found = 8 * depth;
     for (unsigned layer = depth; layer-- > 0;) {
-        unsigned way = lru_oldest_of_eight(ways_at(cache, set, layer, depth)->ranks);
+        unsigned way = oldest_way(ways_at(cache, set, layer, depth));
         found = way < 8 ? 8 * layer + way : found;
     }
     return found;
@@ -62,8 +62,9 @@ ALWAYS_INLINE struct line_state *use_in(struct cache *cache, uint32_t set, uint3
         cache->deep_sets += way == 8 && !ways->tags[0];
         replace_way(ways, way % 8, line, evicted);
     }
-    for (unsigned layer = 0, old = ways->ranks[way % 8]; layer < depth; layer++)
-        lru_promote_eight(ways_at(cache, set, layer, depth)->ranks, way - 8 * layer, old, cache->ways);
+    int8_t rank = ways->ranks[way % 8];
+    for (unsigned layer = 0; layer < depth; layer++) age_ways(ways_at(cache, set, layer, depth), rank);
+    ((int8_t *)&ways->ranks)[way % 8] = (int8_t)(cache->ways - 1);
     return &ways->states[way % 8];
 }
 

@@ -1,7 +1,9 @@
 // The tags of a set-associative cache with sectored lines. It holds no data: values never come from the timing model.
 #pragma once
 
-#include "timing/ranks.h"
+#include "base/util.h"
+
+#include <string.h>
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -14,10 +16,12 @@ struct line_state {
     uint8_t valid, pending, dirty;
 };
 
+typedef int8_t eight_ranks __attribute__((vector_size(8)));
+
 // One line of the host's cache. A set's ways fill in order, so while its first eight have room the others are not read.
 struct eight_ways {
     _Alignas(HOST_LINE_BYTES) uint32_t tags[8]; // a line's number plus one, so that zeroed memory is empty
-    uint8_t ranks[8];                           // as in policies/lru.c
+    eight_ranks ranks;                          // as in policies/lru.c
     struct line_state states[8];
 };
 
@@ -65,6 +69,17 @@ ALWAYS_INLINE unsigned way_with(const struct eight_ways *ways, uint32_t line) {
 #endif
 }
 
+// Returns 8 if the set's oldest way is not among these.
+ALWAYS_INLINE unsigned oldest_way(const struct eight_ways *ways) {
+    eight_ranks is_oldest = ways->ranks == 0;
+    uint64_t bits;
+    memcpy(&bits, &is_oldest, sizeof bits);
+    return bits ? __builtin_ctzll(bits) / 8U : 8;
+}
+
+// Closes the gap that a way leaves when it becomes the newest.
+ALWAYS_INLINE void age_ways(struct eight_ways *ways, int8_t rank) { ways->ranks += ways->ranks > rank; }
+
 ALWAYS_INLINE void replace_way(struct eight_ways *ways, unsigned way, uint32_t line, struct eviction *evicted) {
     *evicted = (struct eviction){ways->tags[way] - 1, ways->states[way].dirty};
     ways->tags[way] = line + 1;
@@ -89,8 +104,9 @@ ALWAYS_INLINE struct line_state *cache_use_in(struct cache *cache, uint32_t set,
     struct eight_ways *ways = &cache->sets[set];
     unsigned way = way_with(ways, line);
     evicted->dirty = 0;
-    if (way == 8) replace_way(ways, way = lru_oldest_of_eight(ways->ranks) % 8, line, evicted);
-    lru_promote_eight(ways->ranks, way, ways->ranks[way], cache->ways);
+    if (way == 8) replace_way(ways, way = oldest_way(ways) % 8, line, evicted);
+    age_ways(ways, ways->ranks[way]);
+    ((int8_t *)&ways->ranks)[way] = (int8_t)(cache->ways - 1);
     return &ways->states[way];
 }
 

@@ -123,18 +123,27 @@ static unsigned write_through_l1(struct access *access, struct line_access line)
     return hits;
 }
 
+enum { LINES_AHEAD = 6 }; // for which the host is asked
+
 // Under the default policies. Returns how many sectors hit.
 static unsigned access_lines(struct access *access, const struct line_access *lines, unsigned count, bool has_result) {
     unsigned hits = 0;
     const struct line_access *line = lines, *end = lines + count;
+    for (unsigned i = 1; i < MIN(count, LINES_AHEAD); i++) prefetch_line(access->sm, lines[i].line);
     if (access->span.access == EXEC_UPDATE)
         for (; line < end; line++) send(access, has_result ? PACKET_ATOMIC : PACKET_REDUCTION, *line, access->load);
     else if (access->span.access == EXEC_WRITE)
-        for (; line < end; line++) hits += sector_count(write_through_l1(access, *line));
+        for (; line < end; line++) {
+            if (line + LINES_AHEAD < end) cache_prefetch(&access->sm->l1, line[LINES_AHEAD].line);
+            hits += sector_count(write_through_l1(access, *line));
+        }
     else if (access->cost->bypasses_l1 || access->span.is_deferred) // a deferred value is not there before the commit
         for (; line < end; line++) send(access, PACKET_READ, *line, access->load);
     else
-        for (; line < end; line++) hits += sector_count(read_through_l1(access, *line));
+        for (; line < end; line++) {
+            if (line + LINES_AHEAD < end) prefetch_line(access->sm, line[LINES_AHEAD].line);
+            hits += sector_count(read_through_l1(access, *line));
+        }
     return hits;
 }
 

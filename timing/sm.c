@@ -3,7 +3,7 @@
 #include "timing/scoreboard.h"
 
 // The other SMs have pushed this one out of the host's cache.
-static void warm_up(const struct sm *sm, size_t replies) {
+static void warm_up(const struct sm *sm) {
     uint64_t awake = sm->starved ? 0 : sm->used_warps & ~(sm->loading | sm->sleeping | sm->retired);
     size_t scoreboard_bytes = sm->scoreboard_places * sizeof *sm->scoreboards;
     each_bit (slot, awake) {
@@ -16,7 +16,7 @@ static void warm_up(const struct sm *sm, size_t replies) {
         host_touch(trace->items + trace->next, 1);
         host_touch(trace->items + MIN(trace->next + 5, trace->count - 1), 1);
     }
-    if (sm->l1.sets && sm->l1_uses + replies > sm->l1.set_count / 4) {
+    if (sm->l1.sets && sm->l1_uses > sm->l1.set_count / 2) {
         host_touch(sm->l1.sets, sm->l1.set_count * sizeof *sm->l1.sets);
         host_touch(sm->misses.buckets, sizeof sm->misses.buckets);
     }
@@ -48,7 +48,7 @@ HOT void sm_run(struct sm *sm, struct workbench *bench, uint64_t start, uint64_t
     const struct packet **replies = bench->replies.sorted.items;
     size_t count = bench->replies.sorted.count;
     for (size_t i = 0; i < MIN(count, 6); i++) lsu_prefetch_reply(sm, replies[i], 0);
-    warm_up(sm, count);
+    warm_up(sm);
     for (size_t i = 0; i < MIN(count, 3); i++) lsu_prefetch_reply(sm, replies[i], 1);
     subcores_open_epoch(sm, start);
     scoreboards_keep_up(sm, start);

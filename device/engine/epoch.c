@@ -117,6 +117,7 @@ static void run_memory_side(struct engine *engine, uint32_t partitions, uint64_t
 uint64_t engine_epoch(struct engine *engine, bool timed, bool functional) {
     uint64_t start = engine->now, functional_steps = 0, timed_steps = 0, requests = 0;
     unsigned threads = threads_for(engine, engine->last_work / WORK_PER_THREAD);
+    if (!engine->options.keeps_order) workers_turn_round(engine->workers);
     engine->stepped.count = 0;
     engine->epoch_end = start + 1;
     if (functional) functional_steps = run_functional_sms(engine, threads);

@@ -15,7 +15,7 @@ struct worker {
     // A task is claimed by counting this down. The job's fields are read only after a claim, and so while the caller is
     // still waiting.
     _Alignas(64) atomic_uint unclaimed;
-    uint32_t end;
+    uint32_t start, end;
     struct workers *pool;
     pthread_t thread;
     _Alignas(64) atomic_uint calls; // what it sleeps on
@@ -27,7 +27,7 @@ struct workers {
     void *context;
     atomic_uint shares;
     atomic_bool is_closing;
-    bool has_job;
+    bool has_job, goes_backwards;
     unsigned count, started; // the caller among them
     unsigned spins;          // none, with more threads than cores
     pid_t process;           // a forked child has none of the threads
@@ -66,7 +66,8 @@ static void take_tasks(struct workers *workers, unsigned number) {
         struct worker *owner = &workers->all[(number + i) % shares];
         for (unsigned left = owner->unclaimed; left;) {
             if (!atomic_compare_exchange_weak(&owner->unclaimed, &left, left - 1)) continue;
-            workers->task(workers->context, owner->end - left, number);
+            workers->task(workers->context, workers->goes_backwards ? owner->start + left - 1 : owner->end - left,
+                          number);
             done++;
             left = owner->unclaimed;
         }
@@ -117,10 +118,13 @@ static unsigned start_threads(struct workers *workers, unsigned wanted) {
     return MIN(wanted, workers->count);
 }
 
+void workers_turn_round(struct workers *workers) { workers->goes_backwards = !workers->goes_backwards; }
+
 void workers_start(struct workers *workers, unsigned threads, uint32_t count, worker_task *task, void *context) {
     workers->has_job = MIN(MIN(threads, count), workers->count) > 1;
     if (!workers->has_job) {
-        for (uint32_t index = 0; index < count; index++) task(context, index, 0);
+        for (uint32_t index = 0; index < count; index++)
+            task(context, workers->goes_backwards ? count - 1 - index : index, 0);
         return;
     }
     unsigned shares = start_threads(workers, MIN(threads, count));
@@ -130,7 +134,8 @@ void workers_start(struct workers *workers, unsigned threads, uint32_t count, wo
     workers->shares = shares;
     for (unsigned i = 0; i < shares; i++) {
         workers->all[i].end = (uint64_t)count * (i + 1) / shares;
-        workers->all[i].unclaimed = workers->all[i].end - (uint64_t)count * i / shares;
+        workers->all[i].start = (uint64_t)count * i / shares;
+        workers->all[i].unclaimed = workers->all[i].end - workers->all[i].start;
     }
     for (unsigned i = 1; i < shares; i++) call(&workers->all[i]);
 }

@@ -10,6 +10,8 @@ typedef void worker_task(void *context, uint32_t index, unsigned worker);
 // Threads start when a job first needs them.
 struct workers *workers_create(unsigned threads);
 void workers_destroy(struct workers *workers);
+// Reverses the order in which each thread takes its tasks. Those that came last are then still in its caches.
+void workers_turn_round(struct workers *workers);
 // Offers tasks 0 to count - 1 to `threads` threads, the caller's among them. `worker` is below the number given to
 // workers_create, and no two tasks that run at once share it.
 void workers_start(struct workers *workers, unsigned threads, uint32_t count, worker_task *task, void *context);

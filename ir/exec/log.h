@@ -29,6 +29,7 @@ struct exec_span {
     } shape; // contiguous: all 32, in order
     enum __attribute__((packed)) exec_access { EXEC_READ, EXEC_WRITE, EXEC_UPDATE } access;
     bool is_deferred;
+    bool has_room; // its allocation goes on for a row and a value from `host`
 };
 
 struct log_line {

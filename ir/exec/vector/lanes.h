@@ -74,6 +74,22 @@ ALWAYS_INLINE void gather_words(uint32_t *restrict to, const char *base, const i
 #endif
 }
 
+// The same at a tenth of the cost, if all the words lie in one row from `base`, which it reads whole. If not, or if the
+// host has no such instruction, it returns false.
+ALWAYS_INLINE bool pick_from_row(uint32_t *restrict to, const char *base, const int32_t *offset) {
+#ifdef __AVX512F__
+    __m512i low = _mm512_load_si512(offset), high = _mm512_load_si512(offset + 16);
+    if (_mm512_test_epi32_mask(low | high, _mm512_set1_epi32(-ROW_BYTES))) return false;
+    __m512i first = _mm512_loadu_si512(base), second = _mm512_loadu_si512(base + 64);
+    _mm512_store_si512(to, _mm512_permutex2var_epi32(first, _mm512_srli_epi32(low, 2), second));
+    _mm512_store_si512(to + 16, _mm512_permutex2var_epi32(first, _mm512_srli_epi32(high, 2), second));
+    return true;
+#else
+    (void)to, (void)base, (void)offset;
+    return false;
+#endif
+}
+
 typedef uint8_t u8;
 typedef uint16_t u16;
 typedef uint32_t u32;

@@ -1,15 +1,26 @@
 // Loads, stores and atomics.
 #include "ir/exec/vector/span.h"
 
-#define EVERY_SPAN(span, access)                                                                                       \
+// What a handler knows of its instruction. The usual forms have handlers in which these are constants.
+struct form {
+    enum ir_space space;
+    unsigned bytes, element_bytes;
+    bool is_wide;
+};
+
+ALWAYS_INLINE struct form form_of(const struct exec_op *op) {
+    return (struct form){op->memory.space, op->memory.bytes, op->memory.element_bytes, op->memory.is_wide};
+}
+
+#define EVERY_SPAN(span, form, access)                                                                                 \
     core->span_count = 0;                                                                                              \
     for (struct exec_span * span;                                                                                      \
-         lanes && (span = next_span(core, op, address_of(core, op), op->memory.bytes, access, lanes));                 \
+         lanes && (span = next_span(core, op, address_of(core, op, form), (form).bytes, access, lanes));               \
          lanes &= ~span->lanes)
 
-ALWAYS_INLINE struct address_operand address_of(const struct exec_core *core, const struct exec_op *op) {
-    return (struct address_operand){exec_row(core, op->from[0]), op->memory.offset, op->memory.space,
-                                    op->memory.is_wide};
+ALWAYS_INLINE struct address_operand address_of(const struct exec_core *core, const struct exec_op *op,
+                                                struct form form) {
+    return (struct address_operand){exec_row(core, op->from[0]), op->memory.offset, form.space, form.is_wide};
 }
 
 ALWAYS_INLINE void deliver(const struct exec_core *core, const struct exec_op *op, const struct lane_words *words,
@@ -24,19 +35,24 @@ ALWAYS_INLINE void deliver(const struct exec_core *core, const struct exec_op *o
             store_row(exec_row(core, op->args[result]) + i * WARP_LANES, words->row[word++], lanes);
 }
 
-HANDLER(load) {
-    EVERY_SPAN (span, EXEC_READ) {
-        enum log_overlap overlap = overlap_with_log(core, span, core->log.stored_filter | core->log.deferred_filter);
+ALWAYS_INLINE void load_as(struct exec_core *core, const struct exec_op *op, uint32_t lanes, struct form form) {
+    EVERY_SPAN (span, form, EXEC_READ) {
+        enum log_overlap overlap =
+            form.space == IR_SHARED ? LOG_CLEAR
+                                    : overlap_with_log(core, span, core->log.stored_filter | core->log.deferred_filter);
         if (UNLIKELY(overlap == LOG_PENDING)) {
             exec_defer(core, op, span, NULL, 0);
             continue;
         }
-        struct lane_words words;
-        if (op->memory.bytes == 4 && op->memory.element_bytes == 4 && overlap == LOG_CLEAR) { // most loads
-            read_word(span, 0, words.row[0]);
-            store_row(exec_row(core, op->to[0]), words.row[0], span->lanes);
+        if (form.element_bytes == 4 && LIKELY(overlap == LOG_CLEAR)) { // most loads
+            for (unsigned word = 0; word < form.bytes / 4; word++) {
+                ROW row[WARP_LANES];
+                read_word(span, word, row);
+                store_row(exec_row(core, word ? op->args[word] : op->to[0]), row, span->lanes);
+            }
             continue;
         }
+        struct lane_words words;
         for (unsigned word = 0; word < words_for(span->bytes); word++) read_word(span, word, words.row[word]);
         if (overlap == LOG_STORED) log_overlay(&core->log, span, &words);
         deliver(core, op, &words, span->lanes);
@@ -64,12 +80,16 @@ ALWAYS_INLINE unsigned list_rows(const struct exec_core *core, const struct exec
     return count;
 }
 
-HANDLER(store) {
+ALWAYS_INLINE void store_as(struct exec_core *core, const struct exec_op *op, uint32_t lanes, struct form form) {
     struct lane_words packed;
     const u32 *rows[MAX_ACCESS_WORDS];
-    unsigned count = list_rows(core, op, rows, &packed);
-    EVERY_SPAN (span, EXEC_WRITE) {
-        if (!is_global(span))
+    unsigned count = 1;
+    if (form.bytes == 4 && form.element_bytes == 4)
+        rows[0] = exec_row(core, op->from[1]);
+    else
+        count = list_rows(core, op, rows, &packed);
+    EVERY_SPAN (span, form, EXEC_WRITE) {
+        if (form.space == IR_SHARED || !is_global(span))
             for (unsigned word = 0; word < count; word++) write_word(span, word, rows[word]);
         else if (overlap_with_log(core, span, core->log.deferred_filter) == LOG_PENDING)
             exec_defer(core, op, span, rows, count);
@@ -78,11 +98,28 @@ HANDLER(store) {
     }
 }
 
+#define LOAD_AND_STORE(name, ...)                                                                                      \
+    HANDLER(load_##name) { load_as(core, op, lanes, __VA_ARGS__); }                                                    \
+    HANDLER(store_##name) { store_as(core, op, lanes, __VA_ARGS__); }
+LOAD_AND_STORE(any, form_of(op))
+LOAD_AND_STORE(global_word, (struct form){IR_GLOBAL, 4, 4, true})
+LOAD_AND_STORE(shared_word, (struct form){IR_SHARED, 4, 4, false})
+LOAD_AND_STORE(shared_words, (struct form){IR_SHARED, op->memory.bytes, 4, false})
+
+static exec_handler *handler_for(struct form form, bool loads) {
+    if (form.element_bytes == 4 && form.space == IR_SHARED && form.bytes == 4)
+        return loads ? load_shared_word : store_shared_word;
+    if (form.element_bytes == 4 && form.space == IR_SHARED) return loads ? load_shared_words : store_shared_words;
+    if (form.element_bytes == 4 && form.space == IR_GLOBAL && form.bytes == 4 && form.is_wide)
+        return loads ? load_global_word : store_global_word;
+    return loads ? load_any : store_any;
+}
+
 HANDLER(update) {
     struct lane_words packed, old;
     const u32 *rows[MAX_ACCESS_WORDS];
     unsigned count = list_rows(core, op, rows, &packed);
-    EVERY_SPAN (span, EXEC_UPDATE) {
+    EVERY_SPAN (span, form_of(op), EXEC_UPDATE) {
         if (is_global(span)) {
             exec_defer(core, op, span, rows, count);
             continue;
@@ -109,7 +146,8 @@ bool FOR_THIS_ISA(select_memory)(struct exec_op *op) {
         .acquires = ir_has(inst, "acquire acq_rel"),
     };
     for (unsigned i = 0; i < inst->result_count; i++) op->memory.has_result |= inst->operands[i].kind != IR_NONE;
-    if (inst->opcode == IR_LD) return select_handler(op, load);
-    if (inst->opcode == IR_ST) return inst->source_count == 1 + count && select_handler(op, store);
+    if (inst->opcode == IR_LD) return select_handler(op, handler_for(form_of(op), true));
+    if (inst->opcode == IR_ST)
+        return inst->source_count == 1 + count && select_handler(op, handler_for(form_of(op), false));
     return exec_decode_atomic(op) && select_handler(op, update);
 }

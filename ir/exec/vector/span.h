@@ -23,6 +23,7 @@ static inline void interleave(struct exec_span *span, const struct exec_range *r
     EVERY_LANE (lane) span->offset[lane] -= start;
     span->host = range->host + start;
     span->physical = range->physical + start;
+    span->has_room = false;
     span->shape = is_row ? SPAN_CONTIGUOUS : SPAN_SCATTERED;
 }
 
@@ -85,6 +86,7 @@ ALWAYS_INLINE struct exec_span *next_span(struct exec_core *core, const struct e
     span->bytes = bytes;
     span->access = access;
     span->is_deferred = false;
+    span->has_room = above >= ROW_BYTES;
     span->shape = lanes_where(is_first) == ALL_LANES                   ? SPAN_UNIFORM
                   : (lanes_where(in_order) & span->lanes) == ALL_LANES ? SPAN_CONTIGUOUS
                                                                        : SPAN_SCATTERED;
@@ -111,7 +113,7 @@ ALWAYS_INLINE void read_word(const struct exec_span *span, unsigned word, u32 *r
     } else if (span->shape == SPAN_UNIFORM) {
         u32 value = *(const u32 *)host;
         EVERY_LANE (lane) row[lane] = value;
-    } else {
+    } else if (!span->has_room || !pick_from_row(row, host, span->offset)) {
         gather_words(row, host, span->offset);
     }
 }
