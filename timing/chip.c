@@ -16,6 +16,8 @@ struct chip *chip_create(const struct gpu_config *config, const struct exec_host
     policies_init(&chip->policies, config);
     chip->host = host;
     chip->sms = NEW_ARRAY(struct sm *, config->gpu_sms);
+    chip->news = NEW_ARRAY(struct sm_news, config->gpu_sms);
+    for (uint32_t i = 0; i < config->gpu_sms; i++) chip->news[i].next_event = NEVER;
     chip->first_peer_reply = NEVER;
     crossbar_init(&chip->crossbar, config, threads);
     dispatcher_init(&chip->dispatcher, config);
@@ -31,6 +33,7 @@ void chip_destroy(struct chip *chip) {
     fifo_free(&chip->transfers);
     free(chip->partitions);
     free(chip->sms);
+    free(chip->news);
     free(chip);
 }
 
@@ -118,7 +121,10 @@ void chip_stop(struct chip *chip, struct timed_launch *launch, uint64_t now) {
     launch->is_stopped = true;
     launch->blocks = launch->blocks_started;
     dispatcher_remove(&chip->dispatcher, launch);
-    each_sm (sm, chip) sm_abandon(sm, launch, now);
+    each_sm (sm, chip) {
+        sm_abandon(sm, launch, now);
+        chip->news[sm->number].has_finished = sm->finished.count;
+    }
 }
 
 uint64_t chip_end_of(const struct chip *chip, const struct timed_launch *launch) {
@@ -149,17 +155,20 @@ void chip_collect(struct chip *chip, const struct timed_launch *launch, counters
     each_partition (partition, chip) take_counters(partition->counters[launch->slot], totals);
 }
 
-bool chip_sm_is_due(const struct chip *chip, uint32_t number, uint64_t end) {
-    return chip->sms[number] && (chip->sms[number]->next_event < end || crossbar_has_replies(&chip->crossbar, number));
-}
-
-void chip_run_sm(struct chip *chip, struct sm *sm, struct workbench *bench, unsigned worker, uint64_t start,
+void chip_run_sm(struct chip *chip, uint32_t number, struct workbench *bench, unsigned worker, uint64_t start,
                  uint64_t end) {
-    exec_core_move(sm->core, worker);
+    struct sm *sm = chip->sms[number];
+    struct sm_news *news = &chip->news[number];
+    news->has_run = news->next_event < end || crossbar_has_replies(&chip->crossbar, number);
+    if (!news->has_run) return;
+    crossbar_count_in(&chip->crossbar.sm_workers, worker);
+    exec_core_resume(news->core, worker);
     inbox_open(&sm->inbox, &bench->replies, start, end);
     crossbar_take_replies(&chip->crossbar, sm, &bench->replies);
     sm_run(sm, bench, start, end);
-    sm->epoch_requests = crossbar_send(&chip->crossbar, worker, sm, end);
+    uint32_t requests = crossbar_send(&chip->crossbar, worker, sm, end);
+    *news = (struct sm_news){sm_next_event(sm),      sm->core, sm->steps,         requests,
+                             exec_news_of(sm->core), true,     sm->finished.count};
 }
 
 static void serve_peer_link(struct chip *chip, uint64_t start) {
@@ -174,24 +183,28 @@ static void serve_peer_link(struct chip *chip, uint64_t start) {
 
 static void carry_blocks(struct chip *chip, uint64_t from, uint64_t horizon) {
     struct dispatcher *dispatcher = &chip->dispatcher;
-    each_sm (sm, chip) {
-        array_each (done, &sm->finished) array_push(&dispatcher->done, *done);
-        sm->finished.count = 0;
+    for (uint32_t i = 0; i < chip->sms_built; i++) {
+        if (!chip->news[i].has_finished) continue;
+        array_each (done, &chip->sms[i]->finished) array_push(&dispatcher->done, *done);
+        chip->sms[i]->finished.count = chip->news[i].has_finished = false;
     }
     dispatcher_run(dispatcher, from, horizon);
     array_each (dispatch, &dispatcher->dispatched) {
         struct sm **sm = &chip->sms[dispatch->sm];
-        if (!*sm)
-            *sm = sm_create(chip->config, &chip->policies,
-                            exec_core_create(chip->host, dispatch->sm, chip->config->gpu_clock_mhz), chip->watcher);
+        struct sm_news *news = &chip->news[dispatch->sm];
+        if (!*sm) {
+            news->core = exec_core_create(chip->host, dispatch->sm, chip->config->gpu_clock_mhz);
+            *sm = sm_create(chip->config, &chip->policies, news->core, chip->watcher);
+        }
         chip->sms_built = MAX(chip->sms_built, dispatch->sm + 1);
         fifo_push(&(*sm)->starts, dispatch->message);
-        (*sm)->next_event = MIN((*sm)->next_event, dispatch->message.time);
+        news->next_event = MIN(news->next_event, dispatch->message.time);
     }
     dispatcher->dispatched.count = 0;
 }
 
 void chip_run_partition(struct chip *chip, uint32_t number, unsigned worker, uint64_t start, uint64_t end) {
+    crossbar_count_in(&chip->crossbar.partition_workers, worker);
     partition_run(&chip->partitions[number], crossbar_take_requests(&chip->crossbar, worker, number, start),
                   chip->crossbar.bags[worker].replies, end + chip->config->crossbar_latency);
 }
@@ -208,6 +221,7 @@ uint64_t chip_next_event(const struct chip *chip) {
     if (next != NEVER) next -= MIN(next, chip->config->crossbar_latency);
     next = MIN(next, chip->first_peer_reply);
     each_partition (partition, chip) next = MIN(next, partition->first_reply);
-    each_sm (sm, chip) next = MIN(next, sm->finished.count ? 0 : sm->next_event);
+    for (const struct sm_news *news = chip->news; news < chip->news + chip->sms_built; news++)
+        next = MIN(next, news->has_finished ? 0 : news->next_event);
     return next;
 }

@@ -16,6 +16,17 @@ struct transfer {
     bool is_write;
 };
 
+// What the serial steps need of an SM. These lie side by side, so that those steps need not fetch every SM.
+struct sm_news {
+    uint64_t next_event;
+    struct exec_core *core;
+    // Of the last epoch:
+    uint32_t steps, requests;
+    struct exec_news executed;
+    bool has_run;
+    bool has_finished; // blocks, and the dispatcher has yet to hear
+};
+
 struct chip {
     const struct gpu_config *config;
     struct policies policies;
@@ -23,7 +34,8 @@ struct chip {
     const struct sm_watcher *watcher; // or NULL
     uint32_t code_lines;              // given to kernels so far
     struct sm **sms;                  // each is NULL until it gets a block
-    uint32_t sms_built;               // no SM from here on exists
+    struct sm_news *news;
+    uint32_t sms_built; // no SM from here on exists
     struct partition *partitions;
     uint32_t partition_count;
     struct dispatcher dispatcher;
@@ -51,8 +63,7 @@ uint64_t chip_end_of(const struct chip *chip, const struct timed_launch *launch)
 void chip_collect(struct chip *chip, const struct timed_launch *launch, counters totals);
 
 // The steps of the epoch from `start` to `end`. SMs can take theirs in parallel, and then partitions.
-bool chip_sm_is_due(const struct chip *chip, uint32_t number, uint64_t end);
-void chip_run_sm(struct chip *chip, struct sm *sm, struct workbench *bench, unsigned worker, uint64_t start,
+void chip_run_sm(struct chip *chip, uint32_t number, struct workbench *bench, unsigned worker, uint64_t start,
                  uint64_t end);
 void chip_run_partition(struct chip *chip, uint32_t number, unsigned worker, uint64_t start, uint64_t end);
 void chip_close_epoch(struct chip *chip, uint64_t start, uint64_t end);

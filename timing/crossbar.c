@@ -4,13 +4,14 @@
 
 enum { WORTH_COUNTING = 12 }; // packets; fewer are sorted by insertion alone
 
-#define each_bag(bag, crossbar)                                                                                        \
-    for (struct mailbag *bag = (crossbar)->bags; bag < (crossbar)->bags + (crossbar)->bag_count; bag++)
+#define each_bag(bag, crossbar, count)                                                                                 \
+    for (struct mailbag *bag = (crossbar)->bags; bag < (crossbar)->bags + (crossbar)->count; bag++)
 
 void crossbar_init(struct crossbar *crossbar, const struct gpu_config *config, unsigned threads) {
-    *crossbar = (struct crossbar){NEW_ARRAY(struct mailbag, threads), threads, config->dram_channels / config->l2_sides,
-                                  config->gpu_sms, config->l2_sides - 1};
-    each_bag(bag, crossbar) {
+    *crossbar = (struct crossbar){must_alloc_aligned(threads * sizeof *crossbar->bags), threads,
+                                  config->dram_channels / config->l2_sides, config->gpu_sms,
+                                  .side_shift = config->l2_sides - 1};
+    each_bag (bag, crossbar, bag_count) {
         bag->requests = NEW_ARRAY(packet_list, crossbar->partition_count + 1);
         bag->replies = NEW_ARRAY(packet_list, crossbar->sm_count);
         for (uint32_t i = 0; i <= crossbar->partition_count; i++) bag->requests[i].is_dense = true;
@@ -19,7 +20,7 @@ void crossbar_init(struct crossbar *crossbar, const struct gpu_config *config, u
 }
 
 void crossbar_free(struct crossbar *crossbar) {
-    each_bag(bag, crossbar) {
+    each_bag (bag, crossbar, bag_count) {
         for (uint32_t i = 0; i <= crossbar->partition_count; i++) array_free(&bag->requests[i]);
         for (uint32_t i = 0; i < crossbar->sm_count; i++) array_free(&bag->replies[i]);
         array_free(&bag->sorted);
@@ -34,10 +35,7 @@ uint32_t crossbar_send(const struct crossbar *crossbar, unsigned worker, struct 
     uint32_t sent = 0;
     for (; sent < fifo_length(&sm->outbox); sent++) {
         const struct packet *packet = fifo_front(&sm->outbox) + sent;
-        if (packet->time >= end) {
-            sm->next_event = MIN(sm->next_event, packet->time);
-            break;
-        }
+        if (packet->time >= end) break;
         packet_list *list = &requests[packet->is_for_peer ? crossbar->partition_count
                                                           : (uint32_t)packet->channel >> crossbar->side_shift];
         *array_add(list) = *packet;
@@ -64,9 +62,11 @@ static void sort_by_insertion(packet_list *list) {
 
 static void sort_by_counting(const struct crossbar *crossbar, uint32_t partition, uint64_t start, struct packet *to) {
     uint32_t before[MAX_EPOCH_CYCLES + 1] = {0};
-    each_bag(bag, crossbar) array_each (packet, &bag->requests[partition]) before[packet->time - start + 1]++;
+    each_bag (bag, crossbar, sm_workers)
+        array_each (packet, &bag->requests[partition]) before[packet->time - start + 1]++;
     for (unsigned at = 1; at < MAX_EPOCH_CYCLES; at++) before[at] += before[at - 1];
-    each_bag(bag, crossbar) array_each (packet, &bag->requests[partition]) to[before[packet->time - start]++] = *packet;
+    each_bag (bag, crossbar, sm_workers)
+        array_each (packet, &bag->requests[partition]) to[before[packet->time - start]++] = *packet;
 }
 
 static void move_packets(packet_list *to, packet_list *from) {
@@ -81,26 +81,27 @@ const packet_list *crossbar_take_requests(const struct crossbar *crossbar, unsig
                                           uint64_t start) {
     packet_list *sorted = &crossbar->bags[worker].sorted;
     size_t count = sorted->count = 0;
-    each_bag(bag, crossbar) count += bag->requests[partition].count;
+    each_bag (bag, crossbar, sm_workers) count += bag->requests[partition].count;
     if (count >= WORTH_COUNTING) {
         array_reserve(sorted, count);
         sorted->count = count;
         sort_by_counting(crossbar, partition, start, sorted->items);
-        each_bag(bag, crossbar) bag->requests[partition].count = 0;
+        each_bag (bag, crossbar, sm_workers) bag->requests[partition].count = 0;
     } else {
-        each_bag(bag, crossbar) move_packets(sorted, &bag->requests[partition]);
+        each_bag (bag, crossbar, sm_workers) move_packets(sorted, &bag->requests[partition]);
     }
     sort_by_insertion(sorted);
     return sorted;
 }
 
 bool crossbar_has_replies(const struct crossbar *crossbar, uint32_t sm) {
-    each_bag(bag, crossbar) if (bag->replies[sm].count) return true;
+    each_bag (bag, crossbar, partition_workers)
+        if (bag->replies[sm].count) return true;
     return false;
 }
 
 void crossbar_take_replies(const struct crossbar *crossbar, struct sm *sm, struct due_replies *due) {
-    each_bag(bag, crossbar) {
+    each_bag (bag, crossbar, partition_workers) {
         if (!bag->replies[sm->number].count) continue;
         inbox_deliver(&sm->inbox, due, &bag->replies[sm->number]);
         bag->replies[sm->number].count = 0;

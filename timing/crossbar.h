@@ -4,19 +4,28 @@
 
 #include "timing/inbox.h"
 
+#include <stdatomic.h>
+
 struct sm;
 
 struct mailbag {
-    packet_list *requests; // by partition, and after those for the link to other GPUs
-    packet_list *replies;  // by SM
+    _Alignas(HOST_LINE_BYTES) packet_list *requests; // by partition, and after those for the link to other GPUs
+    packet_list *replies;                            // by SM
     packet_list sorted;
 };
 
 struct crossbar {
     struct mailbag *bags;
     uint32_t bag_count, partition_count, sm_count;
+    // The bags from these on are empty, of requests and of replies. Each is set to 1 before the senders run.
+    atomic_uint sm_workers, partition_workers;
     unsigned side_shift; // from a channel to its partition
 };
+
+static inline void crossbar_count_in(atomic_uint *workers, unsigned worker) {
+    for (unsigned count = *workers; count <= worker && !atomic_compare_exchange_weak(workers, &count, worker + 1);) {
+    }
+}
 
 void crossbar_init(struct crossbar *crossbar, const struct gpu_config *config, unsigned threads);
 void crossbar_free(struct crossbar *crossbar);

@@ -65,6 +65,10 @@ HOT void sm_run(struct sm *sm, struct workbench *bench, uint64_t start, uint64_t
         lsu_receive(sm, replies[i]);
     }
     run_until(sm, end);
-    uint64_t next_turn = subcores_next_event(sm), next_reply = inbox_next_event(&sm->inbox);
-    sm->next_event = MIN(MIN(next_turn, next_reply), sm->next_start);
+}
+
+uint64_t sm_next_event(const struct sm *sm) {
+    uint64_t turn = subcores_next_event(sm), reply = inbox_next_event(&sm->inbox);
+    uint64_t request = fifo_length(&sm->outbox) ? fifo_front(&sm->outbox)->time : NEVER;
+    return MIN(MIN(turn, reply), MIN(request, sm->next_start));
 }

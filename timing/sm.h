@@ -104,11 +104,10 @@ struct sm {
     struct scheduler_hooks *schedulers; // NULL under the inlined ones, greedy-oldest and greedy-youngest
     const struct sm_watcher *watcher;
     uint64_t epoch_start; // of the last that it ran
-    uint64_t now, next_event, next_start;
-    uint64_t steps;          // in that epoch
-    uint32_t epoch_requests; // likewise
-    uint64_t origin;         // the cycle from which scoreboards count
-    uint32_t *scoreboards;   // slot by slot
+    uint64_t now, next_start;
+    uint64_t steps;        // in that epoch
+    uint64_t origin;       // the cycle from which scoreboards count
+    uint32_t *scoreboards; // slot by slot
     uint32_t scoreboard_places;
     uint32_t guard_delay; // what a predicate takes longer to reach a guard, as a scoreboard counts
     struct vector_code code;
@@ -165,6 +164,8 @@ struct sm *sm_create(const struct gpu_config *config, const struct policies *pol
 void sm_destroy(struct sm *sm);
 // Takes the replies that the workbench has been given.
 void sm_run(struct sm *sm, struct workbench *bench, uint64_t start, uint64_t end);
+// After an epoch: the first cycle at which it has something to do unless a message comes, or NEVER.
+uint64_t sm_next_event(const struct sm *sm);
 // Ends the blocks of a launch that has been stopped.
 void sm_abandon(struct sm *sm, const struct timed_launch *launch, uint64_t now);
 

@@ -22,7 +22,6 @@ struct sm *sm_create(const struct gpu_config *config, const struct policies *pol
     sm->core = core;
     sm->watcher = watcher;
     sm->number = core->number;
-    sm->next_event = NEVER;
     sm->code = vector_code_baseline;
     sm->prefers_youngest = prefers_youngest(config);
     for (unsigned sectors = 1; sectors <= LINE_SECTORS; sectors++) {

@@ -41,22 +41,28 @@ void timed_start(struct engine *engine, struct run *run) {
     chip_drop_transfers(chip);
 }
 
+static void take_news(struct engine *engine, struct exec_core *core, struct exec_news news) {
+    engine->stored_lines += news.stored_lines;
+    if (news.stored_lines) array_push(&engine->storing, core);
+    // A debugger reads through any core's log, which must then be cleared at the commit.
+    if (news.needs_attention || engine->options.keeps_order) array_push(&engine->needy, core);
+}
+
 static void run_timed_sm(void *context, uint32_t index, unsigned worker) {
     struct engine *engine = context;
-    chip_run_sm(engine->chip, engine->due.items[index], &engine->benches[worker], worker, engine->now,
-                engine->epoch_end);
+    chip_run_sm(engine->chip, index, &engine->benches[worker], worker, engine->now, engine->epoch_end);
 }
 
 static uint64_t run_timed_sms(struct engine *engine, unsigned threads, uint64_t *requests) {
-    engine->due.count = 0;
-    for (uint32_t i = 0; i < engine->chip->sms_built; i++)
-        if (chip_sm_is_due(engine->chip, i, engine->epoch_end)) array_push(&engine->due, engine->chip->sms[i]);
-    run_tasks(engine, threads, engine->due.count, run_timed_sm, engine);
+    struct chip *chip = engine->chip;
+    chip->crossbar.sm_workers = 1;
+    run_tasks(engine, threads, chip->sms_built, run_timed_sm, engine);
     uint64_t steps = 0;
-    array_each (sm, &engine->due) {
-        steps += (*sm)->steps;
-        *requests += (*sm)->epoch_requests;
-        array_push(&engine->stepped, (*sm)->core);
+    for (const struct sm_news *news = chip->news; news < chip->news + chip->sms_built; news++) {
+        if (!news->has_run) continue;
+        steps += news->steps;
+        *requests += news->requests;
+        take_news(engine, news->core, news->executed);
     }
     return steps;
 }
@@ -73,7 +79,7 @@ static uint64_t run_functional_sms(struct engine *engine, unsigned threads) {
         if (!sm->steps) continue;
         steps += sm->steps;
         engine->epoch_end = MAX(engine->epoch_end, engine->now + sm->steps);
-        array_push(&engine->stepped, sm->core);
+        take_news(engine, sm->core, sm->news);
     }
     return steps;
 }
@@ -81,18 +87,16 @@ static uint64_t run_functional_sms(struct engine *engine, unsigned threads) {
 static void commit_shard(void *context, uint32_t shard, unsigned worker) {
     const struct engine *engine = context;
     (void)worker;
-    array_each (core, &engine->stepped) log_commit_shard(&(*core)->log, shard);
+    array_each (core, &engine->storing) log_commit_shard(&(*core)->log, shard);
 }
 
 // Either way, the stores to one line land in the order of the SMs.
 static void commit_stores(struct engine *engine, bool *changed) {
-    uint64_t lines = 0;
-    array_each (core, &engine->stepped) lines += (*core)->log.lines.count;
-    unsigned threads = threads_for(engine, lines / LINES_PER_THREAD);
+    unsigned threads = threads_for(engine, engine->stored_lines / LINES_PER_THREAD);
     if (threads > 1 && !changed)
         run_tasks(engine, threads, LOG_SHARDS, commit_shard, engine);
     else
-        array_each (core, &engine->stepped) log_commit_stores(&(*core)->log, changed);
+        array_each (core, &engine->storing) log_commit_stores(&(*core)->log, changed);
 }
 
 static void run_partition(void *context, uint32_t index, unsigned worker) {
@@ -106,9 +110,10 @@ static void run_memory_side(struct engine *engine, uint32_t partitions, uint64_t
     bool *changed = engine->watchdog.is_probing ? &engine->watchdog.memory_changed : NULL;
     commit_stores(engine, changed);
     double began = host_seconds();
+    if (partitions) engine->chip->crossbar.partition_workers = 1;
     workers_start(engine->workers, threads_for(engine, work / WORK_PER_THREAD), partitions, run_partition, engine);
     double committing = host_seconds();
-    array_each (core, &engine->stepped) exec_commit_deferred(*core, changed);
+    array_each (core, &engine->needy) exec_commit_deferred(*core, changed);
     double committed = host_seconds();
     workers_finish(engine->workers);
     engine->parallel_seconds += committing - began + host_seconds() - committed;
@@ -118,7 +123,7 @@ uint64_t engine_epoch(struct engine *engine, bool timed, bool functional) {
     uint64_t start = engine->now, functional_steps = 0, timed_steps = 0, requests = 0;
     unsigned threads = threads_for(engine, engine->last_work / WORK_PER_THREAD);
     if (!engine->options.keeps_order) workers_turn_round(engine->workers);
-    engine->stepped.count = 0;
+    engine->storing.count = engine->needy.count = engine->stored_lines = 0;
     engine->epoch_end = start + 1;
     if (functional) functional_steps = run_functional_sms(engine, threads);
     if (timed) {
@@ -129,6 +134,6 @@ uint64_t engine_epoch(struct engine *engine, bool timed, bool functional) {
     if (timed) chip_close_epoch(engine->chip, start, engine->epoch_end);
     engine->now = engine->epoch_end;
     engine->last_work = timed_steps + WORK_PER_REQUEST * requests + functional_steps / FUNCTIONAL_SPEED_UP;
-    array_each (core, &engine->stepped) report_faults(engine, *core);
+    array_each (core, &engine->needy) report_faults(engine, *core);
     return functional_steps + timed_steps;
 }

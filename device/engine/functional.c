@@ -74,7 +74,7 @@ static void start_blocks(struct engine *engine, uint32_t number, struct run *run
         if (!sm->core) {
             sm->core = exec_core_create(&engine->host, number, engine->config->gpu_clock_mhz);
             sm->core->stops_for_results = true;
-            exec_core_move(sm->core, worker);
+            exec_core_resume(sm->core, worker);
         }
         if (sm->core->faults.count) return;
         uint64_t began = sm->core->clock = MAX(sm->core->clock, engine->now);
@@ -90,13 +90,14 @@ void functional_run_sm(struct engine *engine, uint32_t number, unsigned worker) 
     uint64_t began = sm->core ? MAX(sm->core->clock, engine->now) : engine->now;
     if (sm->core) {
         sm->core->clock = began;
-        exec_core_move(sm->core, worker);
+        exec_core_resume(sm->core, worker);
         each_bit (slot, sm->core->used_blocks) run_block(sm, &sm->core->blocks[slot]);
     }
     array_each (run, &engine->runs)
         if ((*run)->next_block && !(*run)->timed.is_stopped && (*run)->start <= engine->now)
             start_blocks(engine, number, *run, worker);
     sm->steps = sm->core && sm->core->clock > began ? sm->core->clock - began : 0;
+    if (sm->steps) sm->news = exec_news_of(sm->core);
 }
 
 void functional_stop(struct engine *engine, struct run *run) {

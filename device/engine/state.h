@@ -22,6 +22,7 @@ struct quick_sm {
     struct exec_core *core;
     struct resources used;
     uint64_t steps; // in the last epoch
+    struct exec_news news;
 };
 
 struct watchdog {
@@ -44,11 +45,12 @@ struct engine {
     uint64_t last_work; // in timed steps: the last epoch's, which tells how many threads the next is worth
     struct quick_sm *quick_sms;
     uint32_t next_quick_sm;
-    ARRAY(struct run *) runs;          // oldest first
-    ARRAY(struct sm *) due;            // the timed SMs that have something to do in this epoch
-    ARRAY(struct exec_core *) stepped; // the cores that ran in this epoch, in the order of their commits
-    uint64_t now;                      // cycles
-    double parallel_seconds;           // of the host, in this call of engine_run
+    ARRAY(struct run *) runs; // oldest first
+    // Cores, in the order of their commits: those that stored in this epoch, and those that need attention.
+    ARRAY(struct exec_core *) storing, needy;
+    uint64_t stored_lines;
+    uint64_t now;            // cycles
+    double parallel_seconds; // of the host, in this call of engine_run
     uint64_t launch_count;
     struct usage used;   // by the timed launches that have ended, and the blocks of all that have started
     uint64_t used_until; // the cycle at which the last of them ended

@@ -44,7 +44,7 @@ bool watchdog_finds_deadlock(struct engine *engine, uint64_t steps) {
 
     if (watchdog->is_probing) {
         bool is_refuted = watchdog->memory_changed;
-        array_each (core, &engine->stepped) is_refuted |= exec_probe_is_refuted(*core);
+        each_core (core, engine) is_refuted |= exec_probe_is_refuted(core);
         if (!is_refuted && watchdog->quiet_steps < watchdog->probe_ends) return false;
         watchdog->is_stuck = end_probe(engine) && !is_refuted;
         return watchdog->is_stuck;

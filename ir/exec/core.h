@@ -206,11 +206,23 @@ struct exec_tally *exec_launch_tally(const struct exec_launch *launch);
 
 struct exec_core *exec_core_create(const struct exec_host *host, uint32_t number, uint32_t clock_mhz);
 void exec_core_destroy(struct exec_core *core);
-// Comes before a host thread runs the core.
-static inline void exec_core_move(struct exec_core *core, unsigned worker) {
+// Comes before a host thread runs the core for an epoch. What it logged in an earlier one has been committed.
+static inline void exec_core_resume(struct exec_core *core, unsigned worker) {
     core->worker = worker;
     core->spans = core->host->workers[worker].spans;
+    if (core->log.lines.count) log_clear(&core->log);
 }
+
+// What a core's epoch leaves to be done, for those that would otherwise fetch every core from another thread's cache.
+struct exec_news {
+    uint32_t stored_lines;
+    bool needs_attention; // it has faults, or something for exec_commit_deferred
+};
+static inline struct exec_news exec_news_of(const struct exec_core *core) {
+    return (struct exec_news){core->log.lines.count, core->log.deferred.count || core->awaiting_commit ||
+                                                         core->faults.count || core->stray.kind};
+}
+
 void exec_worker_free(struct exec_worker *worker);
 // The caller has made sure that there is room. `index` counts blocks with x fastest.
 struct exec_block *exec_block_start(struct exec_core *core, const struct exec_launch *launch, uint64_t index);
