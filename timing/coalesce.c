@@ -54,16 +54,13 @@ unsigned distinct_addresses(const struct exec_span *span) {
     return count;
 }
 
-HOT unsigned tag_passes(const struct line_access *lines, unsigned count, unsigned banks) {
+unsigned tag_passes(const struct line_access *lines, unsigned count, unsigned banks) {
     uint16_t in_bank[WARP_LANES] = {0}, most = 0;
-    if (LIKELY(banks == 4)) { // the usual four counts stay in one register
-        uint64_t four = 0;
-        for (unsigned i = 0; i < count; i++) four += UINT64_C(1) << 16 * deal_hashed(lines[i].line, 4);
-        memcpy(in_bank, &four, sizeof four);
-    } else {
-        for (unsigned i = 0; i < count; i++) in_bank[deal_hashed(lines[i].line, banks)]++;
+    for (unsigned i = 0; i < count; i++) {
+        unsigned bank = deal_hashed(lines[i].line, banks);
+        in_bank[bank]++;
+        most = MAX(most, in_bank[bank]);
     }
-    for (unsigned bank = 0; bank < banks; bank++) most = MAX(most, in_bank[bank]);
     return most;
 }
 

@@ -123,28 +123,42 @@ static unsigned write_through_l1(struct access *access, struct line_access line)
     return hits;
 }
 
-enum { LINES_AHEAD = 6 }; // for which the host is asked
+struct sector_counts {
+    unsigned all, hits;
+};
 
-// Under the default policies. Returns how many sectors hit.
-static unsigned access_lines(struct access *access, const struct line_access *lines, unsigned count, bool has_result) {
-    unsigned hits = 0;
-    const struct line_access *line = lines, *end = lines + count;
-    for (unsigned i = 1; i < MIN(count, LINES_AHEAD); i++) prefetch_line(access->sm, lines[i].line);
-    if (access->span.access == EXEC_UPDATE)
-        for (; line < end; line++) send(access, has_result ? PACKET_ATOMIC : PACKET_REDUCTION, *line, access->load);
-    else if (access->span.access == EXEC_WRITE)
-        for (; line < end; line++) {
-            if (line + LINES_AHEAD < end) cache_prefetch(&access->sm->l1, line[LINES_AHEAD].line);
-            hits += sector_count(write_through_l1(access, *line));
-        }
-    else if (access->cost->bypasses_l1 || access->span.is_deferred) // a deferred value is not there before the commit
-        for (; line < end; line++) send(access, PACKET_READ, *line, access->load);
-    else
-        for (; line < end; line++) {
-            if (line + LINES_AHEAD < end) prefetch_line(access->sm, line[LINES_AHEAD].line);
-            hits += sector_count(read_through_l1(access, *line));
-        }
-    return hits;
+// Under the default policies.
+ALWAYS_INLINE struct sector_counts access_lines(struct access *access, const struct line_access *lines,
+                                                bool has_result) {
+    struct sector_counts sectors = {0};
+    const struct line_access *end = lines + access->span.lines;
+    bool skips_l1 =
+        access->cost->bypasses_l1 || access->span.is_deferred; // a deferred value is not there before the commit
+    enum exec_access kind = access->span.access;
+    if (kind != EXEC_UPDATE && !access->sm->is_l1_warm)
+        for (const struct line_access *line = lines + 1; line < end; line++)
+            prefetch_line(access->sm, line->line, kind == EXEC_READ);
+    for (const struct line_access *line = lines; line < end; line++) {
+        sectors.all += sector_count(line->sectors);
+        if (kind == EXEC_READ && !skips_l1)
+            sectors.hits += sector_count(read_through_l1(access, *line));
+        else if (kind == EXEC_WRITE)
+            sectors.hits += sector_count(write_through_l1(access, *line));
+        else
+            send(access,
+                 kind == EXEC_READ ? PACKET_READ
+                 : has_result      ? PACKET_ATOMIC
+                                   : PACKET_REDUCTION,
+                 *line, access->load);
+    }
+    access->sm->l1_uses += kind == EXEC_UPDATE ? 0 : access->span.lines;
+    return sectors;
+}
+
+static struct sector_counts access_with_hooks(struct access *access, const struct line_access *lines, bool has_result) {
+    struct sector_counts sectors = {.hits = l1_hooks_access(access, lines, access->span.lines, has_result)};
+    for (unsigned i = 0; i < access->span.lines; i++) sectors.all += sector_count(lines[i].sectors);
+    return sectors;
 }
 
 static void count_sectors(const struct access *access, unsigned sectors, unsigned hits) {
@@ -166,14 +180,11 @@ static void count_sectors(const struct access *access, unsigned sectors, unsigne
 ALWAYS_INLINE uint64_t access_global(struct access *access, const struct line_access *lines, bool has_result,
                                      bool is_general) {
     struct sm *sm = access->sm;
-    unsigned count = access->span.lines, sectors = 0;
     access->time = MAX(sm->lsu_free, sm->now);
     if (access->load == NO_LINK) access->load = pool_take(&sm->loads);
-    for (unsigned i = 0; i < count; i++) sectors += sector_count(lines[i].sectors);
-    sm->l1_uses += count;
-    count_sectors(access, sectors,
-                  is_general && sm->l1.hooks ? l1_hooks_access(access, lines, count, has_result)
-                                             : access_lines(access, lines, count, has_result));
+    struct sector_counts sectors = is_general && sm->l1.hooks ? access_with_hooks(access, lines, has_result)
+                                                              : access_lines(access, lines, has_result);
+    count_sectors(access, sectors.all, sectors.hits);
     return take_passes(sm, access->span.passes) + sm->config->l1_latency;
 }
 

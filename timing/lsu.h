@@ -47,16 +47,16 @@ ALWAYS_INLINE uint64_t lsu_access_plainly(struct sm *sm, struct timed_warp *warp
     return MAX(done, sm->now + warp->cost->latency);
 }
 
-ALWAYS_INLINE void prefetch_line(const struct sm *sm, uint32_t line) {
+ALWAYS_INLINE void prefetch_line(const struct sm *sm, uint32_t line, bool may_miss) {
     cache_prefetch(&sm->l1, line);
-    host_prefetch(&sm->misses.buckets[miss_bucket(line)]);
+    if (may_miss) host_prefetch(&sm->misses.buckets[miss_bucket(line)]);
 }
 
 // Asks the host for what the warp's next instruction, an access through L1, will need first.
 ALWAYS_INLINE void lsu_prefetch(const struct sm *sm, const struct timed_warp *warp) {
     const union trace_entry *entry = warp->trace.items + warp->trace.next;
     if (!warp->steps_left || !warp->cost->accesses || !entry->span.lines) return;
-    prefetch_line(sm, entry[1].line.line);
+    prefetch_line(sm, entry[1].line.line, true);
 }
 
 ALWAYS_INLINE void prefetch_warp(const struct sm *sm, size_t slot) {

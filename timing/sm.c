@@ -3,7 +3,7 @@
 #include "timing/scoreboard.h"
 
 // The other SMs have pushed this one out of the host's cache.
-static void warm_up(const struct sm *sm) {
+static void warm_warps(const struct sm *sm) {
     uint64_t awake = sm->starved ? 0 : sm->used_warps & ~(sm->loading | sm->sleeping | sm->retired);
     size_t scoreboard_bytes = sm->scoreboard_places * sizeof *sm->scoreboards;
     each_bit (slot, awake) {
@@ -16,10 +16,17 @@ static void warm_up(const struct sm *sm) {
         host_touch(trace->items + trace->next, 1);
         host_touch(trace->items + MIN(trace->next + 5, trace->count - 1), 1);
     }
-    if (sm->l1.sets && sm->l1_uses > sm->l1.set_count / 2) {
-        host_touch(sm->l1.sets, sm->l1.set_count * sizeof *sm->l1.sets);
-        host_touch(sm->misses.buckets, sizeof sm->misses.buckets);
-    }
+}
+
+// Where many lines will be looked up, streaming all the tags in costs the host less than fetching each.
+static void warm_l1(struct sm *sm, size_t replies) {
+    sm->is_l1_warm = sm->l1.sets && sm->l1_uses + MIN(replies, sm->misses.open.count) > sm->l1.set_count / 2;
+    if (!sm->is_l1_warm) return;
+    host_touch(sm->l1.sets, sm->l1.set_count * sizeof *sm->l1.sets);
+    host_touch(sm->misses.buckets, sizeof sm->misses.buckets);
+    host_touch(sm->misses.open.items, sm->misses.open.count * ITEM_SIZE(&sm->misses.open));
+    host_touch(sm->misses.later.items, sm->misses.later.count * ITEM_SIZE(&sm->misses.later));
+    host_touch(sm->loads.items, sm->loads.count * ITEM_SIZE(&sm->loads));
 }
 
 static void issue_until(struct sm *sm, uint64_t cycle) {
@@ -47,9 +54,11 @@ HOT void sm_run(struct sm *sm, struct workbench *bench, uint64_t start, uint64_t
     due_replies_sort(&bench->replies);
     const struct packet **replies = bench->replies.sorted.items;
     size_t count = bench->replies.sorted.count;
-    for (size_t i = 0; i < MIN(count, 6); i++) lsu_prefetch_reply(sm, replies[i], 0);
-    warm_up(sm);
-    for (size_t i = 0; i < MIN(count, 3); i++) lsu_prefetch_reply(sm, replies[i], 1);
+    warm_l1(sm, count);
+    size_t cold = sm->is_l1_warm ? 0 : count; // replies for which the host is asked, some ahead
+    for (size_t i = 0; i < MIN(cold, 6); i++) lsu_prefetch_reply(sm, replies[i], 0);
+    warm_warps(sm);
+    for (size_t i = 0; i < MIN(cold, 3); i++) lsu_prefetch_reply(sm, replies[i], 1);
     subcores_open_epoch(sm, start);
     scoreboards_keep_up(sm, start);
     sm->bench = bench;
@@ -57,9 +66,9 @@ HOT void sm_run(struct sm *sm, struct workbench *bench, uint64_t start, uint64_t
     sm->now = start;
     sm->next_start = next_start(sm);
     for (size_t i = 0; i < count; i++) {
-        if (i + 6 < count) lsu_prefetch_reply(sm, replies[i + 6], 0);
-        if (i + 3 < count) lsu_prefetch_reply(sm, replies[i + 3], 1);
-        if (i + 1 < count) lsu_prefetch_reply(sm, replies[i + 1], 2);
+        if (i + 6 < cold) lsu_prefetch_reply(sm, replies[i + 6], 0);
+        if (i + 3 < cold) lsu_prefetch_reply(sm, replies[i + 3], 1);
+        if (i + 1 < cold) lsu_prefetch_reply(sm, replies[i + 1], 2);
         run_until(sm, replies[i]->time);
         sm->now = replies[i]->time;
         lsu_receive(sm, replies[i]);

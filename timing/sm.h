@@ -113,6 +113,7 @@ struct sm {
     struct vector_code code;
     bool prefers_youngest;
     bool is_profiled; // some launch has counters for each instruction
+    bool is_l1_warm;  // the host has all its tags and misses cached for this epoch
     bool is_general;  // the issue loop cannot take its short cuts
 
     // Slots. A live warp has a cycle in its group, or is in one of the first two, or at a barrier.

@@ -5,6 +5,7 @@
 #include "ir/exec/vector/lanes.h"
 #include "timing/cache.h"
 #include "timing/coalesce.h"
+#include "timing/policies/spread.h"
 
 ALWAYS_INLINE unsigned sectors_between(uint64_t first, uint64_t last) {
     return (2U << last % LINE_BYTES / SECTOR_BYTES) - (1U << first % LINE_BYTES / SECTOR_BYTES);
@@ -51,6 +52,13 @@ ALWAYS_INLINE unsigned coalesce(const struct exec_span *span, struct line_access
         lines[count++] = (struct line_access){own, sectors, 0};
     } while ((left &= ~same) && (count == 1 || count_lanes(same) >= WORTH_A_PASS));
     return left ? coalesce_lanes(span, left, count, lines, lanes_of) : count;
+}
+
+// As tag_passes for the usual four banks, where `lines` has room for one in each lane and no more are used.
+ALWAYS_INLINE unsigned passes_over_four_banks(const struct line_access *lines, unsigned count) {
+    u32 four = 0; // a byte for each
+    EVERY_LANE (i) four += (u32)(i < count) << 8 * deal_hashed(lines[i].line, 4);
+    return MAX(MAX(four & 0xff, four >> 8 & 0xff), MAX(four >> 16 & 0xff, four >> 24));
 }
 
 ALWAYS_INLINE unsigned bank_passes_remembered(struct bank_memo *memo, const struct exec_span *span, unsigned banks) {

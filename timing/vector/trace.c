@@ -5,7 +5,7 @@
 #include "timing/vector/coalesce.h"
 
 enum {
-    TRACE_QUOTA = 64, // entries, after which a warp stops executing ahead
+    TRACE_QUOTA = 256, // entries, after which a warp stops executing ahead
     LONGEST_SEGMENT = UINT8_MAX,
     LONGEST_SLEEP_NS = 1000000,
 };
@@ -26,6 +26,16 @@ static bool is_lone_integer(const struct exec_span *span, const struct op_cost *
     return combines_lanes(span, cost) || (!cost->is_float && is_power_of_two(span->lanes));
 }
 
+// The tags lie in banks, and so does the data.
+ALWAYS_INLINE unsigned read_passes(const struct sm *sm, const struct exec_span *span, const struct line_access *lines,
+                                   unsigned count) {
+    unsigned tag_banks = sm->config->lsu_lines_per_cycle;
+    unsigned for_tags = tag_banks == 4 && most_lines(span) == WARP_LANES ? passes_over_four_banks(lines, count)
+                                                                         : tag_passes(lines, count, tag_banks);
+    unsigned for_data = bank_passes_remembered(&sm->bench->bank_memo, span, sm->config->shared_banks);
+    return MAX(for_tags, for_data);
+}
+
 static __attribute__((noinline)) void trace_lines(const struct sm *sm, struct trace *trace,
                                                   const struct exec_span *span, const struct op_cost *cost,
                                                   struct traced_span traced) {
@@ -39,9 +49,8 @@ static __attribute__((noinline)) void trace_lines(const struct sm *sm, struct tr
             lines[i].rounds = is_power_of_two(lanes[i]) ? 1 : atomic_rounds(span, lanes[i]);
     if (reads_constants(traced))
         traced.passes = distinct_addresses(span);
-    else if (count > 1 && span->access == EXEC_READ) // the tags lie in banks, and so does the data
-        traced.passes = MAX(tag_passes(lines, count, sm->config->lsu_lines_per_cycle),
-                            bank_passes_remembered(&sm->bench->bank_memo, span, sm->config->shared_banks));
+    else if (count > 1 && span->access == EXEC_READ)
+        traced.passes = read_passes(sm, span, lines, count);
     const struct exec_host *host = sm->core->host;
     traced.is_on_peer = UNLIKELY(host->is_on_peer) && host->is_on_peer(host->context, span->address);
     traced.ideal = MIN(sectors, ideal_sectors(span));
