@@ -37,6 +37,7 @@ static inline void array_release(void *items, size_t bytes, bool is_dense) {
         __typeof__(*(array)->items) pushed_ = __VA_ARGS__;                                                             \
         *array_add(array) = pushed_;                                                                                   \
     } while (0)
+#define array_touch(array) host_touch((array)->items, (array)->count *ITEM_SIZE(array))
 #define array_pop(array) ((array)->items[--(array)->count])
 #define array_last(array) ((array)->items[(array)->count - 1])
 #define array_free(array)                                                                                              \

@@ -96,3 +96,12 @@ bool cache_touch(struct cache *cache, uint32_t line) {
 bool cache_holds(const struct cache *cache, uint32_t line) {
     return cache_peek_deep(cache, line % cache->set_count, line);
 }
+
+size_t cache_host_lines(const struct cache *cache) {
+    return (size_t)cache->set_count * (is_often_deep(cache) ? depth_of(cache) : 1);
+}
+
+void cache_warm_up(const struct cache *cache) {
+    if (cache->sets) host_touch(cache->sets, layer_bytes(cache));
+    if (is_often_deep(cache)) host_touch(cache->deeper, (depth_of(cache) - 1) * layer_bytes(cache));
+}

@@ -115,13 +115,19 @@ ALWAYS_INLINE struct line_state *cache_use(struct cache *cache, uint32_t line, s
     return cache_use_in(cache, cache_set_of(cache, line), line, evicted);
 }
 
+ALWAYS_INLINE bool is_often_deep(const struct cache *cache) { return cache->deep_sets > cache->set_count / 8; }
+
 // Asks the host for a set that will soon be needed.
 ALWAYS_INLINE void cache_prefetch(const struct cache *cache, uint32_t line) {
     if (UNLIKELY(!cache->sets)) return;
     uint32_t set = cache_set_of(cache, line);
     host_prefetch(&cache->sets[set]);
-    if (cache->deep_sets > cache->set_count / 8) host_prefetch(&cache->deeper[(size_t)set * ((cache->ways - 1) / 8)]);
+    if (is_often_deep(cache)) host_prefetch(&cache->deeper[(size_t)set * ((cache->ways - 1) / 8)]);
 }
+
+// The lines of the host's cache that all its sets take, and a way to bring them there.
+size_t cache_host_lines(const struct cache *cache);
+void cache_warm_up(const struct cache *cache);
 
 static inline unsigned sector_count(unsigned sectors) { return 0x4332322132212110 >> 4 * sectors & 7; }
 

@@ -19,6 +19,12 @@ unsigned misses_join(struct misses *misses, uint32_t line, unsigned sectors, uin
     return joined;
 }
 
+void misses_warm_up(const struct misses *misses) {
+    host_touch(misses->buckets, sizeof misses->buckets);
+    array_touch(&misses->open);
+    array_touch(&misses->later);
+}
+
 void misses_free(struct misses *misses) {
     pool_free(&misses->open);
     pool_free(&misses->later);

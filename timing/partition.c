@@ -346,7 +346,7 @@ static void run_dram(struct partition *partition, uint64_t time) {
             dram_decide(channel);
             continue;
         }
-        prefetch_fills(partition, &channel->served);
+        if (!partition->is_warm) prefetch_fills(partition, &channel->served);
         struct dram_request fill = *fifo_front(&channel->served);
         fifo_drop(&channel->served, 1);
         finish_fill(partition, side, fill);
@@ -365,15 +365,28 @@ static void prefetch_request(const struct partition *partition, const struct pac
     host_prefetch(&partition->misses.buckets[miss_bucket(key)]);
 }
 
+// Where many lines will be looked up, streaming all the tags in costs the host less than fetching each.
+static void warm_up(struct partition *partition, size_t requests) {
+    size_t slices = (size_t)partition->sides * partition->side_slices;
+    partition->is_warm = requests > slices * cache_host_lines(&partition->slices->cache) / 10;
+    if (!partition->is_warm) return;
+    for (size_t i = 0; i < slices; i++) cache_warm_up(&partition->slices[i].cache);
+    host_touch(partition->open_reads, sizeof partition->open_reads);
+    misses_warm_up(&partition->misses);
+    array_touch(&partition->parked);
+}
+
 HOT void partition_run(struct partition *partition, const packet_list *requests, packet_list *replies,
                        uint64_t horizon) {
-    enum { PREFETCH_AHEAD = 8 };
+    enum { PREFETCH_AHEAD = 5 };
     partition->replies = replies;
     partition->first_reply = NEVER;
-    for (size_t i = 0; i < MIN(PREFETCH_AHEAD, requests->count); i++) prefetch_request(partition, &requests->items[i]);
+    warm_up(partition, requests->count);
+    size_t cold = partition->is_warm ? 0 : requests->count;
+    for (size_t i = 0; i < MIN(PREFETCH_AHEAD, cold); i++) prefetch_request(partition, &requests->items[i]);
     for (size_t i = 0; i < requests->count; i++) {
         const struct packet *packet = &requests->items[i];
-        if (i + PREFETCH_AHEAD < requests->count) prefetch_request(partition, packet + PREFETCH_AHEAD);
+        if (i + PREFETCH_AHEAD < cold) prefetch_request(partition, packet + PREFETCH_AHEAD);
         uint64_t arrival = (packet->time + partition->config->crossbar_latency) * TICKS_PER_CYCLE;
         run_dram(partition, arrival);
         struct visit visit = visit_for(partition, packet, arrival);

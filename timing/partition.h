@@ -45,6 +45,7 @@ struct partition {
     const struct policies *policies;
     struct l2_hooks *hooks; // NULL under the default policies
     uint32_t sides, side_slices;
+    bool is_warm;                                 // the host has all its tags and misses cached for this epoch
     uint64_t cycle, sector, latency, far_latency; // in ticks
     struct slice *slices;                         // side by side
     struct dram_channel channels[MAX_SIDES];

@@ -20,13 +20,11 @@ static void warm_warps(const struct sm *sm) {
 
 // Where many lines will be looked up, streaming all the tags in costs the host less than fetching each.
 static void warm_l1(struct sm *sm, size_t replies) {
-    sm->is_l1_warm = sm->l1.sets && sm->l1_uses + MIN(replies, sm->misses.open.count) > sm->l1.set_count / 2;
+    sm->is_l1_warm = sm->l1.sets && sm->l1_uses + MIN(replies, sm->misses.open.count) > cache_host_lines(&sm->l1) / 2;
     if (!sm->is_l1_warm) return;
-    host_touch(sm->l1.sets, sm->l1.set_count * sizeof *sm->l1.sets);
-    host_touch(sm->misses.buckets, sizeof sm->misses.buckets);
-    host_touch(sm->misses.open.items, sm->misses.open.count * ITEM_SIZE(&sm->misses.open));
-    host_touch(sm->misses.later.items, sm->misses.later.count * ITEM_SIZE(&sm->misses.later));
-    host_touch(sm->loads.items, sm->loads.count * ITEM_SIZE(&sm->loads));
+    cache_warm_up(&sm->l1);
+    misses_warm_up(&sm->misses);
+    array_touch(&sm->loads);
 }
 
 static void issue_until(struct sm *sm, uint64_t cycle) {
