@@ -181,7 +181,8 @@ static void serve_peer_link(struct chip *chip, uint64_t start) {
     }
 }
 
-static void carry_blocks(struct chip *chip, uint64_t from, uint64_t horizon) {
+static uint64_t carry_blocks(struct chip *chip, uint64_t from, uint64_t horizon) {
+    uint64_t warps = 0;
     struct dispatcher *dispatcher = &chip->dispatcher;
     for (uint32_t i = 0; i < chip->sms_built; i++) {
         if (!chip->news[i].has_finished) continue;
@@ -199,8 +200,10 @@ static void carry_blocks(struct chip *chip, uint64_t from, uint64_t horizon) {
         chip->sms_built = MAX(chip->sms_built, dispatch->sm + 1);
         fifo_push(&(*sm)->starts, dispatch->message);
         news->next_event = MIN(news->next_event, dispatch->message.time);
+        warps += dispatch->message.launch->exec.block_warps;
     }
     dispatcher->dispatched.count = 0;
+    return warps;
 }
 
 void chip_run_partition(struct chip *chip, uint32_t number, unsigned worker, uint64_t start, uint64_t end) {
@@ -209,9 +212,12 @@ void chip_run_partition(struct chip *chip, uint32_t number, unsigned worker, uin
                   chip->crossbar.bags[worker].replies, end + chip->config->crossbar_latency);
 }
 
-void chip_close_epoch(struct chip *chip, uint64_t start, uint64_t end) {
+uint64_t chip_run_rest(struct chip *chip, uint64_t start, uint64_t end) {
     serve_peer_link(chip, start);
-    carry_blocks(chip, start + chip->config->crossbar_latency, end + chip->config->crossbar_latency);
+    return carry_blocks(chip, start + chip->config->crossbar_latency, end + chip->config->crossbar_latency);
+}
+
+void chip_close_epoch(struct chip *chip) {
     if (UNLIKELY(chip->policies.roster->policies.count)) policies_report_blame(&chip->policies);
 }
 

@@ -66,7 +66,10 @@ void chip_collect(struct chip *chip, const struct timed_launch *launch, counters
 void chip_run_sm(struct chip *chip, uint32_t number, struct workbench *bench, unsigned worker, uint64_t start,
                  uint64_t end);
 void chip_run_partition(struct chip *chip, uint32_t number, unsigned worker, uint64_t start, uint64_t end);
-void chip_close_epoch(struct chip *chip, uint64_t start, uint64_t end);
+// The dispatcher and the link to other GPUs, which worker 0 can run beside the partitions. Returns the warps
+// dispatched.
+uint64_t chip_run_rest(struct chip *chip, uint64_t start, uint64_t end);
+void chip_close_epoch(struct chip *chip);
 // The last cycle at which the next epoch can start without missing anything, or NEVER.
 uint64_t chip_next_event(const struct chip *chip);
 void chip_note_transfer(struct chip *chip, uint64_t physical, uint64_t bytes, bool is_write);

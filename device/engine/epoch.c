@@ -3,9 +3,10 @@
 #include "device/engine/state.h"
 
 enum {
-    WORK_PER_THREAD = 600, // in timed steps: about ten times what waking a thread costs
+    WORK_PER_THREAD = 400, // in timed steps: about ten times what waking a thread costs
     WORK_PER_REQUEST = 3,
-    LINES_PER_THREAD = 500, // of stores or copies
+    WORK_PER_NEW_WARP = 20, // it executes ahead when it starts
+    LINES_PER_THREAD = 250, // of stores or copies
     FUNCTIONAL_SPEED_UP = 4,
 };
 
@@ -90,33 +91,34 @@ static void commit_shard(void *context, uint32_t shard, unsigned worker) {
     array_each (core, &engine->storing) log_commit_shard(&(*core)->log, shard);
 }
 
-// Either way, the stores to one line land in the order of the SMs.
-static void commit_stores(struct engine *engine, bool *changed) {
-    unsigned threads = threads_for(engine, engine->stored_lines / LINES_PER_THREAD);
-    if (threads > 1 && !changed)
-        run_tasks(engine, threads, LOG_SHARDS, commit_shard, engine);
-    else
-        array_each (core, &engine->storing) log_commit_stores(&(*core)->log, changed);
-}
-
 static void run_partition(void *context, uint32_t index, unsigned worker) {
     struct engine *engine = context;
     chip_run_partition(engine->chip, index, worker, engine->now, engine->epoch_end);
 }
 
-// Partitions know no values and the commit no times, so they run side by side. The commit stays on the caller's thread,
-// which may hold the lock of the stream that printf writes to.
-static void run_memory_side(struct engine *engine, uint32_t partitions, uint64_t work) {
+// Partitions know no values, the commit no times and the dispatcher neither of them, so they run side by side. What was
+// deferred commits on the caller's thread, which may hold the lock of the stream that printf writes to. Either way, the
+// stores to one line land in the order of the SMs. Returns how many warps have been dispatched.
+static uint64_t run_memory_side(struct engine *engine, bool timed, uint64_t requests) {
+    struct chip *chip = engine->chip;
     bool *changed = engine->watchdog.is_probing ? &engine->watchdog.memory_changed : NULL;
-    commit_stores(engine, changed);
+    unsigned committers = changed ? 1 : threads_for(engine, engine->stored_lines / LINES_PER_THREAD);
+    if (committers > 1) run_tasks(engine, committers, LOG_SHARDS, commit_shard, engine);
+    if (timed) chip->crossbar.partition_workers = 1;
     double began = host_seconds();
-    if (partitions) engine->chip->crossbar.partition_workers = 1;
-    workers_start(engine->workers, threads_for(engine, work / WORK_PER_THREAD), partitions, run_partition, engine);
-    double committing = host_seconds();
+    workers_start(engine->workers,
+                  threads_for(engine, WORK_PER_REQUEST * (requests + engine->last_requests) / WORK_PER_THREAD),
+                  timed ? chip->partition_count : 0, run_partition, engine);
+    double alone = host_seconds();
+    for (size_t i = 0; committers <= 1 && i < engine->storing.count; i++)
+        log_commit_stores(&engine->storing.items[i]->log, changed);
     array_each (core, &engine->needy) exec_commit_deferred(*core, changed);
-    double committed = host_seconds();
+    uint64_t warps = timed ? chip_run_rest(chip, engine->now, engine->epoch_end) : 0;
+    double joined = host_seconds();
     workers_finish(engine->workers);
-    engine->parallel_seconds += committing - began + host_seconds() - committed;
+    engine->parallel_seconds += alone - began + host_seconds() - joined;
+    engine->last_requests = requests;
+    return warps;
 }
 
 uint64_t engine_epoch(struct engine *engine, bool timed, bool functional) {
@@ -130,10 +132,11 @@ uint64_t engine_epoch(struct engine *engine, bool timed, bool functional) {
         engine->epoch_end = start + chip_epoch_cycles(engine->config);
         timed_steps = run_timed_sms(engine, threads, &requests);
     }
-    run_memory_side(engine, timed ? engine->chip->partition_count : 0, WORK_PER_REQUEST * requests);
-    if (timed) chip_close_epoch(engine->chip, start, engine->epoch_end);
+    uint64_t new_warps = run_memory_side(engine, timed, requests);
+    if (timed) chip_close_epoch(engine->chip);
     engine->now = engine->epoch_end;
-    engine->last_work = timed_steps + WORK_PER_REQUEST * requests + functional_steps / FUNCTIONAL_SPEED_UP;
+    engine->last_work = timed_steps + WORK_PER_REQUEST * requests + WORK_PER_NEW_WARP * new_warps +
+                        functional_steps / FUNCTIONAL_SPEED_UP;
     array_each (core, &engine->needy) report_faults(engine, *core);
     return functional_steps + timed_steps;
 }

@@ -42,7 +42,8 @@ struct engine {
     struct workers *workers;
     struct workbench *benches; // one for each worker
     uint64_t epoch_end;
-    uint64_t last_work; // in timed steps: the last epoch's, which tells how many threads the next is worth
+    uint64_t last_work;     // in timed steps: the last epoch's, which tells how many threads the next is worth
+    uint64_t last_requests; // likewise, since their replies are work for the next
     struct quick_sm *quick_sms;
     uint32_t next_quick_sm;
     ARRAY(struct run *) runs; // oldest first

@@ -1,14 +1,19 @@
 #include "device/engine/workers.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "device/threads.h"
 
 #include <linux/futex.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { SPINS = 2000 }; // some tens of microseconds, which is about what sleeping and being woken costs
+// Waking fifteen threads takes about as long as an epoch of theirs. So a thread first spins for some microseconds, and
+// then offers its core to others until it has waited for longer than any step between two jobs.
+enum { SPINS = 200 };
+static const double patience_seconds = 500e-6;
 
 // A thread's share of a job. It gets the same tasks in each epoch, whose state its core may still have cached.
 struct worker {
@@ -29,7 +34,7 @@ struct workers {
     atomic_bool is_closing;
     bool has_job, goes_backwards;
     unsigned count, started; // the caller among them
-    unsigned spins;          // none, with more threads than cores
+    bool spins;              // not with more threads than cores
     pid_t process;           // a forked child has none of the threads
     struct worker *all;      // the first is the caller
     _Alignas(64) atomic_uint unfinished;
@@ -43,12 +48,14 @@ static void wake(atomic_uint *word) { syscall(SYS_futex, word, FUTEX_WAKE_PRIVAT
 
 // Whoever changes the word must then wake the worker, if it is asleep.
 static void wait_while(struct worker *worker, atomic_uint *word, unsigned value) {
-    for (unsigned spin = 0; spin < worker->pool->spins; spin++) {
+    for (unsigned spin = 0; worker->pool->spins && spin < SPINS; spin++) {
         if (atomic_load_explicit(word, memory_order_acquire) != value) return;
 #ifdef __x86_64__
         __builtin_ia32_pause();
 #endif
     }
+    for (double until = host_seconds() + patience_seconds; worker->pool->spins && host_seconds() < until; sched_yield())
+        if (*word != value) return;
     worker->is_asleep = true;
     while (*word == value) sleep_while(word, value);
     worker->is_asleep = false;
@@ -87,7 +94,7 @@ static void *serve(void *argument) {
 struct workers *workers_create(unsigned threads) {
     struct workers *workers = must_alloc_aligned(sizeof *workers);
     workers->count = MAX(threads, 1);
-    workers->spins = threads <= available_cores() ? SPINS : 0;
+    workers->spins = threads <= available_cores();
     workers->all = must_alloc_aligned(workers->count * sizeof *workers->all);
     for (unsigned i = 0; i < workers->count; i++) workers->all[i].pool = workers;
     return workers;
