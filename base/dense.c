@@ -12,7 +12,10 @@ static struct {
     pthread_mutex_t lock;
     char *next, *end;      // of what has never been given out
     void *unused[CLASSES]; // lists, linked through their first words
-} heap = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} heap = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
+
+// Each thread has a huge page to itself. Threads that touched a new one together would each have the host clear it.
+static _Thread_local struct { char *next, *end; } own_page;
 
 // ASan must see each piece to check it.
 static bool is_for_malloc(size_t size) {
@@ -33,13 +36,17 @@ static unsigned class_of(size_t *size) {
 }
 
 static void *take_fresh(size_t size) {
-    if (size > (size_t)(heap.end - heap.next)) {
-        heap.next = (char *)round_up((uintptr_t)must_map(CHUNK + HUGE_PAGE), HUGE_PAGE);
-        heap.end = heap.next + CHUNK;
-        madvise(heap.next, CHUNK, MADV_HUGEPAGE);
+    if (size > (size_t)(own_page.end - own_page.next)) {
+        if (heap.next == heap.end) {
+            heap.next = (char *)round_up((uintptr_t)must_map(CHUNK + HUGE_PAGE), HUGE_PAGE);
+            heap.end = heap.next + CHUNK;
+            madvise(heap.next, CHUNK, MADV_HUGEPAGE);
+        }
+        own_page.next = heap.next;
+        own_page.end = heap.next += HUGE_PAGE;
     }
-    heap.next += size;
-    return heap.next - size;
+    own_page.next += size;
+    return own_page.next - size;
 }
 
 void *dense_alloc(size_t size) {

@@ -159,9 +159,8 @@ void chip_run_sm(struct chip *chip, uint32_t number, struct workbench *bench, un
                  uint64_t end) {
     struct sm *sm = chip->sms[number];
     struct sm_news *news = &chip->news[number];
-    news->has_run = news->next_event < end || crossbar_has_replies(&chip->crossbar, number);
+    news->has_run = crossbar_has_replies(&chip->crossbar, number) || news->next_event < end;
     if (!news->has_run) return;
-    crossbar_count_in(&chip->crossbar.sm_workers, worker);
     exec_core_resume(news->core, worker);
     inbox_open(&sm->inbox, &bench->replies, start, end);
     crossbar_take_replies(&chip->crossbar, sm, &bench->replies);
@@ -177,7 +176,7 @@ static void serve_peer_link(struct chip *chip, uint64_t start) {
     array_each (request, requests) {
         struct packet reply = peer_link_serve(&chip->peer_link, chip->config, *request);
         chip->first_peer_reply = MIN(chip->first_peer_reply, reply.time);
-        array_push(&chip->crossbar.bags->replies[reply.sm], reply);
+        array_push(&crossbar_lists(&chip->crossbar.replies, 0)[reply.sm], reply);
     }
 }
 
@@ -207,9 +206,8 @@ static uint64_t carry_blocks(struct chip *chip, uint64_t from, uint64_t horizon)
 }
 
 void chip_run_partition(struct chip *chip, uint32_t number, unsigned worker, uint64_t start, uint64_t end) {
-    crossbar_count_in(&chip->crossbar.partition_workers, worker);
     partition_run(&chip->partitions[number], crossbar_take_requests(&chip->crossbar, worker, number, start),
-                  chip->crossbar.bags[worker].replies, end + chip->config->crossbar_latency);
+                  crossbar_lists(&chip->crossbar.replies, worker), end + chip->config->crossbar_latency);
 }
 
 uint64_t chip_run_rest(struct chip *chip, uint64_t start, uint64_t end) {

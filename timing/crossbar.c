@@ -4,39 +4,74 @@
 
 enum { WORTH_COUNTING = 12 }; // packets; fewer are sorted by insertion alone
 
-#define each_bag(bag, crossbar, count)                                                                                 \
-    for (struct mailbag *bag = (crossbar)->bags; bag < (crossbar)->bags + (crossbar)->count; bag++)
+// Visits what each thread has sent to a receiver in this round.
+#define each_list(list, direction, receiver)                                                                           \
+    for (const struct mailbag *bag_ = (direction)->bags, *end_ = bag_ + (direction)->senders; bag_ < end_; bag_++)     \
+        for (const packet_list *list = &bag_->lists[receiver]; list && bag_->round == (direction)->round; list = NULL)
+
+static void direction_init(struct direction *direction, uint32_t receivers, unsigned threads) {
+    direction->bags = must_alloc_aligned(threads * sizeof *direction->bags);
+    direction->receivers = receivers;
+    for (struct mailbag *bag = direction->bags; bag < direction->bags + threads; bag++) {
+        bag->lists = must_alloc_aligned(receivers * sizeof *bag->lists);
+        for (uint32_t i = 0; i < receivers; i++) bag->lists[i].is_dense = true;
+    }
+}
+
+static void direction_free(struct direction *direction, unsigned threads) {
+    for (struct mailbag *bag = direction->bags; bag < direction->bags + threads; bag++) {
+        for (uint32_t i = 0; i < direction->receivers; i++) array_free(&bag->lists[i]);
+        array_free(&bag->sorted);
+        free(bag->lists);
+    }
+    free(direction->bags);
+}
 
 void crossbar_init(struct crossbar *crossbar, const struct gpu_config *config, unsigned threads) {
-    *crossbar = (struct crossbar){must_alloc_aligned(threads * sizeof *crossbar->bags), threads,
-                                  config->dram_channels / config->l2_sides, config->gpu_sms,
-                                  .side_shift = config->l2_sides - 1};
-    each_bag (bag, crossbar, bag_count) {
-        bag->requests = NEW_ARRAY(packet_list, crossbar->partition_count + 1);
-        bag->replies = NEW_ARRAY(packet_list, crossbar->sm_count);
-        for (uint32_t i = 0; i <= crossbar->partition_count; i++) bag->requests[i].is_dense = true;
-        for (uint32_t i = 0; i < crossbar->sm_count; i++) bag->replies[i].is_dense = true;
-    }
+    *crossbar = (struct crossbar){.bag_count = threads, .side_shift = config->l2_sides - 1};
+    direction_init(&crossbar->requests, config->dram_channels / config->l2_sides + 1, threads);
+    direction_init(&crossbar->replies, config->gpu_sms, threads);
 }
 
 void crossbar_free(struct crossbar *crossbar) {
-    each_bag (bag, crossbar, bag_count) {
-        for (uint32_t i = 0; i <= crossbar->partition_count; i++) array_free(&bag->requests[i]);
-        for (uint32_t i = 0; i < crossbar->sm_count; i++) array_free(&bag->replies[i]);
-        array_free(&bag->sorted);
-        free(bag->requests);
-        free(bag->replies);
-    }
-    free(crossbar->bags);
+    direction_free(&crossbar->requests, crossbar->bag_count);
+    direction_free(&crossbar->replies, crossbar->bag_count);
 }
 
-uint32_t crossbar_send(const struct crossbar *crossbar, unsigned worker, struct sm *sm, uint64_t end) {
-    packet_list *requests = crossbar->bags[worker].requests;
+void crossbar_open_round(struct direction *direction) {
+    direction->round++;
+    direction->senders = 0;
+}
+
+packet_list *crossbar_lists(struct direction *direction, unsigned worker) {
+    struct mailbag *bag = &direction->bags[worker];
+    if (LIKELY(bag->round == direction->round)) return bag->lists;
+    bag->round = direction->round;
+    for (uint32_t i = 0; i < direction->receivers; i++) bag->lists[i].count = 0;
+    unsigned senders = direction->senders;
+    while (senders <= worker && !atomic_compare_exchange_weak(&direction->senders, &senders, worker + 1)) {
+    }
+    return bag->lists;
+}
+
+// Other threads' caches have them, so the host is asked for all at once.
+static size_t count_sent(const struct direction *direction, uint32_t receiver) {
+    size_t count = 0;
+    each_list (list, direction, receiver) {
+        count += list->count;
+        host_prefetch(list->items);
+    }
+    return count;
+}
+
+uint32_t crossbar_send(struct crossbar *crossbar, unsigned worker, struct sm *sm, uint64_t end) {
+    if (!fifo_length(&sm->outbox)) return 0;
+    packet_list *requests = crossbar_lists(&crossbar->requests, worker);
     uint32_t sent = 0;
     for (; sent < fifo_length(&sm->outbox); sent++) {
         const struct packet *packet = fifo_front(&sm->outbox) + sent;
         if (packet->time >= end) break;
-        packet_list *list = &requests[packet->is_for_peer ? crossbar->partition_count
+        packet_list *list = &requests[packet->is_for_peer ? crossbar->requests.receivers - 1
                                                           : (uint32_t)packet->channel >> crossbar->side_shift];
         *array_add(list) = *packet;
         host_prefetch(list->items + list->count + 3);
@@ -60,50 +95,33 @@ static void sort_by_insertion(packet_list *list) {
     }
 }
 
-static void sort_by_counting(const struct crossbar *crossbar, uint32_t partition, uint64_t start, struct packet *to) {
+static void sort_by_counting(const struct direction *requests, uint32_t partition, uint64_t start, struct packet *to) {
     uint32_t before[MAX_EPOCH_CYCLES + 1] = {0};
-    each_bag (bag, crossbar, sm_workers)
-        array_each (packet, &bag->requests[partition]) before[packet->time - start + 1]++;
+    each_list (list, requests, partition)
+        array_each (packet, list) before[packet->time - start + 1]++;
     for (unsigned at = 1; at < MAX_EPOCH_CYCLES; at++) before[at] += before[at - 1];
-    each_bag (bag, crossbar, sm_workers)
-        array_each (packet, &bag->requests[partition]) to[before[packet->time - start]++] = *packet;
-}
-
-static void move_packets(packet_list *to, packet_list *from) {
-    if (!from->count) return;
-    array_reserve(to, to->count + from->count);
-    memcpy(to->items + to->count, from->items, from->count * sizeof *from->items);
-    to->count += from->count;
-    from->count = 0;
+    each_list (list, requests, partition)
+        array_each (packet, list) to[before[packet->time - start]++] = *packet;
 }
 
 const packet_list *crossbar_take_requests(const struct crossbar *crossbar, unsigned worker, uint32_t partition,
                                           uint64_t start) {
-    packet_list *sorted = &crossbar->bags[worker].sorted;
-    size_t count = sorted->count = 0;
-    each_bag (bag, crossbar, sm_workers) count += bag->requests[partition].count;
-    if (count >= WORTH_COUNTING) {
-        array_reserve(sorted, count);
-        sorted->count = count;
-        sort_by_counting(crossbar, partition, start, sorted->items);
-        each_bag (bag, crossbar, sm_workers) bag->requests[partition].count = 0;
-    } else {
-        each_bag (bag, crossbar, sm_workers) move_packets(sorted, &bag->requests[partition]);
-    }
+    const struct direction *requests = &crossbar->requests;
+    packet_list *sorted = &requests->bags[worker].sorted;
+    sorted->count = count_sent(requests, partition);
+    struct packet *to = array_reserve(sorted, sorted->count);
+    if (sorted->count >= WORTH_COUNTING)
+        sort_by_counting(requests, partition, start, to);
+    else
+        each_list (list, requests, partition)
+            array_each (packet, list) *to++ = *packet;
     sort_by_insertion(sorted);
     return sorted;
 }
 
-bool crossbar_has_replies(const struct crossbar *crossbar, uint32_t sm) {
-    each_bag (bag, crossbar, partition_workers)
-        if (bag->replies[sm].count) return true;
-    return false;
-}
+bool crossbar_has_replies(const struct crossbar *crossbar, uint32_t sm) { return count_sent(&crossbar->replies, sm); }
 
 void crossbar_take_replies(const struct crossbar *crossbar, struct sm *sm, struct due_replies *due) {
-    each_bag (bag, crossbar, partition_workers) {
-        if (!bag->replies[sm->number].count) continue;
-        inbox_deliver(&sm->inbox, due, &bag->replies[sm->number]);
-        bag->replies[sm->number].count = 0;
-    }
+    each_list (list, &crossbar->replies, sm->number)
+        if (list->count) inbox_deliver(&sm->inbox, due, list);
 }

@@ -8,30 +8,36 @@
 
 struct sm;
 
+// What one thread has sent in one direction. Only that thread writes here, so that its cache keeps the lines.
 struct mailbag {
-    _Alignas(HOST_LINE_BYTES) packet_list *requests; // by partition, and after those for the link to other GPUs
-    packet_list *replies;                            // by SM
-    packet_list sorted;
+    _Alignas(HOST_LINE_BYTES) packet_list *lists; // by receiver
+    uint64_t round;                               // in which they were filled
+    _Alignas(HOST_LINE_BYTES) packet_list sorted; // of requests: where the thread sorts those that it takes
+};
+
+struct direction {
+    struct mailbag *bags;
+    uint32_t receivers;
+    uint64_t round;
+    atomic_uint senders; // no bag from this one on has been used in this round
 };
 
 struct crossbar {
-    struct mailbag *bags;
-    uint32_t bag_count, partition_count, sm_count;
-    // The bags from these on are empty, of requests and of replies. Each is set to 1 before the senders run.
-    atomic_uint sm_workers, partition_workers;
+    struct direction requests; // to the partitions, and after those to the link to other GPUs
+    struct direction replies;  // to the SMs
+    uint32_t bag_count;
     unsigned side_shift; // from a channel to its partition
 };
 
-static inline void crossbar_count_in(atomic_uint *workers, unsigned worker) {
-    for (unsigned count = *workers; count <= worker && !atomic_compare_exchange_weak(workers, &count, worker + 1);) {
-    }
-}
-
 void crossbar_init(struct crossbar *crossbar, const struct gpu_config *config, unsigned threads);
 void crossbar_free(struct crossbar *crossbar);
+// Comes before the senders run, and drops what they sent before.
+void crossbar_open_round(struct direction *direction);
+// The worker's lists for this round.
+packet_list *crossbar_lists(struct direction *direction, unsigned worker);
 // Takes the requests that leave the SM before the cycle `end`, and returns their number.
-uint32_t crossbar_send(const struct crossbar *crossbar, unsigned worker, struct sm *sm, uint64_t end);
-// Takes what was sent to a partition from the cycle `start` on, in the order of times and then of SMs.
+uint32_t crossbar_send(struct crossbar *crossbar, unsigned worker, struct sm *sm, uint64_t end);
+// What was sent to a partition from the cycle `start` on, in the order of times and then of SMs.
 // The list is the worker's own until its next call.
 const packet_list *crossbar_take_requests(const struct crossbar *crossbar, unsigned worker, uint32_t partition,
                                           uint64_t start);

@@ -56,7 +56,7 @@ static void run_timed_sm(void *context, uint32_t index, unsigned worker) {
 
 static uint64_t run_timed_sms(struct engine *engine, unsigned threads, uint64_t *requests) {
     struct chip *chip = engine->chip;
-    chip->crossbar.sm_workers = 1;
+    crossbar_open_round(&chip->crossbar.requests);
     run_tasks(engine, threads, chip->sms_built, run_timed_sm, engine);
     uint64_t steps = 0;
     for (const struct sm_news *news = chip->news; news < chip->news + chip->sms_built; news++) {
@@ -104,7 +104,7 @@ static uint64_t run_memory_side(struct engine *engine, bool timed, uint64_t requ
     bool *changed = engine->watchdog.is_probing ? &engine->watchdog.memory_changed : NULL;
     unsigned committers = changed ? 1 : threads_for(engine, engine->stored_lines / LINES_PER_THREAD);
     if (committers > 1) run_tasks(engine, committers, LOG_SHARDS, commit_shard, engine);
-    if (timed) chip->crossbar.partition_workers = 1;
+    if (timed) crossbar_open_round(&chip->crossbar.replies);
     double began = host_seconds();
     workers_start(engine->workers,
                   threads_for(engine, WORK_PER_REQUEST * (requests + engine->last_requests) / WORK_PER_THREAD),
