@@ -10,10 +10,16 @@ enum {
     LONGEST_SLEEP_NS = 1000000,
 };
 
+// There are thousands of traces, so they grow in few steps, and no further than a quota needs.
+static void grow_trace(struct trace *trace, size_t wanted) {
+    enum { SMALL = 16, MEDIUM = 64, FULL = TRACE_QUOTA + 2 * WARP_LANES };
+    size_t capacity = wanted <= SMALL ? SMALL : wanted <= MEDIUM ? MEDIUM : round_up(wanted, FULL);
+    trace->items = dense_grow(trace->items, trace->capacity * sizeof *trace->items, capacity * sizeof *trace->items);
+    trace->capacity = capacity;
+}
+
 ALWAYS_INLINE union trace_entry *trace_room(struct trace *trace, unsigned entries) {
-    if (UNLIKELY(trace->count + entries > trace->capacity))
-        trace->items =
-            array_grow(trace->items, &trace->capacity, MAX(trace->count + entries, 16), sizeof *trace->items, true);
+    if (UNLIKELY(trace->count + entries > trace->capacity)) grow_trace(trace, trace->count + entries);
     return trace->items + trace->count;
 }
 
