@@ -37,6 +37,12 @@ static bool is_function(const Elf64_Sym *symbol) {
     return ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF;
 }
 
+// Every program's start goes through thousands of symbols, so most are turned away by one letter.
+static bool is_named_for_cuda(const char *name) {
+    while (*name == '_') name++;
+    return *name == 'c' && strncmp(name, "cuda", strlen("cuda")) == 0;
+}
+
 // The major version of the runtime within a file, or 0 if it has none.
 static unsigned runtime_major(const struct elf_symbols *symbols) {
     bool found = false;
@@ -44,7 +50,7 @@ static unsigned runtime_major(const struct elf_symbols *symbols) {
     Elf64_Sym symbol;
     const char *name;
     for (size_t i = 0; (name = elf_symbol(symbols, i, &symbol)); i++) {
-        if (!is_function(&symbol)) continue;
+        if (!is_function(&symbol) || !is_named_for_cuda(name)) continue;
         if (strcmp(name, "__cudaRegisterFatBinary") == 0) found = true;
         if (strcmp(name, "cudaGetDeviceProperties_v2") == 0) major = MIN(major, 12);
         if (strcmp(name, "__cudaRegisterTexture") == 0) major = 11;
@@ -72,9 +78,9 @@ static bool has_room(const struct elf_symbols *symbols, const Elf64_Sym *functio
 }
 
 static const struct entry_point *find_entry_point(const char *name, unsigned major) {
-    if (strncmp(name + strspn(name, "_"), "cuda", strlen("cuda")) != 0) return NULL;
+    if (!is_named_for_cuda(name)) return NULL;
     for (const struct entry_point *entry = first_entry_point; entry < last_entry_point; entry++)
-        if (entry->major == major && strcmp(entry->name, name) == 0) return entry;
+        if (entry->major == major && entry->name[4] == name[4] && strcmp(entry->name, name) == 0) return entry;
     return NULL;
 }
 

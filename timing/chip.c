@@ -31,7 +31,7 @@ void chip_destroy(struct chip *chip) {
     dispatcher_free(&chip->dispatcher);
     crossbar_free(&chip->crossbar);
     fifo_free(&chip->transfers);
-    free(chip->partitions);
+    dense_free(chip->partitions, chip->partition_count * sizeof *chip->partitions);
     free(chip->sms);
     free(chip->news);
     free(chip);
@@ -92,7 +92,7 @@ void chip_start(struct chip *chip, struct timed_launch *launch, uint64_t now, bo
     const struct gpu_config *config = chip->config;
     if (!chip->partitions) {
         chip->partition_count = config->dram_channels / config->l2_sides;
-        chip->partitions = NEW_ARRAY(struct partition, chip->partition_count);
+        chip->partitions = dense_alloc(chip->partition_count * sizeof *chip->partitions);
         each_partition (partition, chip) {
             partition_init(partition, config, &chip->policies);
             l2_hooks_attach(partition, partition - chip->partitions, chip->sms);

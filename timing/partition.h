@@ -41,7 +41,7 @@ struct open_read {
 };
 
 struct partition {
-    const struct gpu_config *config;
+    _Alignas(HOST_LINE_BYTES) const struct gpu_config *config;
     const struct policies *policies;
     struct l2_hooks *hooks; // NULL under the default policies
     uint32_t sides, side_slices;
@@ -55,7 +55,7 @@ struct partition {
     packet_list *replies;               // by SM: where this epoch's go
     uint64_t first_reply;               // the earliest time among them, or NEVER
     uint64_t reply_count, reply_cycles; // since the start; the second adds up their round trips
-    counters counters[MAX_LAUNCHES];
+    counters *counters;                 // by launch slot
 };
 
 // Within a partition a line is known by its key: its number in its channel, and then that channel's side.

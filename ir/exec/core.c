@@ -1,6 +1,7 @@
 // The lives of launches, blocks and warps on a core.
 #include "ir/exec/core.h"
 
+#include "ir/exec/probe.h"
 #include "ir/exec/warp.h"
 
 #include <string.h>
@@ -80,7 +81,7 @@ void exec_core_destroy(struct exec_core *core) {
     }
     log_free(&core->log);
     array_free(&core->faults);
-    free(core->probe);
+    exec_probe_free(core);
     dense_free(core, sizeof *core);
 }
 

@@ -12,7 +12,7 @@ struct warp_probe {
 struct exec_probe {
     uint64_t shared_hash;
     bool is_refuted;
-    struct warp_probe warps[CORE_WARPS];
+    struct warp_probe *warps[CORE_WARPS]; // NULL until it turns
 };
 
 static uint64_t mix(uint64_t hash, const char *memory, size_t bytes, size_t stride) {
@@ -42,8 +42,9 @@ void exec_probe_start(struct exec_core *core) {
 
 void probe_note_turn(struct exec_core *core, const struct exec_op *op, uint32_t lanes) {
     const struct exec_warp *warp = core->warp;
-    struct warp_probe *probe = &core->probe->warps[warp->slot];
     if (core->probe->is_refuted) return;
+    if (!core->probe->warps[warp->slot]) core->probe->warps[warp->slot] = dense_alloc(sizeof(struct warp_probe));
+    struct warp_probe *probe = core->probe->warps[warp->slot];
     if (!probe->has_repeated) lanes &= -lanes;
     each_bit (lane, lanes) {
         uint64_t hash =
@@ -67,16 +68,23 @@ static bool is_stuck(const struct exec_warp *warp, const struct warp_probe *prob
     if (warp->state == WARP_DONE) return true;
     uint32_t stuck = warp->state == WARP_AT_BARRIER ? warp->live : 0;
     array_each (split, &warp->others) stuck |= split->is_waiting ? split->lanes : 0;
+    if (!probe) return !(warp->live & ~stuck);
     stuck &= ~probe->looped;
     each_bit (lane, probe->looped) stuck |= (uint32_t)(probe->repeats[lane] >= REPEATS_NEEDED) << lane;
     return !(warp->live & ~stuck);
 }
 
+void exec_probe_free(struct exec_core *core) {
+    for (unsigned slot = 0; core->probe && slot < CORE_WARPS; slot++)
+        dense_free(core->probe->warps[slot], sizeof(struct warp_probe));
+    free(core->probe);
+    core->probe = NULL;
+}
+
 bool exec_probe_finish(struct exec_core *core) {
     if (!core->probe) return !core->used_blocks;
     bool stuck = !exec_probe_is_refuted(core) && core->probe->shared_hash == hash_shared(core);
-    each_bit (slot, core->used_warps) stuck = stuck && is_stuck(&core->warps[slot], &core->probe->warps[slot]);
-    free(core->probe);
-    core->probe = NULL;
+    each_bit (slot, core->used_warps) stuck = stuck && is_stuck(&core->warps[slot], core->probe->warps[slot]);
+    exec_probe_free(core);
     return stuck;
 }

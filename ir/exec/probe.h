@@ -11,3 +11,4 @@ bool exec_probe_is_refuted(const struct exec_core *core);
 bool exec_probe_finish(struct exec_core *core);
 
 void probe_note_turn(struct exec_core *core, const struct exec_op *op, uint32_t lanes);
+void exec_probe_free(struct exec_core *core);

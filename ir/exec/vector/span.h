@@ -105,6 +105,10 @@ static inline bool is_rows(const struct exec_span *span) {
 ALWAYS_INLINE void read_word(const struct exec_span *span, unsigned word, u32 *row) {
     const char *host = span->host + word * word_stride(span);
     if (is_rows(span)) {
+        if (span->space == IR_GLOBAL) {
+            host_prefetch(host + 2 * ROW_BYTES); // the next warps often read on from here
+            host_prefetch(host + 2 * ROW_BYTES + HOST_LINE_BYTES);
+        }
         copy_row(row, host);
     } else if (span->bytes == 1) {
         EVERY_LANE (lane) row[lane] = (u8)host[span->offset[lane]];
