@@ -38,6 +38,13 @@ void dram_free(struct dram_channel *channel) {
     fifo_free(&channel->served);
 }
 
+void dram_warm_up(const struct dram_channel *channel) {
+    if (channel->next_decision == NEVER) return;
+    host_touch(channel->banks, channel->config->dram_banks * sizeof *channel->banks);
+    size_t waiting = MIN(fifo_length(&channel->reads), 4 * channel->config->dram_window);
+    if (waiting) host_touch(fifo_front(&channel->reads), waiting * ITEM_SIZE(&channel->reads));
+}
+
 // Reads go first. Writes gather, and then go in one batch, since turning the bus round costs time.
 static dram_queue *next_queue(struct dram_channel *channel) {
     if (!channel->writes_to_drain && fifo_length(&channel->writes) >= channel->config->dram_write_batch &&

@@ -41,6 +41,8 @@ struct dram_channel {
 
 void dram_init(struct dram_channel *channel, const struct gpu_config *config, const struct policies *policies);
 void dram_free(struct dram_channel *channel);
+// Brings a channel that has work into the host's cache.
+void dram_warm_up(const struct dram_channel *channel);
 // `line` counts within the channel. Requests come in the order of their times.
 void dram_read(struct dram_channel *channel, uint64_t time, uint32_t line, unsigned sectors, uint32_t tag);
 void dram_write(struct dram_channel *channel, uint64_t time, uint32_t line, unsigned sectors);

@@ -376,6 +376,7 @@ static void warm_up(struct partition *partition, size_t requests) {
     host_touch(partition->open_reads, sizeof partition->open_reads);
     misses_warm_up(&partition->misses);
     array_touch(&partition->parked);
+    for (uint32_t side = 0; side < partition->sides; side++) dram_warm_up(&partition->channels[side]);
 }
 
 HOT void partition_run(struct partition *partition, const packet_list *requests, packet_list *replies,
