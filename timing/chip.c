@@ -2,6 +2,7 @@
 
 #include "timing/address_map.h"
 #include "timing/hooks/hooks.h"
+#include "timing/partition_prefetch.h"
 
 #define each_sm(sm, chip)                                                                                              \
     for (struct sm **at_ = (chip)->sms, *sm; at_ < (chip)->sms + (chip)->sms_built; at_++)                             \
@@ -62,7 +63,7 @@ void chip_note_transfer(struct chip *chip, uint64_t physical, uint64_t bytes, bo
 
 void chip_apply_transfers(struct chip *chip, const struct timed_launch *launch, uint64_t now, uint32_t part,
                           uint32_t parts) {
-    enum { BATCH = 32 }; // lines whose sets the host fetches together
+    enum { BATCH = 12 }; // lines whose sets the host fetches together
     for (size_t t = chip->transfers.first; t < chip->transfers.count; t++) {
         const struct transfer *transfer = &chip->transfers.items[t];
         for (uint64_t line = transfer->first_line, end = line + transfer->lines; line < end;) {
@@ -73,7 +74,8 @@ void chip_apply_transfers(struct chip *chip, const struct timed_launch *launch, 
                 places[count] = place_line(&chip->policies, lines[count] = line);
                 struct partition *partition = partition_of(chip, places[count].channel);
                 if (parts > 1 && (uint32_t)(partition - chip->partitions) % parts != part) continue;
-                partition_prefetch(partition, places[count++]);
+                prefetch_sets(partition, key_of(partition, places[count].channel, places[count].line));
+                count++;
             }
             for (unsigned i = 0; i < count; i++) {
                 struct partition *partition = partition_of(chip, places[i].channel);

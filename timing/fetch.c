@@ -1,4 +1,5 @@
 #include "timing/sm.h"
+#include "timing/sm_prefetch.h"
 
 void fetch_flush(struct fetch_unit *unit, const struct gpu_config *config) {
     cache_configure(&unit->inner, config->icache_bytes, config->icache_ways);

@@ -4,6 +4,8 @@
 #include "timing/address_map.h"
 #include "timing/hooks/hooks.h"
 #include "timing/scoreboard.h"
+#include "timing/sm_prefetch.h"
+#include "timing/turns.h"
 
 ALWAYS_INLINE void count(const struct access *access, enum counter counter, uint64_t amount) {
     access->counters[counter] += amount;
@@ -245,7 +247,7 @@ HOT void lsu_receive(struct sm *sm, const struct packet *reply) {
     sm->requests--;
     sm->residencies[reply->launch]->requests--;
     sm->residencies[reply->launch]->last_reply = sm->now;
-    if (sm->starved && sm->requests < sm->config->l1_max_requests) subcores_reopen(sm);
+    if (sm->starved && sm->requests < sm->config->l1_max_requests) turns_reopen(sm);
     if (!brings_data(reply)) {
         if (!--sm->warps[reply->tag].stores) look_again_at(sm, reply->tag);
         return;

@@ -1,4 +1,4 @@
-// What the load/store unit shares with the hooks of L1's policies.
+// The load/store unit, as the issue loop and the hooks of L1's policies see it.
 #pragma once
 
 #include "timing/sm.h"
@@ -40,46 +40,9 @@ ALWAYS_INLINE uint64_t lsu_open(const struct sm *sm) {
 ALWAYS_INLINE uint64_t lsu_access_plainly(struct sm *sm, struct timed_warp *warp) {
     struct traced_span span = warp->trace.items[warp->trace.next].span;
     if (!span.is_plain) return lsu_access(sm, warp, warp->cost->write_count);
-    host_prefetch(&warp->trace.items[warp->trace.next++] + 6);
+    host_prefetch((const char *)&warp->trace.items[warp->trace.next++] + HOST_LINE_BYTES);
     warp->counters[BANK_CONFLICTS] += span.passes - span.ideal;
     warp->counters[SHARED_WAVEFRONTS] += span.passes;
     uint64_t done = (take_passes(sm, span.passes) + sm->config->shared_latency) & -(uint64_t)(span.passes != 0);
     return MAX(done, sm->now + warp->cost->latency);
-}
-
-ALWAYS_INLINE void prefetch_line(const struct sm *sm, uint32_t line, bool may_miss) {
-    cache_prefetch(&sm->l1, line);
-    if (may_miss) host_prefetch(&sm->misses.buckets[miss_bucket(line)]);
-}
-
-// Asks the host for what the warp's next instruction, an access through L1, will need first.
-ALWAYS_INLINE void lsu_prefetch(const struct sm *sm, const struct timed_warp *warp) {
-    const union trace_entry *entry = warp->trace.items + warp->trace.next;
-    if (!warp->steps_left || !warp->cost->accesses || !entry->span.lines) return;
-    prefetch_line(sm, entry[1].line.line, true);
-}
-
-ALWAYS_INLINE void prefetch_warp(const struct sm *sm, size_t slot) {
-    host_prefetch(&sm->warps[slot].cost);
-    host_prefetch(&sm->warps[slot].trace);
-    host_prefetch(sm->scoreboards + slot * sm->scoreboard_places);
-}
-
-// Likewise for a reply, in three steps, since its miss names its load, and that its warp.
-ALWAYS_INLINE void lsu_prefetch_reply(const struct sm *sm, const struct packet *reply, unsigned step) {
-    if (UNLIKELY(sm->l1.hooks)) return;
-    if (reply->kind != PACKET_FILL) {
-        if (step == 1)
-            host_prefetch(brings_data(reply) ? (void *)&sm->loads.items[reply->tag] : &sm->warps[reply->tag].stores);
-        return;
-    }
-    const struct miss *miss = &sm->misses.open.items[reply->tag];
-    if (step == 0) {
-        host_prefetch(miss);
-    } else if (step == 1) {
-        cache_prefetch(&sm->l1, misses_prefetch(&sm->misses, reply->tag)->line);
-        host_prefetch(&sm->loads.items[miss->waiter]);
-    } else {
-        prefetch_warp(sm, sm->loads.items[miss->waiter].warp);
-    }
 }

@@ -1,6 +1,7 @@
 #include "timing/partition.h"
 
 #include "timing/hooks/hooks.h"
+#include "timing/partition_prefetch.h"
 
 void partition_flush(struct partition *partition) {
     const struct gpu_config *config = partition->config;
@@ -163,14 +164,6 @@ static uint64_t transfer_ticks(struct visit *visit, struct slice *slice) {
     return visit->sector_count * MAX(partition->sector, merging);
 }
 
-static uint32_t cluster_of(const struct partition *partition, const struct packet *packet) {
-    return packet->sm % partition->config->crossbar_clusters;
-}
-
-static uint32_t open_read_for(uint32_t key, uint32_t cluster) {
-    return (key * 0x9e3779b9 + cluster * 0x85ebca6b) / (UINT32_MAX / OPEN_READS + 1);
-}
-
 // Returns the read that this one has joined or, failing that, opened.
 static struct open_read *join_read(struct visit *visit) {
     struct partition *partition = visit->partition;
@@ -323,21 +316,6 @@ static uint64_t next_step(const struct dram_channel *channel) {
     return MIN(channel->next_decision, next_fill(channel));
 }
 
-static void prefetch_sets(const struct partition *partition, uint32_t key) {
-    const struct slice *slice = slice_for(partition, 0, key);
-    cache_prefetch(&slice->cache, key);
-    if (slice->opposite) cache_prefetch(&slice->opposite->cache, key);
-}
-
-// The SMs have pushed what a fill needs out of the host's cache. It comes in two steps, since the miss names the rest.
-static void prefetch_fills(const struct partition *partition, const dram_queue *served) {
-    if (fifo_length(served) > 4) host_prefetch(&partition->misses.open.items[fifo_front(served)[4].tag]);
-    if (fifo_length(served) <= 2 || partition->hooks) return;
-    const struct miss *miss = misses_prefetch(&partition->misses, fifo_front(served)[2].tag);
-    prefetch_sets(partition, miss->line);
-    host_prefetch(&partition->parked.items[miss->waiter]);
-}
-
 // Takes the channels' steps before `time` in order, so that the result does not depend on how often this is called.
 static void run_dram(struct partition *partition, uint64_t time) {
     for (;;) {
@@ -355,36 +333,12 @@ static void run_dram(struct partition *partition, uint64_t time) {
     }
 }
 
-void partition_prefetch(const struct partition *partition, struct line_place place) {
-    prefetch_sets(partition, key_of(partition, place.channel, place.line));
-}
-
-static void prefetch_request(const struct partition *partition, const struct packet *packet) {
-    uint32_t key = key_of(partition, packet->channel, packet->line);
-    prefetch_sets(partition, key);
-    if (packet->kind > PACKET_READ) return;
-    host_prefetch(&partition->open_reads[open_read_for(key, cluster_of(partition, packet))]);
-    host_prefetch(&partition->misses.buckets[miss_bucket(key)]);
-}
-
-// Where many lines will be looked up, streaming all the tags in costs the host less than fetching each.
-static void warm_up(struct partition *partition, size_t requests) {
-    size_t slices = (size_t)partition->sides * partition->side_slices;
-    partition->is_warm = requests > slices * cache_host_lines(&partition->slices->cache) / 10;
-    if (!partition->is_warm) return;
-    for (size_t i = 0; i < slices; i++) cache_warm_up(&partition->slices[i].cache);
-    host_touch(partition->open_reads, sizeof partition->open_reads);
-    misses_warm_up(&partition->misses);
-    array_touch(&partition->parked);
-    for (uint32_t side = 0; side < partition->sides; side++) dram_warm_up(&partition->channels[side]);
-}
-
 HOT void partition_run(struct partition *partition, const packet_list *requests, packet_list *replies,
                        uint64_t horizon) {
     enum { PREFETCH_AHEAD = 5 };
     partition->replies = replies;
     partition->first_reply = NEVER;
-    warm_up(partition, requests->count);
+    warm_partition(partition, requests->count);
     size_t cold = partition->is_warm ? 0 : requests->count;
     for (size_t i = 0; i < MIN(PREFETCH_AHEAD, cold); i++) prefetch_request(partition, &requests->items[i]);
     for (size_t i = 0; i < requests->count; i++) {

@@ -72,6 +72,14 @@ static inline struct slice *slice_for(const struct partition *partition, uint32_
     return &partition->slices[count == 1 ? side : side * count + line_of(partition, key) % count];
 }
 
+static inline uint32_t cluster_of(const struct partition *partition, const struct packet *packet) {
+    return packet->sm % partition->config->crossbar_clusters;
+}
+
+static inline uint32_t open_read_for(uint32_t key, uint32_t cluster) {
+    return (key * 0x9e3779b9 + cluster * 0x85ebca6b) / (UINT32_MAX / OPEN_READS + 1);
+}
+
 void partition_init(struct partition *partition, const struct gpu_config *config, const struct policies *policies);
 void partition_free(struct partition *partition);
 // Serves the epoch's requests, which are in the order of their times, and runs on up to the cycle `horizon`.
@@ -81,5 +89,3 @@ uint64_t partition_next_event(const struct partition *partition);
 void partition_flush(struct partition *partition);
 // A copy engine's access, which takes no time here.
 void partition_warm(struct partition *partition, struct line_place place, bool is_write);
-// Asks the host for the line's sets.
-void partition_prefetch(const struct partition *partition, struct line_place place);

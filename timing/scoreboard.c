@@ -1,6 +1,7 @@
 #include "timing/scoreboard.h"
 
-#include "timing/lsu.h"
+#include "timing/sm_prefetch.h"
+#include "timing/turns.h"
 
 // In cycles. No instruction takes nearly as long as the first, and no predicate as long as the second to reach a guard.
 enum { FURTHEST_ORIGIN = 1 << 24, NEAREST_ORIGIN = 1 << 16 };
@@ -61,6 +62,6 @@ HOT void sm_schedule(struct sm *sm, unsigned slot) {
     uint64_t held = MAX(warp->counted_to, warp->not_before), wake = MAX(held, cycle_of_entry(sm, latest));
     count_stall(warp->counters, op_counters, warp->held_for, held - warp->counted_to);
     count_stall(warp->counters, op_counters, latest & low_bits(STALL_BITS), wake - held);
-    if (cost->pipe == PIPE_GLOBAL) lsu_prefetch(sm, warp);
+    if (cost->pipe == PIPE_GLOBAL) prefetch_access(sm, warp);
     wake_warp(sm, slot, warp->counted_to = wake);
 }

@@ -1,6 +1,7 @@
 // An SM's own life, and the arrival and departure of its blocks.
 #include "timing/hooks/hooks.h"
 #include "timing/scoreboard.h"
+#include "timing/turns.h"
 
 static const struct vector_code *vector_code_for(enum ir_isa isa) {
 #ifdef __x86_64__
@@ -29,7 +30,7 @@ struct sm *sm_create(const struct gpu_config *config, const struct policies *pol
         sm->receive_cycles[sectors] = divide_up(sectors * SECTOR_BYTES, config->crossbar_reply_bytes);
     }
     sm->guard_delay = config->sm_predicate_cycles << STALL_BITS;
-    subcores_init(sm);
+    turns_init(sm);
     fetch_flush(&sm->fetch, config);
     cache_configure(&sm->tlb, (uint64_t)config->tlb_entries * LINE_BYTES, config->tlb_entries);
     scheduler_hooks_attach(sm);
@@ -136,7 +137,7 @@ void sm_start_block(struct sm *sm, const struct block_message *message) {
     }
     block->live_warps = block->warps;
     sm->polled &= ~block->warps;
-    subcores_rank(sm, block->warps, sm->prefers_youngest);
+    turns_rank(sm, block->warps, sm->prefers_youngest);
     sm->used_warps |= block->warps;
     each_bit (slot, block->warps) {
         if (UNLIKELY(sm->schedulers)) scheduler_hooks_start(sm, slot);

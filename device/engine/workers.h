@@ -1,5 +1,5 @@
-// Spreads independent tasks over host threads. Between jobs a thread spins only for a moment, and not at all if there
-// are more of them than cores. The caller takes tasks too, so a job finishes even if no other thread ever wakes.
+// Spreads independent tasks over host threads. Between jobs a thread stays awake only for a moment, and not at all if
+// there are more of them than cores. The caller takes tasks too, so a job finishes even if no other thread ever wakes.
 #pragma once
 
 #include "base/util.h"

@@ -50,7 +50,12 @@ def measure_peers(bench: Bench) -> list[Result]:
     """functional mode on the OpenCL twins against Oclgrind, and PoCL as the native limit: CPU time on one thread"""
     if not shutil.which("oclgrind") or not POCL.exists():
         raise BenchError("it needs Oclgrind and PoCL")
-    ratios, natives = [], []
+
+    def launch_seconds(*command: str | Path) -> float:
+        launches = bench.launches("--threads", "1", "--mode", "functional", *command)
+        return sum(float(launch["host"]["seconds"]) for launch in launches)
+
+    ratios, natives, in_launches, ceilings = [], [], [], []
     print(f"{'program':<12}{'Oclgrind':>12}{'twinwarp':>12}{'ratio':>8}{'PoCL':>12}")
     for row in recording("gpgpu-sim-speed.csv"):
         command = bench.twin(row["program"]), row["size"]
@@ -66,7 +71,12 @@ def measure_peers(bench: Bench) -> list[Result]:
             continue
         ratios.append(theirs / ours)
         natives.append(ours / native)
+        launching = median(launch_seconds(*command) for _ in range(RUNS))
+        in_launches.append(theirs / launching)
+        ceilings.append(theirs / max(ours - launching, 1e-3))
         print(f"{row['program']:<12}{theirs:>10.1f} s{ours:>10.3f} s{ratios[-1]:>7.0f}x{native:>10.3f} s", flush=True)
+    print(f"against twinwarp's launches alone, the ratio is {geometric_mean(in_launches):.0f}x")
+    print(f"were they to take no time, that of the whole process would be {geometric_mean(ceilings):.0f}x")
     print(f"twinwarp takes {geometric_mean(natives):.2f} times as long as PoCL")
     return [Result("functional mode against Oclgrind, geometric mean", geometric_mean(ratios), "x", at_least=300)]
 

@@ -36,10 +36,17 @@ TEST(barriers_and_shared_memory_come_out_the_same) {
         (struct trial){.file = "timing.ptx", .kernel = "tiles", .blocks = 400, .threads = 256, .n = 5});
 }
 
+TEST(a_register_that_was_never_written_comes_out_the_same) {
+    assert_same_on_more_threads(
+        (struct trial){.file = "timing.ptx", .kernel = "unwritten", .blocks = 3000, .threads = 128, .n = 1500});
+    assert_int_equal(bed_data[1499 * 128 + 1], 2 * 1499);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(races_and_float_atomics_come_out_the_same),
         cmocka_unit_test(barriers_and_shared_memory_come_out_the_same),
+        cmocka_unit_test(a_register_that_was_never_written_comes_out_the_same),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

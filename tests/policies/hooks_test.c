@@ -33,9 +33,12 @@ TEST(a_copy_of_each_default_gives_the_same_counters) {
                                          CROWDED "sm.scheduler=greedy-oldest l1.replacement=copy",
                                          CROWDED "sm.scheduler=greedy-oldest dram.address_map=copy"};
     for (size_t i = 0; i < COUNT_OF(hooked); i++) {
-        struct outcome outcome = run_mixed(hooked[i], BLOCKS, 1);
-        assert_same(&outcome, &inlined);
+        struct outcome same = run_mixed(hooked[i], BLOCKS, 1);
+        assert_same(&same, &inlined);
     }
+    inlined = run_mixed(CROWDED "sm.subcores=3 sm.scheduler=greedy-oldest", BLOCKS, 1);
+    struct outcome outcome = run_mixed(CROWDED "sm.subcores=3 sm.scheduler=copy", BLOCKS, 1);
+    assert_same(&outcome, &inlined);
 }
 
 TEST(host_threads_change_no_counter) {

@@ -1,4 +1,5 @@
 #include "timing/hooks/hooks.h"
+#include "timing/turns.h"
 
 enum { PATIENCE_CYCLES = 10000 };
 

@@ -5,6 +5,8 @@
 // groups.
 #include "timing/hooks/hooks.h"
 #include "timing/scoreboard.h"
+#include "timing/sm_prefetch.h"
+#include "timing/turns.h"
 #include "timing/vector/bytes.h"
 #include "timing/vector/trace.h"
 
@@ -163,7 +165,7 @@ ALWAYS_INLINE bool go_on(struct issuing *issuing) {
     count_stall(warp->counters, op_counters, issuing->held_for, held - issued);
     count_stall(warp->counters, op_counters, latest & low_bits(STALL_BITS), wake - held);
     warp->counted_to = wake;
-    if (next->pipe == PIPE_GLOBAL) lsu_prefetch(sm, warp);
+    if (next->pipe == PIPE_GLOBAL) prefetch_access(sm, warp);
     struct warp_group *group = &issuing->subcore->groups[issuing->is_general ? warp->position / GROUP_WARPS : 0];
     byte_vector own = only_byte(issuing->is_general ? warp->position % GROUP_WARPS : warp->position);
     group->wake = blend_bytes(own, all_bytes(at), group->wake);
@@ -189,7 +191,7 @@ ALWAYS_INLINE bool take_turn(struct issuing *issuing) {
     }
     sm->now = issuing->now;
     if (UNLIKELY(lsu_is_closed(sm, cost->pipe))) {
-        subcores_hold_up(sm, warp->subcore, cost->pipe);
+        turns_hold_up(sm, warp->subcore, cost->pipe);
         return false;
     }
     sm->steps++;

@@ -1,7 +1,8 @@
-// What changes a sub-core's vectors between issues.
+#include "timing/turns.h"
+
 #include "timing/lsu.h"
 
-void subcores_init(struct sm *sm) {
+void turns_init(struct sm *sm) {
     unsigned count = sm->config->sm_subcores;
     sm->subcore_groups = divide_up(divide_up(CORE_WARPS, count), GROUP_WARPS);
     for (unsigned number = 0; number < MAX_SUBCORES; number++) {
@@ -43,7 +44,7 @@ static void move_warp(struct sm *sm, struct timed_warp *warp, bool to_front) {
 }
 
 // Among themselves, the lower slots are the older.
-HOT void subcores_rank(struct sm *sm, uint64_t slots, bool go_first) {
+HOT void turns_rank(struct sm *sm, uint64_t slots, bool go_first) {
     each_bit (slot, slots) {
         sm->age[slot] = sm->next_age++;
         move_warp(sm, &sm->warps[slot], go_first);
@@ -54,7 +55,7 @@ static uint8_t pipe_byte(const struct sm *sm, const struct subcore *subcore, enu
     return cycle_byte(sm, MAX(subcore->issue_free, subcore->busy_until[pipe]));
 }
 
-void subcores_hold_up(struct sm *sm, unsigned number, enum pipe pipe) {
+void turns_hold_up(struct sm *sm, unsigned number, enum pipe pipe) {
     struct subcore *subcore = &sm->subcores[number];
     if (pipe == PIPE_GLOBAL && sm->requests >= sm->config->l1_max_requests) {
         sm->starved |= 1U << number;
@@ -65,7 +66,7 @@ void subcores_hold_up(struct sm *sm, unsigned number, enum pipe pipe) {
     set_byte(&subcore->pipe_wake, pipe, cycle_byte(sm, lsu_open(sm)));
 }
 
-void subcores_reopen(struct sm *sm) {
+void turns_reopen(struct sm *sm) {
     each_bit (number, sm->starved) {
         struct subcore *subcore = &sm->subcores[number];
         subcore->busy_until[PIPE_GLOBAL] = MAX(subcore->busy_until[PIPE_GLOBAL], sm->now);
@@ -88,7 +89,7 @@ static bool has_far_pipe(const struct sm *sm, unsigned number) {
     return halves[0] | halves[1];
 }
 
-HOT void subcores_open_epoch(struct sm *sm, uint64_t start) {
+HOT void turns_open_epoch(struct sm *sm, uint64_t start) {
     unsigned count = sm->config->sm_subcores;
     uint8_t elapsed = cycle_byte(sm, start);
     sm->epoch_start = start;
@@ -107,7 +108,7 @@ HOT void subcores_open_epoch(struct sm *sm, uint64_t start) {
     sm->stale = low_bits(count);
 }
 
-uint64_t subcores_next_event(const struct sm *sm) {
+uint64_t turns_next_event(const struct sm *sm) {
     uint64_t next = NEVER;
     for (unsigned number = 0; number < sm->config->sm_subcores; number++) {
         unsigned at = sm->turns[2 * number + 1];
