@@ -163,6 +163,7 @@ void chip_run_sm(struct chip *chip, uint32_t number, struct workbench *bench, un
     struct sm_news *news = &chip->news[number];
     news->has_run = crossbar_has_replies(&chip->crossbar, number) || news->next_event < end;
     if (!news->has_run) return;
+    host_touch(sm, offsetof(struct sm, residencies[1]));
     exec_core_resume(news->core, worker);
     inbox_open(&sm->inbox, &bench->replies, start, end);
     crossbar_take_replies(&chip->crossbar, sm, &bench->replies);

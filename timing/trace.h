@@ -20,21 +20,24 @@ enum segment_ending {
 
 // Consecutive instructions that the same lanes execute. The entries of their accesses follow it.
 struct segment {
-    uint32_t next_pc;
-    uint32_t steps : 8, lanes : 6, ending : 6;
-    uint32_t barrier : 4, expected : 7; // of an arrival, as in struct exec_barrier
+    // These fill one word, so that the host builds it in a register and stores it whole. So do a span's.
+    uint64_t next_pc : 32;
+    uint64_t steps : 8, lanes : 6, ending : 6;
+    uint64_t barrier : 4, expected : 8; // of an arrival, as in struct exec_barrier
 };
 
 // One span of an instruction. The entries of its lines follow it.
 struct traced_span {
-    uint16_t passes; // over the banks; for constant memory, its distinct addresses. 0 if no lane accessed anything.
-    uint16_t lines;
-    uint8_t ideal; // the sectors, or for shared memory the passes, that its bytes would take side by side
-    uint8_t lanes;
-    uint8_t space; // enum ir_space
-    uint8_t access : 2;
-    bool is_plain : 1; // it is the only one, and takes nothing but its passes over shared memory
-    bool is_deferred : 1, is_partial : 1, is_last : 1, is_on_peer : 1; // partial: it writes less than its sectors hold
+    uint64_t
+        passes : 16; // over the banks; for constant memory, its distinct addresses. 0 if no lane accessed anything.
+    uint64_t lines : 16;
+    uint64_t ideal : 8; // the sectors, or for shared memory the passes, that its bytes would take side by side
+    uint64_t lanes : 8;
+    uint64_t space : 8; // enum ir_space
+    uint64_t access : 3;
+    uint64_t is_plain : 1; // it is the only one, and takes nothing but its passes over shared memory
+    uint64_t is_deferred : 1, is_last : 1, is_on_peer : 1;
+    uint64_t is_partial : 1; // it writes less than its sectors hold
 };
 
 static inline bool reads_constants(struct traced_span span) {
