@@ -62,25 +62,26 @@ struct issuing {
     struct subcore *subcore;
     struct timed_warp *warp;
     const struct op_cost *cost;
+    counters *op_counters; // its own, or NULL without a profile
     uint64_t now, not_before;
     byte_vector now_bytes, turns;
     enum stall held_for;
     bool is_general;
 };
 
-ALWAYS_INLINE uint64_t *op_counters_of(const struct issuing *issuing) {
-    return issuing->is_general && issuing->sm->is_profiled ? sm_op_counters(issuing->sm, issuing->warp) : NULL;
+ALWAYS_INLINE uint64_t *op_counters_of(const struct issuing *issuing, const struct op_cost *cost) {
+    return issuing->op_counters ? issuing->op_counters[cost - issuing->cost] : NULL;
 }
 
 ALWAYS_INLINE void take_slot(struct issuing *issuing) {
     struct subcore *subcore = issuing->subcore;
     struct timed_warp *warp = issuing->warp;
     const struct op_cost *cost = issuing->cost;
-    uint64_t now = issuing->now, *counters = warp->counters, *op_counters = op_counters_of(issuing);
+    uint64_t now = issuing->now, *own = warp->counters, *op_counters = op_counters_of(issuing, cost);
     uint64_t woke = warp->counted_to, instructions = cost->instructions;
-    count_stall(counters, op_counters, cost->waits_as[subcore->busy_until[cost->pipe] > woke], now - woke);
-    counters[WARP_INSTRUCTIONS] += instructions;
-    counters[THREAD_INSTRUCTIONS] += instructions * warp->lanes;
+    count_stall(own, op_counters, cost->waits_as[subcore->busy_until[cost->pipe] > woke], now - woke);
+    own[WARP_INSTRUCTIONS] += instructions;
+    own[THREAD_INSTRUCTIONS] += instructions * warp->lanes;
     subcore->issue_free = warp->counted_to = now + instructions;
     subcore->busy_until[cost->held_pipe] = now + cost->pipe_cycles;
     subcore->pipe_wake = larger_bytes(subcore->pipe_wake, add_bytes_saturating(issuing->now_bytes, cost->holds));
@@ -161,7 +162,7 @@ ALWAYS_INLINE bool go_on(struct issuing *issuing) {
             sm_schedule(sm, warp->slot);
         return false;
     }
-    uint64_t *op_counters = op_counters_of(issuing);
+    uint64_t *op_counters = op_counters_of(issuing, next);
     count_stall(warp->counters, op_counters, issuing->held_for, held - issued);
     count_stall(warp->counters, op_counters, latest & low_bits(STALL_BITS), wake - held);
     warp->counted_to = wake;
@@ -183,7 +184,9 @@ ALWAYS_INLINE bool take_turn(struct issuing *issuing) {
     struct sm *sm = issuing->sm;
     struct timed_warp *warp = issuing->warp;
     const struct op_cost *cost = issuing->cost = warp->cost;
-    if (!issuing->is_general && LIKELY(cost->is_simple && warp->steps_left)) {
+    if (issuing->is_general && sm->is_profiled) issuing->op_counters = (counters *)sm_op_counters(sm, warp);
+    bool is_watched = issuing->is_general && (sm->schedulers || (sm->watcher && sm->watcher->issuing));
+    if (!is_watched && LIKELY(cost->is_simple && warp->steps_left)) {
         sm->steps++;
         take_slot(issuing);
         warp->scoreboard[cost->result] = ((issuing->now - sm->origin) << STALL_BITS) + cost->result_entry;
