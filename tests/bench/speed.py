@@ -102,11 +102,15 @@ def measure_vectors(bench: Bench) -> list[Result]:
 def measure_growth(bench: Bench) -> list[Result]:
     """CPU time and peak memory, at ten times the size"""
     ratios = []
-    print(f"{'program':<12}{'time':>8}{'more memory':>16}{'more data':>12}")
+    print(f"{'program':<12}{'time':>8}{'more memory':>16}{'more data':>12}{'DRAM traffic':>24}")
     for program, (size, bytes_each) in LINEAR.items():
         runs = [("--threads", "1", bench.workload(program), str(n)) for n in (size, 10 * size)]
         pairs = [[bench.run(*words) for words in runs] for _ in range(RUNS)]
         ratios.append(median(large.cpu_seconds / small.cpu_seconds for small, large in pairs))
         grown = pairs[0][1].peak_bytes - pairs[0][0].peak_bytes
-        print(f"{program:<12}{ratios[-1]:>7.1f}x{grown / 1e6:>13.0f} MB{9 * size * bytes_each / 1e6:>9.0f} MB")
+        small, large = (sum(each["metrics"]["dram__bytes.sum"] for each in bench.launches(*words)) for words in runs)
+        print(
+            f"{program:<12}{ratios[-1]:>7.1f}x{grown / 1e6:>13.0f} MB{9 * size * bytes_each / 1e6:>9.0f} MB"
+            f"{small / 1e6:>11.0f} MB, {large / 1e6:>4.0f} MB"
+        )
     return [Result("time at ten times the size, worst workload", max(ratios), "x", at_most=11)]

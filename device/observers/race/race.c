@@ -120,6 +120,17 @@ static void find_written_values(const struct observed_step *step, const struct e
     }
 }
 
+// Of neighbouring lanes that read one address and have seen the same, the first and the last stand for all.
+static uint32_t ends_of_runs(const struct exec_span *span) {
+    if (span->shape == SPAN_CONTIGUOUS) return span->lanes;
+    if (span->shape == SPAN_UNIFORM) return (span->lanes & -span->lanes) | 1U << (31 - __builtin_clz(span->lanes));
+    uint32_t like_next = 0;
+    for (unsigned lane = 0; lane + 1 < WARP_LANES; lane++)
+        like_next |= (uint32_t)(span->offset[lane] == span->offset[lane + 1]) << lane;
+    like_next &= span->lanes & span->lanes >> 1;
+    return span->lanes & ~(like_next & like_next << 1);
+}
+
 static void remember(struct race_check *check, struct block_races *races, const struct observed_step *step,
                      const struct exec_span *span, struct role role) {
     struct lane_words values;
@@ -141,8 +152,7 @@ static void remember(struct race_check *check, struct block_races *races, const 
         find_written_values(step, span, &values);
         visit.values = &values;
     }
-    if (span->shape == SPAN_UNIFORM && !visit.writes) // two lanes stand for all
-        visit.lanes = (span->lanes & -span->lanes) | 1U << (31 - __builtin_clz(span->lanes));
+    if (!visit.writes && !races->order.warps[step->warp->number].lanes) visit.lanes = ends_of_runs(span);
     if (!role.has_holes) return history_visit(history, &visit);
     visit.bytes = step->op->memory.element_bytes;
     for (unsigned i = 0; i < step->op->inst->result_count; i++, visit.address += visit.bytes)
