@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 from statistics import geometric_mean, median
 
-from .harness import Bench, BenchError, Result, cost_of, recording
+from .harness import Bench, BenchError, Record, Result, cost_of, recording
 
 RUNS = 3
 YARDSTICK = ["sh", "-c", "head -c 200M /dev/zero | xz -1 -T1"]
@@ -99,6 +99,10 @@ def measure_vectors(bench: Bench) -> list[Result]:
     return [Result(f"AVX2 against AVX-512, {mode} mode", mean, "x", at_most=1.5) for mode, mean in means.items()]
 
 
+def dram_bytes(launches: list[Record]) -> int:
+    return sum(launch["metrics"][f"dram__bytes_{way}.sum"] for launch in launches for way in ("read", "write"))
+
+
 def measure_growth(bench: Bench) -> list[Result]:
     """CPU time and peak memory, at ten times the size"""
     ratios = []
@@ -108,7 +112,7 @@ def measure_growth(bench: Bench) -> list[Result]:
         pairs = [[bench.run(*words) for words in runs] for _ in range(RUNS)]
         ratios.append(median(large.cpu_seconds / small.cpu_seconds for small, large in pairs))
         grown = pairs[0][1].peak_bytes - pairs[0][0].peak_bytes
-        small, large = (sum(each["metrics"]["dram__bytes.sum"] for each in bench.launches(*words)) for words in runs)
+        small, large = (dram_bytes(bench.launches(*words)) for words in runs)
         print(
             f"{program:<12}{ratios[-1]:>7.1f}x{grown / 1e6:>13.0f} MB{9 * size * bytes_each / 1e6:>9.0f} MB"
             f"{small / 1e6:>11.0f} MB, {large / 1e6:>4.0f} MB"
