@@ -36,9 +36,9 @@ static void move_warp(struct sm *sm, struct timed_warp *warp, bool to_front) {
     set_byte(&own->ticket, warp->position % GROUP_WARPS, new);
     set_byte(&own->polls, warp->position % GROUP_WARPS, -(sm->polled >> warp->slot & 1));
     if (to_front)
-        memmove(subcore->holders + 2, subcore->holders + 1, (old - 1) * sizeof subcore->holders[0]);
+        memmove(subcore->holders + 2, subcore->holders + 1, (old - 1) * sizeof(struct timed_warp *));
     else
-        memmove(subcore->holders + old, subcore->holders + old + 1, (new - old) * sizeof subcore->holders[0]);
+        memmove(subcore->holders + old, subcore->holders + old + 1, (new - old) * sizeof(struct timed_warp *));
     subcore->holders[new] = warp;
     sm->stale |= 1U << warp->subcore;
 }

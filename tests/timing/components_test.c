@@ -22,7 +22,7 @@ TEST(a_set_evicts_as_a_list_in_order_of_use_does) {
             uint32_t line = random_below(2 * ways), at = 0;
             while (at < count && recent[at] != line) at++;
             assert_int_equal(cache_peek(&cache, line) != NULL, at < count);
-            struct eviction evicted;
+            struct eviction evicted = {0};
             cache_use(&cache, line, &evicted)->dirty = 1;
             assert_int_equal(evicted.dirty, at == ways);
             if (at == ways) assert_int_equal(evicted.line, recent[--at]);
@@ -46,7 +46,7 @@ TEST(coalescing_lists_each_touched_sector_once) {
     for (unsigned trial = 0; trial < 2000; trial++) {
         struct exec_span span = random_span();
         struct line_access lines[MAX_SPAN_LINES] = {0};
-        uint32_t lanes[MAX_SPAN_LINES];
+        uint32_t lanes[MAX_SPAN_LINES] = {0};
         unsigned count = coalesce(&span, lines, lanes);
         uint32_t lanes_found = 0;
         for (const struct line_access *line = lines; line < lines + count; line++) {
