@@ -20,6 +20,12 @@ set(TWINWARP_LIB ${PROJECT_BINARY_DIR}/lib/twinwarp)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(CMAKE_INSTALL_RPATH "$ORIGIN;$ORIGIN/bundled;$ORIGIN/../lib/twinwarp;$ORIGIN/../lib/twinwarp/bundled")
 
+# Without that property CMake pads the build tree's search path with empty entries, which name the working folder.
+function(install_binaries folder)
+  set_target_properties(${ARGN} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
+  install(TARGETS ${ARGN} DESTINATION ${folder})
+endfunction()
+
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(_GNU_SOURCE TWINWARP_VERSION="${PROJECT_VERSION}")
 # Contraction is off because a fused multiply-add would make results depend on the host.

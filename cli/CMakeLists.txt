@@ -5,7 +5,7 @@ set_target_properties(twinwarp PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TWINWARP_BI
 set_source_files_properties(cc.c PROPERTIES COMPILE_DEFINITIONS
                             "CLANG_PROGRAM=\"${CUDA_CLANG}\";CLANG_PACKAGE=\"${CLANG_PACKAGE}\"")
 add_subdirectory(page)
-install(TARGETS twinwarp RUNTIME DESTINATION bin)
+install_binaries(bin twinwarp)
 
 # The name by which `run` preloads the CUDA runtime from a folder with a space in its path.
 file(MAKE_DIRECTORY ${TWINWARP_LIB})

@@ -24,7 +24,7 @@ add_library(twinwarp-core SHARED)
 target_link_libraries(twinwarp-core PRIVATE ${parts})
 target_link_options(twinwarp-core PRIVATE LINKER:-Bsymbolic LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
 set_target_properties(twinwarp-core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${TWINWARP_LIB})
-install(TARGETS twinwarp-core LIBRARY DESTINATION lib/twinwarp)
+install_binaries(lib/twinwarp twinwarp-core)
 
 # The same code with its private functions in reach, for the command and for unit tests.
 add_library(tw-internal STATIC)

@@ -6,8 +6,7 @@ target_link_libraries(tw-fatbin PUBLIC tw-base PRIVATE PkgConfig::COMPRESSION)
 
 add_library(cuda-stand-in SHARED driver/stand_in.c)
 target_link_options(cuda-stand-in PRIVATE LINKER:--filter=libtwinwarp-cudart.so)
-set_target_properties(cuda-stand-in PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${TWINWARP_LIB}
-                                               BUILD_RPATH ${TWINWARP_LIB})
+set_target_properties(cuda-stand-in PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${TWINWARP_LIB})
 
 # The runtime loads the stand-in although it calls nothing in it, so that any later search for the driver finds that.
 file(GLOB runtime_sources CONFIGURE_DEPENDS *.c driver/*.c)
@@ -28,7 +27,7 @@ foreach(major 12 13)
 endforeach()
 file(CREATE_LINK libcuda.so.1 ${TWINWARP_LIB}/libcuda.so SYMBOLIC)
 install(FILES ${TWINWARP_LIB}/libcuda.so DESTINATION lib/twinwarp)
-install(TARGETS cudart cuda-stand-in LIBRARY DESTINATION lib/twinwarp)
+install_binaries(lib/twinwarp cudart cuda-stand-in)
 
 # The headers of `twinwarp cc`. Programs also include the runtime's under these other names.
 set(headers ${TWINWARP_LIB}/cuda)

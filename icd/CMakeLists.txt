@@ -8,7 +8,7 @@ if(TARGET twinwarp-clc)
 endif()
 file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/etc/OpenCL/vendors/twinwarp.icd CONTENT "$<TARGET_FILE:twinwarp-icd>\n")
 
-install(TARGETS twinwarp-icd DESTINATION lib/twinwarp)
+install_binaries(lib/twinwarp twinwarp-icd)
 # The entry holds an absolute path, which is known only when installing. In the tarball it holds the bare name.
 install(CODE [[
   get_filename_component(prefix "${CMAKE_INSTALL_PREFIX}" ABSOLUTE)

@@ -20,7 +20,7 @@ function(add_stand_in name majors)
     target_link_options(${name}${major} PRIVATE LINKER:--version-script=${versions} LINKER:-z,nodelete)
     set_target_properties(${name}${major} PROPERTIES OUTPUT_NAME ${name} SUFFIX .so.${major}
                                                      LIBRARY_OUTPUT_DIRECTORY ${TWINWARP_LIB})
-    install(TARGETS ${name}${major} LIBRARY DESTINATION lib/twinwarp)
+    install_binaries(lib/twinwarp ${name}${major})
   endforeach()
 endfunction()
 

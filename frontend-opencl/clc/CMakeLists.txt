@@ -56,5 +56,5 @@ target_link_options(twinwarp-clc PRIVATE -fno-sanitize=all)
 target_link_libraries(twinwarp-clc PRIVATE ${CLANG_LIBRARY} ${LLVM_LIBRARY} tw-opencl-dependencies)
 set_target_properties(twinwarp-clc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TWINWARP_LIB} INSTALL_RPATH_USE_LINK_PATH ON)
 
-install(TARGETS twinwarp-clc DESTINATION lib/twinwarp)
+install_binaries(lib/twinwarp twinwarp-clc)
 install(DIRECTORY ${resources} DESTINATION lib/twinwarp)

@@ -70,6 +70,12 @@ class RunTest(CommandTest):
         self.assertRegex(preload.removeprefix(own), r"^:.*cudart\.so$")
         self.assertEqual(path, f"{BUILD.resolve()}/lib/twinwarp:/own")
 
+    def test_no_library_is_taken_from_the_working_folder(self):
+        for name in ("libz.so.1", "libzstd.so.1", "libm.so.6"):
+            self.write(name, "not a library")
+        for api in ("cuda", "opencl"):
+            self.twinwarp("run", BUILD / "examples" / f"saxpy-{api}", XDG_CACHE_HOME=str(self.folder))
+
     def test_an_installation_runs_both_apis_after_moving_to_a_path_with_a_space(self):
         self.execute(os.environ["CMAKE"], "--install", BUILD, "--prefix", self.folder / "first")
         prefix = (self.folder / "first").rename(self.folder / "moved here")
