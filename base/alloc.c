@@ -27,10 +27,6 @@ void *must_map(size_t size) {
     return checked(memory == MAP_FAILED ? NULL : memory);
 }
 
-void free_mapped(void *memory, size_t size) {
-    if (memory) munmap(memory, size);
-}
-
 char *must_strdup(const char *text) { return checked(strdup(text)); }
 
 char *must_format(const char *format, ...) {

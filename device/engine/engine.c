@@ -30,7 +30,7 @@ struct engine *engine_create(const struct gpu_config *config, struct engine_opti
                                       serve_thread,
                                       observers_watcher(),
                                       host.is_on_peer ? is_on_peer : NULL,
-                                      must_map(MAX(options.threads, 1) * sizeof(struct exec_worker))};
+                                      dense_alloc(MAX(options.threads, 1) * sizeof(struct exec_worker))};
     engine->chip = chip_create(config, &engine->host, MAX(options.threads, 1));
     engine->chip->watcher = observers_sm_watcher();
     engine->workers = workers_create(options.threads);
@@ -56,7 +56,7 @@ void engine_destroy(struct engine *engine) {
         due_replies_free(&engine->benches[i].replies);
         exec_worker_free(&engine->host.workers[i]);
     }
-    free_mapped(engine->host.workers, MAX(engine->options.threads, 1) * sizeof(struct exec_worker));
+    dense_free(engine->host.workers, MAX(engine->options.threads, 1) * sizeof(struct exec_worker));
     free(engine->benches);
     array_free(&engine->runs);
     array_free(&engine->storing);
