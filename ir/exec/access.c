@@ -45,7 +45,7 @@ bool exec_locate(struct exec_core *core, const struct exec_op *op, unsigned lane
     if (space >= IR_SHARED) {
         *range = window_range(core, core->warp, space, address);
     } else {
-        struct ir_region *region = &core->regions[core->warp->now.pc % REGION_HINTS];
+        struct ir_region *region = &core->regions[op->region_hint];
         if (address - region->address >= region->bytes &&
             !core->host->find_region(core->host->context, address, region))
             *region = (struct ir_region){0};

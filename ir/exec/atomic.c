@@ -54,7 +54,8 @@ static uint64_t add_doubles(uint64_t old, uint64_t operand, bool is_global) {
     return propagate_nan_f64(bits_double(old) + bits_double(operand), operand, old, 0);
 }
 
-static uint64_t combine(enum atomic operation, enum ir_type type, uint64_t old, uint64_t operand, bool is_global) {
+ALWAYS_INLINE uint64_t combine(enum atomic operation, enum ir_type type, uint64_t old, uint64_t operand,
+                               bool is_global) {
     switch (type) {
     case IR_F32: return add_floats(old, operand, is_global);
     case IR_F64: return add_doubles(old, operand, is_global);
@@ -100,25 +101,26 @@ static void update(const struct exec_op *op, uint8_t *value, const uint8_t *oper
 }
 
 // The usual case, with no copying of bytes.
-static bool apply_to_words(const struct exec_op *op, char *host, const int32_t *offset, uint32_t lanes,
-                           const uint32_t *operand, uint32_t *old, bool is_global) {
-    enum ir_type type = op->inst->type[0];
-    bool adds_integers = op->variant == ADD && ir_is_integer(type), changed = false;
+ALWAYS_INLINE bool apply_to_words(enum atomic operation, enum ir_type type, char *host, const int32_t *offset,
+                                  uint32_t lanes, const uint32_t *operand, uint32_t *old, bool is_global) {
+    uint32_t changes = 0;
     each_bit (lane, lanes) {
-        uint32_t *word = (uint32_t *)(host + offset[lane]);
-        old[lane] = *word;
-        *word =
-            adds_integers ? old[lane] + operand[lane] : combine(op->variant, type, old[lane], operand[lane], is_global);
-        changed |= *word != old[lane];
+        uint32_t *word = (uint32_t *)(host + offset[lane]), before = *word;
+        uint32_t after = *word = combine(operation, type, before, operand[lane], is_global);
+        old[lane] = before;
+        changes |= after ^ before;
     }
-    return changed;
+    return changes;
 }
 
 bool exec_apply_atomic(const struct exec_op *op, char *host, const int32_t *offset, uint32_t lanes,
                        const uint32_t *const *rows, struct lane_words *old, bool is_global) {
     unsigned bytes = op->memory.bytes, words = words_for(bytes);
+    enum ir_type type = op->inst->type[0];
+    if (bytes == 4 && op->variant == ADD && ir_is_integer(type))
+        return apply_to_words(ADD, IR_U32, host, offset, lanes, rows[0], old->row[0], is_global);
     if (bytes == 4 && op->memory.element_bytes == 4 && op->variant < EXCHANGE)
-        return apply_to_words(op, host, offset, lanes, rows[0], old->row[0], is_global);
+        return apply_to_words(op->variant, type, host, offset, lanes, rows[0], old->row[0], is_global);
     bool changed = false;
     each_bit (lane, lanes) {
         uint32_t value[MAX_ACCESS_WORDS] = {0}, operands[MAX_ACCESS_WORDS] = {0};

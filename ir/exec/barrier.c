@@ -46,7 +46,7 @@ static void vote(struct exec_core *core, struct exec_barrier *barrier, const str
     }
 }
 
-static void arrive(struct exec_core *core, const struct exec_part *parts, unsigned count) {
+HOT static void arrive(struct exec_core *core, const struct exec_part *parts, unsigned count) {
     struct exec_warp *warp = core->warp;
     struct exec_block *block = warp->block;
     const struct exec_op *op = parts->op;

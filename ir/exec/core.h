@@ -4,7 +4,7 @@
 
 #include "ir/exec/log.h"
 
-enum { CORE_WARPS = 64, CORE_BLOCKS = 64, BLOCK_BARRIERS = 16, REGION_HINTS = 32, MAX_SPANS = 2 * WARP_LANES };
+enum { CORE_WARPS = 64, CORE_BLOCKS = 64, BLOCK_BARRIERS = 16, MAX_SPANS = 2 * WARP_LANES };
 
 // What has been executed of one instruction.
 struct exec_tally {
@@ -191,7 +191,7 @@ struct exec_core {
     struct exec_probe *probe; // while a deadlock is suspected
     const struct exec_host *host;
     struct exec_log log;
-    struct ir_region regions[REGION_HINTS]; // by program counter
+    struct ir_region regions[REGION_HINTS];
 
     ARRAY(struct exec_fault) faults; // one for each warp that has faulted since the driver cleared them
     struct exec_fault stray;         // the first since then

@@ -139,11 +139,19 @@ static void measure_plain_runs(struct ir_kernel *kernel) {
     }
 }
 
+// In turn, so that the accesses of one loop seldom share one.
+static void deal_region_hints(struct ir_kernel *kernel) {
+    unsigned dealt = 0;
+    array_each (op, &kernel->ops)
+        if (!op->plain_run && !op->is_control && op->inst->space != IR_SHARED) op->region_hint = dealt++ % REGION_HINTS;
+}
+
 bool exec_decode(struct ir_kernel *kernel, enum ir_isa isa, struct reason *why) {
     struct decoder decoder = {.kernel = kernel};
     bool decoded = true;
     array_each (function, &kernel->functions) decoded = decoded && decode_function(&decoder, *function, isa, why);
     measure_plain_runs(kernel);
+    deal_region_hints(kernel);
     free(decoder.label_pcs);
     names_free(&decoder.constant_rows);
     return decoded;

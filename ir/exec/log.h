@@ -15,6 +15,8 @@ struct lane_words {
 // The lanes of an access that fall close together in one space and one allocation. Most accesses are one span.
 struct exec_span {
     _Alignas(64) int32_t offset[WARP_LANES]; // bytes from `host`; in a lane outside the span, some lane's within it
+    // Contiguous: all 32, in order. It stands apart, or the compiler would read it with a neighbour just stored.
+    enum { SPAN_SCATTERED, SPAN_UNIFORM, SPAN_CONTIGUOUS } shape;
     char *host;
     uint64_t physical;   // of `host`; for shared memory, its address there
     uint64_t address;    // of `host` within its space, or in local memory of the first lane; for observers
@@ -22,11 +24,6 @@ struct exec_span {
     uint32_t lanes;
     enum ir_space space;
     uint8_t bytes; // in each lane
-    enum __attribute__((packed)) {
-        SPAN_SCATTERED,
-        SPAN_UNIFORM,
-        SPAN_CONTIGUOUS
-    } shape; // contiguous: all 32, in order
     enum __attribute__((packed)) exec_access { EXEC_READ, EXEC_WRITE, EXEC_UPDATE } access;
     bool is_deferred;
     bool has_room; // its allocation goes on for a row and a value from `host`

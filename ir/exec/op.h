@@ -5,7 +5,7 @@
 #include "ir/kernel.h"
 #include "ir/matrix.h"
 
-enum { ROW_BYTES = 4 * WARP_LANES, LINE_BYTES = 128, LONGEST_PLAIN_RUN = 63 };
+enum { ROW_BYTES = 4 * WARP_LANES, LINE_BYTES = 128, LONGEST_PLAIN_RUN = 63, REGION_HINTS = 64 };
 
 // An operand: a byte offset into the running function's frame or into the launch's constant rows, and flags.
 // A value takes one row for each 32 bits, low part first. A predicate is one word, with a bit for each lane.
@@ -41,6 +41,7 @@ struct exec_op {
     bool flushes : 1, saturates : 1;
     // How many instructions from this one on are plain: they only compute registers from registers, and cannot fail.
     uint8_t plain_run;
+    uint8_t region_hint; // where a core keeps the allocation that it accessed last
     union {
         struct {
             uint32_t target, join;

@@ -16,7 +16,7 @@ bool find_texture(struct exec_core *core, const struct exec_op *op, uint32_t *la
         if (lane_address(handles, lane) != handle) *lanes &= ~(1U << lane);
 
     // The instruction's own hint is for the texels.
-    struct ir_region *region = &core->regions[(core->warp->now.pc + REGION_HINTS / 2) % REGION_HINTS];
+    struct ir_region *region = &core->regions[(op->region_hint + REGION_HINTS / 2) % REGION_HINTS];
     if (handle - region->address >= region->bytes && !core->host->find_region(core->host->context, handle, region))
         *region = (struct ir_region){0};
     if (region->bytes && !region->stray && handle - region->address + sizeof *texture <= region->bytes) {

@@ -10,7 +10,7 @@
 ALWAYS_INLINE void gather_source(struct exec_core *core, const struct exec_part *parts, unsigned count, unsigned source,
                                  unsigned row, u32 *to) {
     exec_enter_frame(core, core->warp, parts->frame);
-    memcpy(to, exec_row(core, parts->op->from[source]) + row * WARP_LANES, ROW_BYTES);
+    copy_row(to, exec_row(core, parts->op->from[source]) + row * WARP_LANES);
     if (count > 1)
         EVERY_PART (part) store_row(to, exec_row(core, part->op->from[source]) + row * WARP_LANES, part->lanes);
 }
@@ -55,7 +55,7 @@ COLLECTIVE(shuffle) {
         is_inside[lane] = inside;
         offset[lane] = 4 * ((other & inside) | (self & ~inside));
     }
-    gather_words(result, (const char *)value, offset);
+    if (!pick_from_row(result, (const char *)value, offset)) gather_words(result, (const char *)value, offset);
     scatter(core, parts, count, result, lanes_where(is_inside));
 }
 

@@ -11,8 +11,8 @@ static void set_rounding(enum rounding rounding) {
     fesetround(modes[rounding]);
 }
 
-ALWAYS_INLINE u32 finish_f32(float value, const struct exec_op *op, bool is_modified) {
-    if (!is_modified) return canonical_f32(value);
+ALWAYS_INLINE u32 finish_f32(float value, const struct exec_op *op, enum modifiers honoured) {
+    if (honoured != ALL_MODIFIERS) return canonical_f32(value);
     float clamped = value > 0 ? MIN(value, 1) : 0;
     return flush_below(canonical_f32(op->saturates ? clamped : value), modifier_of(op, 0).flush_below);
 }
@@ -29,33 +29,32 @@ static void give_nans_their_payloads(const struct exec_core *core, const struct 
     }
 }
 
-// Each operation gets two handlers: a plain one, and one that honours signs, flushing, saturation and rounding.
-#define TWO_HANDLERS(name)                                                                                             \
-    HANDLER(name) { name##_lanes(core, op, lanes, false); }                                                            \
+// Each operation gets a handler for each value of enum modifiers.
+#define FLOAT_HANDLERS(name, compute, store)                                                                           \
+    ALWAYS_INLINE void name##_lanes(struct exec_core *core, const struct exec_op *op, uint32_t lanes,                  \
+                                    enum modifiers honoured) {                                                         \
+        UNUSED const struct exec_op copy = *op; /* so that the compiler knows that it does not change */               \
+        ROW result[2 * WARP_LANES];                                                                                    \
+        compute;                                                                                                       \
+        store;                                                                                                         \
+    }                                                                                                                  \
+    HANDLER(name) { name##_lanes(core, op, lanes, NO_MODIFIERS); }                                                     \
+    HANDLER(name##_signed) { name##_lanes(core, op, lanes, SIGNS_ONLY); }                                              \
     HANDLER(name##_modified) {                                                                                         \
         if (op->rounding) set_rounding(op->rounding);                                                                  \
-        name##_lanes(core, op, lanes, true);                                                                           \
+        name##_lanes(core, op, lanes, ALL_MODIFIERS);                                                                  \
         if (op->rounding) set_rounding(ROUND_NEAREST);                                                                 \
     }
 
-#define READ_SOURCE(type, read, name, index)                                                                           \
-    UNUSED type name = read(rows[index], lane, is_modified ? modifier_of(&copy, index) : UNMODIFIED)
-
-#define FLOAT_LANES(name, type, read, keep_result, after)                                                              \
-    ALWAYS_INLINE void name##_lanes(struct exec_core *core, const struct exec_op *op, uint32_t lanes,                  \
-                                    bool is_modified) {                                                                \
-        const struct exec_op copy = *op; /* so that the compiler knows that it does not change */                      \
-        const u32 *rows[] = {exec_row(core, op->from[0]), exec_row(core, op->from[1]), exec_row(core, op->from[2])};   \
-        ROW result[2 * WARP_LANES];                                                                                    \
-        EVERY_LANE (lane) {                                                                                            \
-            READ_SOURCE(type, read, a, 0);                                                                             \
-            READ_SOURCE(type, read, b, 1);                                                                             \
-            READ_SOURCE(type, read, c, 2);                                                                             \
-            keep_result;                                                                                               \
-        }                                                                                                              \
-        after;                                                                                                         \
-    }                                                                                                                  \
-    TWO_HANDLERS(name)
+#define SINGLE_SOURCE(source)                                                                                          \
+    read_f32(exec_row(core, copy.from[source]), lane, honoured_modifier(&copy, source, honoured))
+#define COMPUTE_SINGLE(value)                                                                                          \
+    EVERY_LANE (lane) {                                                                                                \
+        UNUSED float a = SINGLE_SOURCE(0), b = SINGLE_SOURCE(1), c = SINGLE_SOURCE(2);                                 \
+        result[lane] = finish_f32(value, &copy, honoured);                                                             \
+    }
+#define DOUBLE_SOURCE(bits, source) modify_f64(bits, honoured_modifier(&copy, source, honoured))
+#define COMPUTE_DOUBLE(bits) COMPUTE_WIDE(result, double, DOUBLE_SOURCE, bits)
 
 // The hardware flushes a result that would be below the normal range if it were rounded to full precision. The host may
 // have rounded it up to the least normal number, which twice the result shows.
@@ -73,8 +72,8 @@ static void flush_rounded_up(const struct exec_core *core, const struct exec_op 
 }
 
 ALWAYS_INLINE void store_f32(const struct exec_core *core, const struct exec_op *op, u32 *result, uint32_t lanes,
-                             bool is_modified) {
-    if (is_modified && op->flushes) {
+                             enum modifiers honoured) {
+    if (honoured == ALL_MODIFIERS && op->flushes) {
         ROW is_least[WARP_LANES];
         EVERY_LANE (lane) is_least[lane] = -(u32)((result[lane] & ~F32_SIGN) == float_bits(FLT_MIN));
         uint32_t doubtful = lanes & lanes_where(is_least);
@@ -93,11 +92,9 @@ ALWAYS_INLINE void store_f64(const struct exec_core *core, const struct exec_op 
 }
 
 #define SINGLE(name, value)                                                                                            \
-    FLOAT_LANES(name##_f32, float, read_f32, result[lane] = finish_f32(value, &copy, is_modified),                     \
-                store_f32(core, op, result, lanes, is_modified))
+    FLOAT_HANDLERS(name##_f32, COMPUTE_SINGLE(value), store_f32(core, op, result, lanes, honoured))
 #define DOUBLE(name, value)                                                                                            \
-    FLOAT_LANES(name##_f64, double, read_f64, write_lane(result, lane, double_bits(value), 8),                         \
-                store_f64(core, op, result, lanes))
+    FLOAT_HANDLERS(name##_f64, COMPUTE_DOUBLE(double_bits(value)), store_f64(core, op, result, lanes))
 #define BOTH(name, value) SINGLE(name, value) DOUBLE(name, value)
 
 BOTH(add, a + b)
@@ -160,7 +157,15 @@ ALWAYS_INLINE float sine_of_turns(double turns) {
 SINGLE(sine, copysignf(1, a) * sine_of_turns(turns_of(a)))
 SINGLE(cosine, sine_of_turns(0.25 - fabs(turns_of(a))))
 SINGLE(hyperbolic_tangent, (float)tanh((double)a))
-BOTH(reciprocal_root, 1 / sqrt((double)a))
+
+// One of Newton's steps, from an exact residue, costs the host far less than a root and a division in double precision.
+ALWAYS_INLINE float reciprocal_root(float value) {
+    float guess = 1 / sqrtf(value), root = value * guess;
+    float residue = fmaf(-fmaf(value, guess, -root), guess, fmaf(-root, guess, 1));
+    return residue == residue ? fmaf(guess / 2, residue, guess) : guess;
+}
+SINGLE(reciprocal_root, reciprocal_root(a))
+DOUBLE(reciprocal_root, 1 / sqrt(a))
 SINGLE(divide_roughly, fabsf(b) > 0x1p126F ? a * copysignf(0, b) * (b == b ? 1 : b) : a / b)
 
 // These two work on the high word alone.
@@ -172,8 +177,7 @@ ALWAYS_INLINE u64 rough_result(double value) {
     return value != value ? (u64)F32_NAN << 32 : double_bits(high_word_of(value));
 }
 #define ROUGH_DOUBLE(name, value)                                                                                      \
-    FLOAT_LANES(name##_f64, double, read_f64, write_lane(result, lane, rough_result(value), 8),                        \
-                store_value(core, op->to[0], result, lanes, 8))
+    FLOAT_HANDLERS(name##_f64, COMPUTE_DOUBLE(rough_result(value)), store_value(core, op->to[0], result, lanes, 8))
 ROUGH_DOUBLE(rough_reciprocal, 1 / high_word_of(a))
 ROUGH_DOUBLE(rough_reciprocal_root, 1 / sqrt(high_word_of(a)))
 
@@ -198,7 +202,7 @@ ALWAYS_INLINE s32 whole_to_s32(float value) {
 LANEWISE(f32_to_s32_truncated, s32, u32, u32, u32, whole_to_s32(bits_float(a)))
 LANEWISE(f32_to_s32_nearest, s32, u32, u32, u32, whole_to_s32(rintf(bits_float(a))))
 
-#define PICK(name) (has_modifiers(op) ? name##_modified : name)
+#define PICK(name) ((exec_handler *[]){name, name##_signed, name##_modified}[modifiers_in(op)])
 #define BY_TYPE(name) (is_double ? PICK(name##_f64) : PICK(name##_f32))
 #define FROM_INTEGER(to)                                                                                               \
     (from == IR_S32   ? s32_to_##to                                                                                    \

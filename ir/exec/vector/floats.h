@@ -24,15 +24,30 @@ ALWAYS_INLINE float read_f32(const u32 *row, unsigned lane, struct source_modifi
     return bits_float((flush_below(row[lane], modifier.flush_below) & modifier.keep) ^ modifier.flip);
 }
 
+ALWAYS_INLINE double modify_f64(u64 bits, struct source_modifier modifier) {
+    return bits_double((bits & ((u64)modifier.keep << 32 | UINT32_MAX)) ^ (u64)modifier.flip << 32);
+}
+
 ALWAYS_INLINE double read_f64(const u32 *row, unsigned lane, struct source_modifier modifier) {
-    return bits_double(row[lane] | (u64)((row[WARP_LANES + lane] & modifier.keep) ^ modifier.flip) << 32);
+    return modify_f64(READ_LANE(u64, row, lane), modifier);
 }
 
 #define UNMODIFIED ((struct source_modifier){UINT32_MAX, 0, 0})
 
-static inline bool has_modifiers(const struct exec_op *op) {
+// What a handler honours: nothing, its sources' signs, or flushing, saturation and rounding too.
+enum modifiers { NO_MODIFIERS, SIGNS_ONLY, ALL_MODIFIERS };
+
+ALWAYS_INLINE struct source_modifier honoured_modifier(const struct exec_op *op, unsigned source,
+                                                       enum modifiers honoured) {
+    struct source_modifier modifier = honoured ? modifier_of(op, source) : UNMODIFIED;
+    if (honoured == SIGNS_ONLY) modifier.flush_below = 0;
+    return modifier;
+}
+
+static inline enum modifiers modifiers_in(const struct exec_op *op) {
+    if (op->flushes || op->saturates || op->rounding != ROUND_NEAREST) return ALL_MODIFIERS;
     exec_arg flags = 0;
     for (unsigned i = 0; i < op->inst->source_count; i++)
         flags |= ir_sources(op->inst)[i].type == IR_PRED ? 0 : op->from[i];
-    return flags & (ARG_NEGATE | ARG_ABSOLUTE) || op->flushes || op->saturates || op->rounding != ROUND_NEAREST;
+    return flags & (ARG_NEGATE | ARG_ABSOLUTE) ? SIGNS_ONLY : NO_MODIFIERS;
 }

@@ -2,9 +2,10 @@
 #include "ir/exec/vector/lanes.h"
 
 #define SAME(name, type, value) LANEWISE(name##_##type, type, type, type, type, value)
+#define WIDE(name, type, value) WIDE_LANEWISE(name##_##type, type, value)
 // Where the low bits of a result depend on low bits alone, the 32-bit handler serves 16 bits and both signs.
-#define ANY_SIGN(name, value) SAME(name, u32, value) SAME(name, u64, value)
-#define SIGNED(name, value) SAME(name, s16, value) SAME(name, s32, value) SAME(name, s64, value)
+#define ANY_SIGN(name, value) SAME(name, u32, value) WIDE(name, u64, value)
+#define SIGNED(name, value) SAME(name, s16, value) SAME(name, s32, value) WIDE(name, s64, value)
 #define EACH_TYPE(name, value) SAME(name, u16, value) ANY_SIGN(name, value) SIGNED(name, value)
 
 ANY_SIGN(add, a + b)
@@ -39,6 +40,23 @@ WIDENING(u16, u32, u32)
 WIDENING(s16, s32, u32)
 WIDENING(u32, u64, u64)
 WIDENING(s32, s64, u64)
+
+// A mad.wide by 2 to the power of op->variant, which most addresses are. It needs no 64-bit arithmetic of the host.
+#define SCALED_INDEX(type)                                                                                             \
+    HANDLER(add_scaled_##type) {                                                                                       \
+        const u32 *index = exec_row(core, op->from[0]), *base = exec_row(core, op->from[2]);                           \
+        unsigned shift = op->variant;                                                                                  \
+        ROW result[2 * WARP_LANES];                                                                                    \
+        EVERY_LANE (lane) {                                                                                            \
+            u32 low = result[lane] = base[lane] + (index[lane] << shift);                                              \
+            result[WARP_LANES + lane] =                                                                                \
+                base[WARP_LANES + lane] + ((type)index[lane] >> (32 - shift)) + (low < base[lane]);                    \
+        }                                                                                                              \
+        store_value(core, op->to[0], result, lanes, 8);                                                                \
+    }
+SCALED_INDEX(u32)
+SCALED_INDEX(s32)
+
 SAME(multiply_high, u32, (u64)a *b >> 32)
 SAME(multiply_high, s32, (s64)a *b >> 32)
 SAME(multiply_high, u64, (unsigned __int128)a *b >> 64)
@@ -137,6 +155,12 @@ static exec_handler *handler_for(const struct ir_inst *inst) {
     }
 }
 
+static bool scales_by_a_shift(const struct ir_inst *inst) {
+    if (inst->opcode != IR_MAD_WIDE || ir_bits(inst->type[0]) != 32 || inst->modifiers[0]) return false;
+    const struct ir_operand *factor = &ir_sources(inst)[1];
+    return factor->kind == IR_IMMEDIATE && (s32)factor->value > 1 && is_power_of_two((u32)factor->value);
+}
+
 bool FOR_THIS_ISA(select_integer)(struct exec_op *op) {
     static exec_handler *const funnels[2][2] = {{funnel_left_clamp_u32, funnel_left_wrap_u32},
                                                 {funnel_right_clamp_u32, funnel_right_wrap_u32}};
@@ -149,6 +173,10 @@ bool FOR_THIS_ISA(select_integer)(struct exec_op *op) {
         op->variant = ir_sources(inst)[3].value;
         return ir_sources(inst)[3].kind == IR_IMMEDIATE && ir_operand_count(inst) == 5 && !inst->modifiers[0] &&
                select_handler(op, look_up_three_u32);
+    }
+    if (scales_by_a_shift(inst)) {
+        op->variant = __builtin_ctz(ir_sources(inst)[1].value);
+        return select_handler(op, ir_is_signed(inst->type[0]) ? add_scaled_s32 : add_scaled_u32);
     }
     return !inst->modifiers[0] && ir_types[inst->type[0]].class != IR_CLASS_PAIR &&
            select_handler(op, handler_for(inst));

@@ -35,15 +35,31 @@ ALWAYS_INLINE void copy_row(void *restrict to, const void *restrict from) {
 // Writes only the given lanes of a register.
 ALWAYS_INLINE void store_row(uint32_t *restrict to, const uint32_t *restrict from, uint32_t lanes) {
 #ifdef __AVX512F__
-    // A blend, since the next instruction's load would have to wait for a masked store to reach the cache.
-    _mm512_store_si512(to, _mm512_mask_mov_epi32(_mm512_load_si512(to), lanes, _mm512_load_si512(from)));
-    _mm512_store_si512(to + 16,
-                       _mm512_mask_mov_epi32(_mm512_load_si512(to + 16), lanes >> 16, _mm512_load_si512(from + 16)));
+    for (unsigned i = 0; i < WARP_LANES; i += 16) {
+        __m512i blend = _mm512_mask_mov_epi32(_mm512_load_si512(to + i), lanes >> i, _mm512_load_si512(from + i));
+        __asm__("" : "+v"(blend)); // or the compiler masks the store, and the next load must wait for the cache
+        _mm512_store_si512(to + i, blend);
+    }
 #else
     if (lanes == ALL_LANES)
         copy_row(to, from);
     else
         EVERY_LANE (lane) to[lane] ^= (to[lane] ^ from[lane]) & (lanes & lane_bit[lane] ? UINT32_MAX : 0);
+#endif
+}
+
+ALWAYS_INLINE bool is_all_zero(const uint32_t *row) {
+#if defined __AVX512F__
+    __m512i any = _mm512_load_si512(row) | _mm512_load_si512(row + 16);
+    return !_mm512_test_epi32_mask(any, any);
+#elif defined __AVX2__
+    const __m256i *pieces = (const __m256i *)row;
+    __m256i any = pieces[0] | pieces[1] | pieces[2] | pieces[3];
+    return _mm256_testz_si256(any, any);
+#else
+    uint32_t any = 0;
+    EVERY_LANE (lane) any |= row[lane];
+    return !any;
 #endif
 }
 
@@ -108,6 +124,30 @@ ALWAYS_INLINE void write_lane(uint32_t *row, unsigned lane, u64 value, size_t by
     if (bytes > 4) row[WARP_LANES + lane] = value >> 32;
 }
 
+// A 64-bit register's values, with the even lanes first: in that order no word has to cross the host's vector.
+struct wide_values {
+    _Alignas(64) u64 value[WARP_LANES];
+};
+enum { LANE_PAIRS = WARP_LANES / 2 };
+#define HIGH_WORD (~(u64)UINT32_MAX)
+
+ALWAYS_INLINE void join_rows(struct wide_values *restrict to, const u32 *rows) {
+    const u64 *low = (const u64 *)rows, *high = low + LANE_PAIRS;
+    for (unsigned pair = 0; pair < LANE_PAIRS; pair++) {
+        to->value[pair] = (low[pair] & UINT32_MAX) | high[pair] << 32;
+        to->value[LANE_PAIRS + pair] = low[pair] >> 32 | (high[pair] & HIGH_WORD);
+    }
+}
+
+ALWAYS_INLINE void split_into_rows(u32 *restrict rows, const struct wide_values *from) {
+    u64 *low = (u64 *)rows, *high = low + LANE_PAIRS;
+    for (unsigned pair = 0; pair < LANE_PAIRS; pair++) {
+        u64 even = from->value[pair], odd = from->value[LANE_PAIRS + pair];
+        low[pair] = (even & UINT32_MAX) | odd << 32;
+        high[pair] = even >> 32 | (odd & HIGH_WORD);
+    }
+}
+
 ALWAYS_INLINE void store_value(const struct exec_core *core, exec_arg to, const uint32_t *rows, uint32_t lanes,
                                size_t bytes) {
     uint32_t *row = exec_row(core, to);
@@ -132,4 +172,27 @@ ALWAYS_INLINE void store_value(const struct exec_core *core, exec_arg to, const 
             write_lane(result, lane, (result_type)(value), sizeof(result_type));                                       \
         }                                                                                                              \
         store_value(core, op->to[0], result, lanes, sizeof(result_type));                                              \
+    }
+
+// Leaves in the two rows of `result` the `bits` that each lane computes of its 64-bit sources a, b and c.
+// `read` makes a source of its bits and its number.
+#define COMPUTE_WIDE(result, type, read, bits)                                                                         \
+    struct wide_values sources[3], results;                                                                            \
+    join_rows(&sources[0], exec_row(core, op->from[0]));                                                               \
+    join_rows(&sources[1], exec_row(core, op->from[1]));                                                               \
+    join_rows(&sources[2], exec_row(core, op->from[2]));                                                               \
+    EVERY_LANE (i) {                                                                                                   \
+        UNUSED type a = read(sources[0].value[i], 0), b = read(sources[1].value[i], 1),                                \
+                    c = read(sources[2].value[i], 2);                                                                  \
+        results.value[i] = bits;                                                                                       \
+    }                                                                                                                  \
+    split_into_rows(result, &results)
+
+// As LANEWISE, and quicker, where the result and the sources have one type of 64 bits.
+#define AS_THEY_ARE(bits, source) (bits)
+#define WIDE_LANEWISE(name, type, bits)                                                                                \
+    HANDLER(name) {                                                                                                    \
+        ROW result[2 * WARP_LANES];                                                                                    \
+        COMPUTE_WIDE(result, type, AS_THEY_ARE, bits);                                                                 \
+        store_value(core, op->to[0], result, lanes, 8);                                                                \
     }

@@ -116,10 +116,11 @@ static exec_handler *handler_for(struct form form, bool loads) {
 }
 
 HANDLER(update) {
+    const struct form form = form_of(op);
     struct lane_words packed, old;
     const u32 *rows[MAX_ACCESS_WORDS];
     unsigned count = list_rows(core, op, rows, &packed);
-    EVERY_SPAN (span, form_of(op), EXEC_UPDATE) {
+    EVERY_SPAN (span, form, EXEC_UPDATE) {
         if (is_global(span)) {
             exec_defer(core, op, span, rows, count);
             continue;

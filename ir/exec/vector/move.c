@@ -12,7 +12,7 @@ HANDLER(move_rows) {
     ROW rows[4][WARP_LANES];
     for (unsigned i = 0, source = inst->result_count; i < count; i += source_rows, source++)
         for (unsigned j = 0; j < source_rows; j++)
-            memcpy(rows[i + j], exec_row(core, op->args[source]) + j * WARP_LANES, ROW_BYTES);
+            copy_row(rows[i + j], exec_row(core, op->args[source]) + j * WARP_LANES);
     for (unsigned i = 0, result = 0; i < count; i += result_rows, result++)
         for (unsigned j = 0; j < result_rows; j++)
             store_row(exec_row(core, op->args[result]) + j * WARP_LANES, rows[i + j], lanes);

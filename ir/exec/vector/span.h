@@ -28,13 +28,13 @@ static inline void interleave(struct exec_span *span, const struct exec_range *r
 }
 
 // What exec_locate does for most accesses: those to shared memory, and to the allocation of the instruction's last.
-ALWAYS_INLINE bool locate_plainly(const struct exec_core *core, enum ir_space space, uint64_t address, unsigned bytes,
-                                  struct exec_range *range) {
+ALWAYS_INLINE bool locate_plainly(const struct exec_core *core, const struct exec_op *op, enum ir_space space,
+                                  uint64_t address, unsigned bytes, struct exec_range *range) {
     if (space == IR_SHARED) {
         const struct exec_block *block = core->warp->block;
         *range = (struct exec_range){(u32)address, 0, block->shared_bytes, block->shared, 0, space};
     } else {
-        const struct ir_region *region = &core->regions[core->warp->now.pc % REGION_HINTS];
+        const struct ir_region *region = &core->regions[op->region_hint];
         if (space != IR_GLOBAL || region->stray || region->host_visible || region->is_registered) return false;
         *range = (struct exec_range){address,      region->address,  region->address + region->bytes,
                                      region->host, region->physical, space};
@@ -55,7 +55,7 @@ ALWAYS_INLINE struct exec_span *next_span(struct exec_core *core, const struct e
     u64 address =
         operand.is_wide ? (first_low | (u64)first_high << 32) + operand.offset : (u32)(first_low + operand.offset);
     struct exec_range range;
-    if (UNLIKELY(!locate_plainly(core, operand.space, address, bytes, &range))) {
+    if (UNLIKELY(!locate_plainly(core, op, operand.space, address, bytes, &range))) {
         struct exec_range found; // so that `range` can stay in registers
         if (!exec_locate(core, op, first, operand.space, address, bytes, access, &found)) return NULL;
         range = found;
@@ -67,17 +67,23 @@ ALWAYS_INLINE struct exec_span *next_span(struct exec_core *core, const struct e
         above = MIN(above, ~first_low);
     }
     struct exec_span *span = &core->spans[core->span_count++];
-    ROW belongs[WARP_LANES], offset[WARP_LANES], in_order[WARP_LANES], is_first[WARP_LANES];
+    ROW offset[WARP_LANES], strays[WARP_LANES], disorder[WARP_LANES];
     EVERY_LANE (lane) {
-        u32 distance = low[lane] - first_low;
-        u32 differences = (distance & (bytes - 1)) | ((high[lane] ^ first_high) & high_matters);
-        belongs[lane] = -(u32)((distance + below <= below + above) & !differences & ((lanes & lane_bit[lane]) != 0));
-        offset[lane] = distance & belongs[lane];
-        in_order[lane] = -(u32)(offset[lane] == lane * bytes);
-        is_first[lane] = -(u32)!offset[lane];
+        u32 distance = offset[lane] = low[lane] - first_low;
+        strays[lane] = (distance & (bytes - 1)) | ((high[lane] ^ first_high) & high_matters) |
+                       (MAX(distance + below, below + above) ^ (below + above));
     }
+    if (lanes != ALL_LANES || UNLIKELY(!is_all_zero(strays))) {
+        ROW belongs[WARP_LANES];
+        EVERY_LANE (lane) {
+            belongs[lane] = -(u32)(!strays[lane] & ((lanes & lane_bit[lane]) != 0));
+            offset[lane] &= belongs[lane];
+        }
+        lanes = lanes_where(belongs);
+    }
+    EVERY_LANE (lane) disorder[lane] = offset[lane] ^ lane * bytes;
     copy_row(span->offset, offset);
-    span->lanes = lanes_where(belongs);
+    span->lanes = lanes;
     span->host = range.host + (range.address - range.start);
     span->physical = range.physical + (range.address - range.start);
     span->address = range.address;
@@ -87,9 +93,9 @@ ALWAYS_INLINE struct exec_span *next_span(struct exec_core *core, const struct e
     span->access = access;
     span->is_deferred = false;
     span->has_room = above >= ROW_BYTES;
-    span->shape = lanes_where(is_first) == ALL_LANES                   ? SPAN_UNIFORM
-                  : (lanes_where(in_order) & span->lanes) == ALL_LANES ? SPAN_CONTIGUOUS
-                                                                       : SPAN_SCATTERED;
+    span->shape = lanes == ALL_LANES && is_all_zero(disorder) ? SPAN_CONTIGUOUS
+                  : is_all_zero(offset)                       ? SPAN_UNIFORM
+                                                              : SPAN_SCATTERED;
     if (range.space == IR_LOCAL) interleave(span, &range);
     return span;
 }
