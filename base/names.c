@@ -9,10 +9,14 @@ struct name_slot {
     uint32_t length, number;
 };
 
-static struct name_slot *slot_for(const struct names *names, const char *key, size_t length) {
+uint64_t names_hash(const char *key, size_t length) {
     uint64_t hash = 0xcbf29ce484222325; // FNV-1a
     for (size_t i = 0; i < length; i++) hash = (hash ^ (unsigned char)key[i]) * 0x100000001b3;
-    for (size_t i = hash ^ hash >> 32;; i++) {
+    return hash ^ hash >> 32;
+}
+
+static struct name_slot *slot_for(const struct names *names, const char *key, size_t length) {
+    for (size_t i = names_hash(key, length);; i++) {
         struct name_slot *slot = &names->slots[i & (names->capacity - 1)];
         if (!slot->key || (slot->length == length && !memcmp(slot->key, key, length))) return slot;
     }

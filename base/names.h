@@ -10,6 +10,7 @@ struct names {
     size_t count, capacity;
 };
 
+uint64_t names_hash(const char *key, size_t length);
 uint32_t names_find(const struct names *names, const char *key, size_t length);
 // Adds the name or replaces its number. NAME_ABSENT hides it again.
 void names_set(struct names *names, const char *key, size_t length, uint32_t number);

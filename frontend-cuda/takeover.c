@@ -4,6 +4,7 @@
 // This runs before main and keeps off the heap, since many programs count on their first allocations reading as zero.
 #include "base/array.h"
 #include "base/diag.h"
+#include "base/names.h"
 #include "frontend-cuda/exports.h"
 #include "frontend-cuda/fatbin/elf.h"
 
@@ -28,8 +29,9 @@ struct patch {
     uint8_t *code;
 };
 
+enum { MOST_PATCHES = 1024 };
 typedef struct {
-    struct patch items[1024];
+    struct patch items[MOST_PATCHES];
     size_t count;
 } patch_list;
 
@@ -77,33 +79,39 @@ static bool has_room(const struct elf_symbols *symbols, const Elf64_Sym *functio
     return true;
 }
 
-static const struct entry_point *find_entry_point(const char *name, unsigned major) {
-    if (!is_named_for_cuda(name)) return NULL;
-    for (const struct entry_point *entry = first_entry_point; entry < last_entry_point; entry++)
-        if (entry->major == major && entry->name[4] == name[4] && strcmp(entry->name, name) == 0) return entry;
-    return NULL;
-}
+// A place in a hash table of one runtime's entry points.
+struct listed_entry {
+    uint16_t number; // plus one
+    bool is_planned;
+};
+enum { LISTED_ENTRIES = 2 * MOST_PATCHES };
 
-static bool is_planned(const patch_list *patches, const struct entry_point *entry) {
-    array_each (patch, patches)
-        if (patch->entry == entry) return true;
-    return false;
+static struct listed_entry *place_for(struct listed_entry *table, const char *name) {
+    for (uint64_t i = names_hash(name, strlen(name));; i++) {
+        struct listed_entry *listed = &table[i % LISTED_ENTRIES];
+        if (!listed->number || strcmp(first_entry_point[listed->number - 1].name, name) == 0) return listed;
+    }
 }
 
 static bool plan_patches(const struct dl_phdr_info *object, const struct elf_symbols *symbols, unsigned major,
                          patch_list *patches, struct reason *why) {
+    struct listed_entry table[LISTED_ENTRIES] = {0};
+    for (const struct entry_point *entry = first_entry_point; entry < last_entry_point; entry++)
+        if (entry->major == major) place_for(table, entry->name)->number = entry - first_entry_point + 1;
     patches->count = 0;
     Elf64_Sym symbol;
     // The program may have static functions of the same names, as the headers give it with --default-stream per-thread.
     // The runtime's stand later in the table.
     for (size_t i = symbols->count; i--;) {
         const char *name = elf_symbol(symbols, i, &symbol);
-        const struct entry_point *entry = is_function(&symbol) ? find_entry_point(name, major) : NULL;
-        if (!entry || is_planned(patches, entry)) continue;
+        struct listed_entry *listed = is_function(&symbol) && is_named_for_cuda(name) ? place_for(table, name) : NULL;
+        if (!listed || !listed->number || listed->is_planned) continue;
+        listed->is_planned = true;
         if (!is_code(object, symbol.st_value) || !has_room(symbols, &symbol) ||
             patches->count == COUNT_OF(patches->items))
             return because(why, "its %s cannot be patched", name);
-        patches->items[patches->count++] = (struct patch){entry, (uint8_t *)(object->dlpi_addr + symbol.st_value)};
+        patches->items[patches->count++] =
+            (struct patch){&first_entry_point[listed->number - 1], (uint8_t *)(object->dlpi_addr + symbol.st_value)};
     }
     return true;
 }

@@ -1,5 +1,6 @@
 #include "timing/keys.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -43,8 +44,9 @@ const struct config_key *config_add_key(struct config_key key) {
 }
 
 const struct config_key *config_find_key(const char *path) {
+    int first = tolower((unsigned char)*path); // every start looks up every key
     for (size_t i = 0; i < config_key_count; i++)
-        if (!strcasecmp(config_keys[i].path, path)) return &config_keys[i];
+        if (*config_keys[i].path == first && !strcasecmp(config_keys[i].path, path)) return &config_keys[i];
     return NULL;
 }
 
