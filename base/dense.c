@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -10,8 +11,8 @@ enum { GRAIN = 64, HUGE_PAGE = 2 << 20, CHUNK = 8 * HUGE_PAGE, LARGEST = HUGE_PA
 
 static struct {
     pthread_mutex_t lock;
-    char *next, *end;      // of what has never been given out
-    void *unused[CLASSES]; // lists, linked through their first words
+    char *next, *end;              // of what has never been given out
+    void *_Atomic unused[CLASSES]; // lists, linked through their first words
 } heap = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
 
 // Each thread has a huge page to itself. Threads that touched a new one together would each have the host clear it.
@@ -35,28 +36,37 @@ static unsigned class_of(size_t *size) {
     return 4 * shift + (grains >> shift);
 }
 
-static void *take_fresh(size_t size) {
-    if (size > (size_t)(own_page.end - own_page.next)) {
-        if (heap.next == heap.end) {
-            heap.next = (char *)round_up((uintptr_t)must_map(CHUNK + HUGE_PAGE), HUGE_PAGE);
-            heap.end = heap.next + CHUNK;
-            madvise(heap.next, CHUNK, MADV_HUGEPAGE);
-        }
-        own_page.next = heap.next;
-        own_page.end = heap.next += HUGE_PAGE;
+static void take_page(void) {
+    pthread_mutex_lock(&heap.lock);
+    if (heap.next == heap.end) {
+        heap.next = (char *)round_up((uintptr_t)must_map(CHUNK + HUGE_PAGE), HUGE_PAGE);
+        heap.end = heap.next + CHUNK;
+        madvise(heap.next, CHUNK, MADV_HUGEPAGE);
     }
+    own_page.next = heap.next;
+    own_page.end = heap.next += HUGE_PAGE;
+    pthread_mutex_unlock(&heap.lock);
+}
+
+static void *take_fresh(size_t size) {
+    if (size > (size_t)(own_page.end - own_page.next)) take_page();
     own_page.next += size;
     return own_page.next - size;
 }
 
+static void *take_unused(void *_Atomic *list) {
+    if (!*list) return NULL; // taking the lock makes the host wait for all its stores
+    pthread_mutex_lock(&heap.lock);
+    void *memory = *list;
+    if (memory) atomic_store_explicit(list, *(void **)memory, memory_order_relaxed);
+    pthread_mutex_unlock(&heap.lock);
+    return memory;
+}
+
 void *dense_alloc(size_t size) {
     if (is_for_malloc(size)) return must_alloc_aligned(size);
-    void **list = &heap.unused[class_of(&size)];
-    pthread_mutex_lock(&heap.lock);
-    void *reused = *list, *memory = reused ?: take_fresh(size);
-    if (reused) *list = *(void **)reused;
-    pthread_mutex_unlock(&heap.lock);
-    return reused ? memset(reused, 0, size) : memory;
+    void *reused = take_unused(&heap.unused[class_of(&size)]);
+    return reused ? memset(reused, 0, size) : take_fresh(size);
 }
 
 void dense_free(void *memory, size_t size) {
@@ -64,10 +74,10 @@ void dense_free(void *memory, size_t size) {
         free(memory);
         return;
     }
-    void **list = &heap.unused[class_of(&size)];
+    void *_Atomic *list = &heap.unused[class_of(&size)];
     pthread_mutex_lock(&heap.lock);
     *(void **)memory = *list;
-    *list = memory;
+    atomic_store_explicit(list, memory, memory_order_relaxed);
     pthread_mutex_unlock(&heap.lock);
 }
 

@@ -35,16 +35,16 @@ ALWAYS_INLINE unsigned loop_until_swapped(const struct access *access, unsigned 
     struct timed_warp *warp = &access->sm->warps[access->warp];
     uint64_t instructions = (uint64_t)turns * config->expand_shared_float_atomic - 1;
     count(access, WARP_INSTRUCTIONS, instructions);
-    count(access, THREAD_INSTRUCTIONS, instructions * access->span.lanes * 2 / (turns + 1));
+    count(access, THREAD_INSTRUCTIONS, instructions * access->span->lanes * 2 / (turns + 1));
     warp->not_before = MAX(warp->not_before, access->sm->now + (uint64_t)turns * config->shared_float_atomic_cycles);
     warp->held_for = STALL_SHORT_SCOREBOARD;
     return turns * config->shared_float_atomic_passes;
 }
 
 ALWAYS_INLINE uint64_t access_shared(const struct access *access) {
-    unsigned passes = access->span.passes;
-    count(access, BANK_CONFLICTS, passes - access->span.ideal);
-    if (UNLIKELY(access->cost->is_float && access->span.access == EXEC_UPDATE))
+    unsigned passes = access->span->passes;
+    count(access, BANK_CONFLICTS, passes - access->span->ideal);
+    if (UNLIKELY(access->cost->is_float && access->span->access == EXEC_UPDATE))
         passes = loop_until_swapped(access, passes);
     count(access, SHARED_WAVEFRONTS, passes);
     return take_passes(access->sm, passes) + access->sm->config->shared_latency;
@@ -64,12 +64,19 @@ ALWAYS_INLINE void send(struct access *access, enum packet_kind kind, struct lin
     struct sm *sm = access->sm;
     uint64_t leaves = MAX(sm->send_free, access->time) + translate(sm, line.line);
     sm->send_free =
-        leaves + (kind <= PACKET_READ ? 1 : sm->send_cycles[sector_count(line.sectors)] + access->span.is_partial);
+        leaves + (kind <= PACKET_READ ? 1 : sm->send_cycles[sector_count(line.sectors)] + access->is_partial);
     struct line_place place = place_line(sm->policies, line.line);
     bool is_store = kind == PACKET_WRITE || kind == PACKET_REDUCTION;
-    *array_add(&sm->outbox) = (struct packet){
-        leaves,      place.line,     is_store ? access->warp : tag, sm->number, place.channel, kind, line.sectors,
-        line.rounds, access->launch, access->span.is_on_peer};
+    *array_add(&sm->outbox) = (struct packet){leaves,
+                                              place.line,
+                                              is_store ? access->warp : tag,
+                                              sm->number,
+                                              place.channel,
+                                              kind,
+                                              line.sectors,
+                                              line.rounds,
+                                              access->launch,
+                                              access->is_on_peer};
     sm->sent++;
     sm->requests++;
     sm->residencies[access->launch]->requests++;
@@ -120,7 +127,7 @@ static unsigned write_through_l1(struct access *access, struct line_access line)
     struct eviction evicted;
     struct line_state *state = cache_use(&access->sm->l1, line.line, &evicted);
     unsigned hits = line.sectors & state->valid;
-    if (!access->span.is_partial) state->valid |= line.sectors;
+    if (!access->is_partial) state->valid |= line.sectors;
     if (!lsu_merge_write(access, line)) send(access, PACKET_WRITE, line, 0);
     return hits;
 }
@@ -133,10 +140,10 @@ struct sector_counts {
 ALWAYS_INLINE struct sector_counts access_lines(struct access *access, const struct line_access *lines,
                                                 bool has_result) {
     struct sector_counts sectors = {0};
-    const struct line_access *end = lines + access->span.lines;
+    const struct line_access *end = lines + access->span->lines;
     bool skips_l1 =
-        access->cost->bypasses_l1 || access->span.is_deferred; // a deferred value is not there before the commit
-    enum exec_access kind = access->span.access;
+        access->cost->bypasses_l1 || access->span->is_deferred; // a deferred value is not there before the commit
+    enum exec_access kind = access->span->access;
     if (kind != EXEC_UPDATE && !access->sm->is_l1_warm)
         for (const struct line_access *line = lines + 1; line < end; line++)
             prefetch_line(access->sm, line->line, kind == EXEC_READ);
@@ -153,27 +160,27 @@ ALWAYS_INLINE struct sector_counts access_lines(struct access *access, const str
                                    : PACKET_REDUCTION,
                  *line, access->load);
     }
-    access->sm->l1_uses += kind == EXEC_UPDATE ? 0 : access->span.lines;
+    access->sm->l1_uses += kind == EXEC_UPDATE ? 0 : access->span->lines;
     return sectors;
 }
 
 static struct sector_counts access_with_hooks(struct access *access, const struct line_access *lines, bool has_result) {
-    struct sector_counts sectors = {.hits = l1_hooks_access(access, lines, access->span.lines, has_result)};
-    for (unsigned i = 0; i < access->span.lines; i++) sectors.all += sector_count(lines[i].sectors);
+    struct sector_counts sectors = {.hits = l1_hooks_access(access, lines, access->span->lines, has_result)};
+    for (unsigned i = 0; i < access->span->lines; i++) sectors.all += sector_count(lines[i].sectors);
     return sectors;
 }
 
 static void count_sectors(const struct access *access, unsigned sectors, unsigned hits) {
-    struct traced_span span = access->span;
+    const struct traced_span *span = access->span;
     count(access, L1_SECTORS, sectors);
     count(access, L1_HITS, hits);
-    count(access, span.space == IR_LOCAL ? LOCAL_SECTORS : GLOBAL_SECTORS, sectors);
-    if (span.space != IR_LOCAL) {
+    count(access, span->space == IR_LOCAL ? LOCAL_SECTORS : GLOBAL_SECTORS, sectors);
+    if (span->space != IR_LOCAL) {
         count(access, GLOBAL_REQUESTS, 1);
-        count(access, GLOBAL_IDEAL_SECTORS, span.ideal);
+        count(access, GLOBAL_IDEAL_SECTORS, span->ideal);
     }
-    if ((span.space != IR_GLOBAL && span.space != IR_LOCAL) || span.access == EXEC_UPDATE) return;
-    enum counter first = (span.space == IR_LOCAL ? LOCAL_LOAD_SECTORS : GLOBAL_LOAD_SECTORS) + 2 * span.access;
+    if ((span->space != IR_GLOBAL && span->space != IR_LOCAL) || span->access == EXEC_UPDATE) return;
+    enum counter first = (span->space == IR_LOCAL ? LOCAL_LOAD_SECTORS : GLOBAL_LOAD_SECTORS) + 2 * span->access;
     count(access, first, sectors);
     count(access, first + 1, hits);
 }
@@ -183,11 +190,13 @@ ALWAYS_INLINE uint64_t access_global(struct access *access, const struct line_ac
                                      bool is_general) {
     struct sm *sm = access->sm;
     access->time = MAX(sm->lsu_free, sm->now);
+    access->is_partial = access->span->is_partial;
+    access->is_on_peer = access->span->is_on_peer;
     if (access->load == NO_LINK) access->load = pool_take(&sm->loads);
     struct sector_counts sectors = is_general && sm->l1.hooks ? access_with_hooks(access, lines, has_result)
                                                               : access_lines(access, lines, has_result);
     count_sectors(access, sectors.all, sectors.hits);
-    return take_passes(sm, access->span.passes) + sm->config->l1_latency;
+    return take_passes(sm, access->span->passes) + sm->config->l1_latency;
 }
 
 ALWAYS_INLINE uint64_t access_spans(struct sm *sm, struct timed_warp *warp, bool has_result, bool is_general) {
@@ -195,16 +204,17 @@ ALWAYS_INLINE uint64_t access_spans(struct sm *sm, struct timed_warp *warp, bool
     struct access access = access_by(sm, warp, is_general && sm->is_profiled);
     uint64_t ready_at = sm->now + access.cost->latency;
     do {
-        access.span = trace->items[trace->next].span;
+        access.span = &trace->items[trace->next].span;
         const struct line_access *lines = &trace->items[trace->next + 1].line;
-        trace->next += 1 + access.span.lines;
-        if (!access.span.passes) break;
-        uint64_t done = access.span.space == IR_SHARED ? access_shared(&access)
-                        : reads_constants(access.span) ? constants_read(&sm->constants, sm->config, sm->now,
-                                                                        access.span.passes, lines, access.span.lines)
-                                                       : access_global(&access, lines, has_result, is_general);
+        trace->next += 1 + access.span->lines;
+        if (!access.span->passes) break;
+        uint64_t done =
+            access.span->space == IR_SHARED ? access_shared(&access)
+            : reads_constants(access.span->space, access.span->is_deferred)
+                ? constants_read(&sm->constants, sm->config, sm->now, access.span->passes, lines, access.span->lines)
+                : access_global(&access, lines, has_result, is_general);
         ready_at = MAX(ready_at, done);
-    } while (!access.span.is_last);
+    } while (!access.span->is_last);
     host_prefetch(trace->items + trace->next);
     if (!access.replies) {
         if (access.load != NO_LINK) pool_give(&sm->loads, access.load);

@@ -5,13 +5,14 @@
 
 struct access {
     struct sm *sm;
-    struct traced_span span;
+    const struct traced_span *span; // NULL if L1 acts by itself
     const struct op_cost *cost;
     uint64_t *counters, *op_counters; // the second is NULL without a profile
     uint64_t time;                    // when it passes the tags
     uint32_t load;                    // in sm->loads, if something waits for it
     uint32_t replies;
     uint8_t warp, launch;
+    bool is_partial, is_on_peer; // for the requests that it sends
 };
 
 // Queues a request for L2. `tag` comes back with a read's or an atomic's reply.
@@ -38,11 +39,11 @@ ALWAYS_INLINE uint64_t lsu_open(const struct sm *sm) {
 
 // As lsu_access, with a short cut for one span of shared memory and for none. It keeps no profile.
 ALWAYS_INLINE uint64_t lsu_access_plainly(struct sm *sm, struct timed_warp *warp) {
-    struct traced_span span = warp->trace.items[warp->trace.next].span;
-    if (!span.is_plain) return lsu_access(sm, warp, warp->cost->write_count);
+    const struct traced_span *span = &warp->trace.items[warp->trace.next].span;
+    if (!span->is_plain) return lsu_access(sm, warp, warp->cost->write_count);
     host_prefetch((const char *)&warp->trace.items[warp->trace.next++] + HOST_LINE_BYTES);
-    warp->counters[BANK_CONFLICTS] += span.passes - span.ideal;
-    warp->counters[SHARED_WAVEFRONTS] += span.passes;
-    uint64_t done = (take_passes(sm, span.passes) + sm->config->shared_latency) & -(uint64_t)(span.passes != 0);
+    warp->counters[BANK_CONFLICTS] += span->passes - span->ideal;
+    warp->counters[SHARED_WAVEFRONTS] += span->passes;
+    uint64_t done = (take_passes(sm, span->passes) + sm->config->shared_latency) & -(uint64_t)(span->passes != 0);
     return MAX(done, sm->now + warp->cost->latency);
 }

@@ -20,28 +20,28 @@ enum segment_ending {
 
 // Consecutive instructions that the same lanes execute. The entries of their accesses follow it.
 struct segment {
-    // These fill one word, so that the host builds it in a register and stores it whole. So do a span's.
+    // These fill one word, so that the host builds it in a register and stores it whole.
     uint64_t next_pc : 32;
     uint64_t steps : 8, lanes : 6, ending : 6;
     uint64_t barrier : 4, expected : 8; // of an arrival, as in struct exec_barrier
 };
 
-// One span of an instruction. The entries of its lines follow it.
+// One span of an instruction. The entries of its lines follow it. It is written once and read in place: a copy that is
+// changed in part and then read whole makes the host wait for all its earlier stores.
 struct traced_span {
-    uint64_t
-        passes : 16; // over the banks; for constant memory, its distinct addresses. 0 if no lane accessed anything.
-    uint64_t lines : 16;
-    uint64_t ideal : 8; // the sectors, or for shared memory the passes, that its bytes would take side by side
-    uint64_t lanes : 8;
-    uint64_t space : 8; // enum ir_space
-    uint64_t access : 3;
-    uint64_t is_plain : 1; // it is the only one, and takes nothing but its passes over shared memory
-    uint64_t is_deferred : 1, is_last : 1, is_on_peer : 1;
-    uint64_t is_partial : 1; // it writes less than its sectors hold
+    uint16_t passes; // over the banks; for constant memory, its distinct addresses. 0 if no lane accessed anything.
+    uint16_t lines;
+    uint8_t ideal; // the sectors, or for shared memory the passes, that its bytes would take side by side
+    uint8_t lanes;
+    enum ir_space space;
+    enum exec_access access : 3;
+    bool is_plain : 1; // it is the only one, and takes nothing but its passes over shared memory
+    bool is_deferred : 1, is_last : 1, is_on_peer : 1;
+    bool is_partial : 1; // it writes less than its sectors hold
 };
 
-static inline bool reads_constants(struct traced_span span) {
-    return (span.space == IR_CONST || span.space == IR_PARAM) && !span.is_deferred;
+static inline bool reads_constants(enum ir_space space, bool is_deferred) {
+    return (space == IR_CONST || space == IR_PARAM) && !is_deferred;
 }
 
 union trace_entry {

@@ -36,7 +36,7 @@ static void send(struct l1_hooks *hooks, struct access *access, enum packet_kind
 // L1's own request goes out when the access that causes it does, but that access does not wait for it.
 static struct access own_access(const struct l1_hooks *hooks) {
     struct access access = *hooks->access;
-    access.span.is_partial = false;
+    access.is_partial = false;
     return access;
 }
 
@@ -85,7 +85,7 @@ static bool is_bypassed(const struct l1_hooks *hooks) {
 // These return the sectors that hit.
 static unsigned load(struct l1_hooks *hooks, struct access *access, struct line_access line) {
     struct sm *sm = access->sm;
-    if (access->cost->bypasses_l1 || access->span.is_deferred || is_bypassed(hooks)) {
+    if (access->cost->bypasses_l1 || access->span->is_deferred || is_bypassed(hooks)) {
         send(hooks, access, PACKET_READ, TW_LOAD, line, access->load);
         return 0;
     }
@@ -107,8 +107,7 @@ static unsigned store(struct l1_hooks *hooks, struct access *access, struct line
     if (is_bypassed(hooks))
         policy_cache_evict(cache, line.line);
     else
-        outcome =
-            policy_cache_write(cache, line.line, line.sectors, access->span.is_partial, access->cost->bypasses_l1);
+        outcome = policy_cache_write(cache, line.line, line.sectors, access->is_partial, access->cost->bypasses_l1);
     if (outcome.goes_on && !lsu_merge_write(access, line)) send(hooks, access, PACKET_WRITE, TW_STORE, line, 0);
     return outcome.hits;
 }
@@ -128,8 +127,8 @@ unsigned l1_hooks_access(struct access *access, const struct line_access *lines,
     struct policy_cache *cache = access->sm->l1.hooks;
     struct l1_hooks *hooks = cache->owner;
     struct tw_request *request = begin(hooks, access);
-    request->kind = request_kind_of(access->span.access);
-    request->is_local = access->span.space == IR_LOCAL;
+    request->kind = request_kind_of(access->span->access);
+    request->is_local = access->span->space == IR_LOCAL;
     request->lines = count;
     unsigned hit_count = 0;
     for (const struct line_access *line = lines; line < lines + count; line++) {

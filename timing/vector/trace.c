@@ -32,6 +32,10 @@ static bool is_lone_integer(const struct exec_span *span, const struct op_cost *
     return combines_lanes(span, cost) || (!cost->is_float && is_power_of_two(span->lanes));
 }
 
+ALWAYS_INLINE bool is_last_span(const struct exec_core *core, const struct exec_span *span) {
+    return span + 1 == core->spans + core->span_count;
+}
+
 // The tags lie in banks, and so does the data.
 ALWAYS_INLINE unsigned read_passes(const struct sm *sm, const struct exec_span *span, const struct line_access *lines,
                                    unsigned count) {
@@ -43,56 +47,64 @@ ALWAYS_INLINE unsigned read_passes(const struct sm *sm, const struct exec_span *
 }
 
 static __attribute__((noinline)) void trace_lines(const struct sm *sm, struct trace *trace,
-                                                  const struct exec_span *span, const struct op_cost *cost,
-                                                  struct traced_span traced) {
+                                                  const struct exec_span *span, const struct op_cost *cost) {
     union trace_entry *entry = trace_room(trace, 1 + most_lines(span));
     struct line_access *lines = &entry[1].line;
-    uint32_t lanes[MAX_SPAN_LINES];
-    unsigned count = traced.lines = traced.passes = coalesce(span, lines, lanes), sectors = 0;
+    uint32_t lanes_of[MAX_SPAN_LINES];
+    unsigned count = coalesce(span, lines, lanes_of), sectors = 0, lanes = count_lanes(span->lanes);
     for (unsigned i = 0; i < count; i++) sectors += sector_count(lines[i].sectors);
+    unsigned passes = reads_constants(span->space, span->is_deferred) ? distinct_addresses(span)
+                      : count > 1 && span->access == EXEC_READ        ? read_passes(sm, span, lines, count)
+                                                                      : count;
     if (span->access == EXEC_UPDATE && !is_lone_integer(span, cost))
         for (unsigned i = 0; i < count; i++)
-            lines[i].rounds = is_power_of_two(lanes[i]) ? 1 : atomic_rounds(span, lanes[i]);
-    if (reads_constants(traced))
-        traced.passes = distinct_addresses(span);
-    else if (count > 1 && span->access == EXEC_READ)
-        traced.passes = read_passes(sm, span, lines, count);
+            lines[i].rounds = is_power_of_two(lanes_of[i]) ? 1 : atomic_rounds(span, lanes_of[i]);
+    bool is_partial = span->access == EXEC_WRITE && lanes * span->bytes <= sectors * SECTOR_BYTES / 2;
+    for (unsigned i = 0; is_partial && i < count; i++) lines[i].rounds = MAX(lanes * span->bytes / sectors, 1);
     const struct exec_host *host = sm->core->host;
-    traced.is_on_peer = UNLIKELY(host->is_on_peer) && host->is_on_peer(host->context, span->address);
-    traced.ideal = MIN(sectors, ideal_sectors(span));
-    traced.is_partial = span->access == EXEC_WRITE && traced.lanes * span->bytes <= sectors * SECTOR_BYTES / 2;
-    for (unsigned i = 0; traced.is_partial && i < count; i++)
-        lines[i].rounds = MAX(traced.lanes * span->bytes / sectors, 1);
-    entry->span = traced;
+    bool is_on_peer = UNLIKELY(host->is_on_peer) && host->is_on_peer(host->context, span->address);
+    entry->span = (struct traced_span){passes,
+                                       count,
+                                       MIN(sectors, ideal_sectors(span)),
+                                       lanes,
+                                       span->space,
+                                       span->access,
+                                       .is_deferred = span->is_deferred,
+                                       .is_last = is_last_span(sm->core, span),
+                                       .is_on_peer = is_on_peer,
+                                       .is_partial = is_partial};
     trace->count += 1 + count;
 }
 
 ALWAYS_INLINE void trace_span(const struct sm *sm, struct trace *trace, const struct exec_span *span,
-                              const struct op_cost *cost, bool is_last) {
-    struct traced_span traced = {.lanes = count_lanes(span->lanes),
-                                 .space = span->space,
-                                 .access = span->access,
-                                 .is_deferred = span->is_deferred,
-                                 .is_last = is_last};
+                              const struct op_cost *cost) {
+    unsigned banks = sm->config->shared_banks, passes, ideal = 0;
+    bool is_plain = false;
     if (span->space == IR_SHARED) {
-        unsigned banks = sm->config->shared_banks;
-        traced.passes = combines_lanes(span, cost) ? 1 : bank_passes_remembered(&sm->bench->bank_memo, span, banks);
-        traced.is_plain = sm->core->span_count == 1 && !(cost->is_float && span->access == EXEC_UPDATE);
-        traced.ideal = traced.passes == 1 ? 1 : MIN(traced.passes, ideal_passes(span, banks));
+        passes = combines_lanes(span, cost) ? 1 : bank_passes_remembered(&sm->bench->bank_memo, span, banks);
+        is_plain = sm->core->span_count == 1 && !(cost->is_float && span->access == EXEC_UPDATE);
+        ideal = passes == 1 ? 1 : MIN(passes, ideal_passes(span, banks));
     } else if (span->space == IR_PARAM) {
-        traced.passes = distinct_addresses(span);
+        passes = distinct_addresses(span);
     } else {
-        trace_lines(sm, trace, span, cost, traced);
+        trace_lines(sm, trace, span, cost);
         return;
     }
-    trace_room(trace, 1)->span = traced;
+    trace_room(trace, 1)->span = (struct traced_span){passes,
+                                                      0,
+                                                      ideal,
+                                                      count_lanes(span->lanes),
+                                                      span->space,
+                                                      span->access,
+                                                      .is_plain = is_plain,
+                                                      .is_deferred = span->is_deferred,
+                                                      .is_last = is_last_span(sm->core, span)};
     trace->count++;
 }
 
 ALWAYS_INLINE void trace_access(const struct sm *sm, struct trace *trace, const struct op_cost *cost) {
     const struct exec_core *core = sm->core;
-    for (unsigned i = 0; i < core->span_count; i++)
-        trace_span(sm, trace, &core->spans[i], cost, i + 1 == core->span_count);
+    for (unsigned i = 0; i < core->span_count; i++) trace_span(sm, trace, &core->spans[i], cost);
     if (core->span_count) return;
     trace_room(trace, 1)->span = (struct traced_span){.is_plain = true, .is_last = true};
     trace->count++;
