@@ -18,6 +18,12 @@ enum counter {
 // Each SM and partition counts apart, for each launch slot, and the sums are taken when a launch ends.
 typedef uint64_t counters[COUNTER_COUNT];
 
+// A profile counts in `op_counters` too.
+ALWAYS_INLINE void count_event(uint64_t *own, uint64_t *op_counters, size_t counter, uint64_t amount) {
+    own[counter] += amount;
+    if (op_counters) op_counters[counter] += amount;
+}
+
 struct timed_launch {
     struct exec_launch exec; // first, so that a block leads back here
     struct kernel_costs *costs;

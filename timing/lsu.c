@@ -8,8 +8,7 @@
 #include "timing/turns.h"
 
 ALWAYS_INLINE void count(const struct access *access, enum counter counter, uint64_t amount) {
-    access->counters[counter] += amount;
-    if (UNLIKELY(access->op_counters)) access->op_counters[counter] += amount;
+    count_event(access->counters, access->op_counters, counter, amount);
 }
 
 ALWAYS_INLINE struct access access_by(struct sm *sm, const struct timed_warp *warp, bool is_profiled) {

@@ -37,13 +37,13 @@ ALWAYS_INLINE uint64_t lsu_open(const struct sm *sm) {
     return sm->lsu_free - MIN(sm->lsu_free, sm->config->lsu_queue_cycles);
 }
 
-// As lsu_access, with a short cut for one span of shared memory and for none. It keeps no profile.
-ALWAYS_INLINE uint64_t lsu_access_plainly(struct sm *sm, struct timed_warp *warp) {
+// As lsu_access, with a short cut for one span of shared memory and for none.
+ALWAYS_INLINE uint64_t lsu_access_plainly(struct sm *sm, struct timed_warp *warp, uint64_t *op_counters) {
     const struct traced_span *span = &warp->trace.items[warp->trace.next].span;
     if (!span->is_plain) return lsu_access(sm, warp, warp->cost->write_count);
     host_prefetch((const char *)&warp->trace.items[warp->trace.next++] + HOST_LINE_BYTES);
-    warp->counters[BANK_CONFLICTS] += span->passes - span->ideal;
-    warp->counters[SHARED_WAVEFRONTS] += span->passes;
+    count_event(warp->counters, op_counters, BANK_CONFLICTS, span->passes - span->ideal);
+    count_event(warp->counters, op_counters, SHARED_WAVEFRONTS, span->passes);
     uint64_t done = (take_passes(sm, span->passes) + sm->config->shared_latency) & -(uint64_t)(span->passes != 0);
     return MAX(done, sm->now + warp->cost->latency);
 }

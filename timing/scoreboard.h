@@ -20,10 +20,8 @@ void scoreboards_free(struct sm *sm);
 // Moves the origin on, if entries for an epoch that starts then might not fit.
 void scoreboards_keep_up(struct sm *sm, uint64_t start);
 
-// A profile counts in `op_counters` too.
 ALWAYS_INLINE void count_stall(uint64_t *counters, uint64_t *op_counters, size_t stall, uint64_t cycles) {
-    counters[FIRST_STALL + stall] += cycles;
-    if (op_counters) op_counters[FIRST_STALL + stall] += cycles;
+    count_event(counters, op_counters, FIRST_STALL + stall, cycles);
 }
 
 // The latest entry among an instruction's guard and its near places.

@@ -109,8 +109,7 @@ static void take_up_residence(struct sm *sm, const struct timed_launch *launch) 
     residency->has_run = true;
     residency->warps += launch->exec.block_warps;
     sm->is_profiled |= launch->op_counters != NULL;
-    sm->is_general =
-        sm->subcore_groups > 1 || sm->schedulers || sm->is_profiled || (sm->watcher && sm->watcher->issuing);
+    sm->is_general = sm->subcore_groups > 1 || sm->schedulers || (sm->watcher && sm->watcher->issuing);
     sm->code = *vector_code_for(launch->exec.kernel->isa);
 }
 

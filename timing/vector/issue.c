@@ -1,8 +1,8 @@
 // The issue loop, compiled for each of the host's instruction sets. Each sub-core knows its next turn, and the earliest
 // is taken. Branches that the host cannot predict set the pace here, so the common path has few.
 //
-// `is_general` is constant: whether a policy, a watcher or a profile may need to know, or a sub-core has several
-// groups.
+// `is_general` is constant: whether a policy or a watcher may need to know, or a sub-core has several groups. So is
+// `may_profile`.
 #include "timing/hooks/hooks.h"
 #include "timing/scoreboard.h"
 #include "timing/sm_prefetch.h"
@@ -66,7 +66,7 @@ struct issuing {
     uint64_t now, not_before;
     byte_vector now_bytes, turns;
     enum stall held_for;
-    bool is_general;
+    bool is_general, may_profile;
 };
 
 ALWAYS_INLINE uint64_t *op_counters_of(const struct issuing *issuing, const struct op_cost *cost) {
@@ -113,7 +113,7 @@ ALWAYS_INLINE void use_unit(struct issuing *issuing) {
     update_warp(issuing);
     if (cost->pipe >= PIPE_SHARED) take_way_to_lsu(issuing);
     if (cost->kind == KIND_MEMORY) {
-        ready_at = issuing->is_general ? lsu_access(sm, warp, cost->write_count) : lsu_access_plainly(sm, warp);
+        ready_at = lsu_access_plainly(sm, warp, op_counters_of(issuing, cost));
     } else if (cost->kind == KIND_BARRIER) {
         sm->barrier_free = MAX(sm->barrier_free, sm->now) + sm->config->sm_barrier_interval;
     } else if (cost->kind == KIND_SHUFFLE) {
@@ -184,7 +184,7 @@ ALWAYS_INLINE bool take_turn(struct issuing *issuing) {
     struct sm *sm = issuing->sm;
     struct timed_warp *warp = issuing->warp;
     const struct op_cost *cost = issuing->cost = warp->cost;
-    if (issuing->is_general && sm->is_profiled) issuing->op_counters = (counters *)sm_op_counters(sm, warp);
+    if (issuing->may_profile) issuing->op_counters = (counters *)sm_op_counters(sm, warp);
     bool is_watched = issuing->is_general && (sm->schedulers || (sm->watcher && sm->watcher->issuing));
     if (!is_watched && LIKELY(cost->is_simple && warp->steps_left)) {
         sm->steps++;
@@ -218,7 +218,7 @@ ALWAYS_INLINE struct turn first_of(byte_vector turns) {
     return (struct turn){spread_high_byte(first), (uint16_t)both >> 8, both >> 16};
 }
 
-ALWAYS_INLINE void issue_until(struct sm *sm, unsigned until, bool is_general) {
+ALWAYS_INLINE void issue_until(struct sm *sm, unsigned until, bool is_general, bool may_profile) {
     byte_vector turns = refresh_turns(sm, sm->turns, all_bytes(sm->now - sm->epoch_start), is_general);
     struct turn turn = first_of(turns);
     while (turn.at < until) {
@@ -229,7 +229,8 @@ ALWAYS_INLINE void issue_until(struct sm *sm, unsigned until, bool is_general) {
                                   .now = sm->epoch_start + turn.at,
                                   .now_bytes = turn.at_bytes,
                                   .turns = turns,
-                                  .is_general = is_general};
+                                  .is_general = is_general,
+                                  .may_profile = may_profile};
         if (is_general) sm->now = issuing.now;
         if (is_general && sm->schedulers) issuing.warp = ask_policy(sm, subcore);
         if (UNLIKELY((is_general && !issuing.warp) || !take_turn(&issuing))) {
@@ -248,13 +249,20 @@ ALWAYS_INLINE void issue_until(struct sm *sm, unsigned until, bool is_general) {
     sm->next_issue = turn.at;
 }
 
-static __attribute__((noinline)) void issue_generally(struct sm *sm, unsigned until) { issue_until(sm, until, true); }
+static __attribute__((noinline)) void issue_generally(struct sm *sm, unsigned until) {
+    issue_until(sm, until, true, true);
+}
+static __attribute__((noinline)) void issue_profiled(struct sm *sm, unsigned until) {
+    issue_until(sm, until, false, true);
+}
 
 static void FOR_THIS_ISA(issue)(struct sm *sm, unsigned until) {
     if (UNLIKELY(sm->is_general))
         issue_generally(sm, until);
+    else if (UNLIKELY(sm->is_profiled))
+        issue_profiled(sm, until);
     else
-        issue_until(sm, until, false);
+        issue_until(sm, until, false, false);
 }
 
 const struct vector_code FOR_THIS_ISA(vector_code) = {FOR_THIS_ISA(issue), FOR_THIS_ISA(trace_ahead)};
