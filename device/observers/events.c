@@ -9,7 +9,7 @@ static struct {
     const struct observer *observer[MAX_OBSERVERS];
     void *context[MAX_OBSERVERS];
     unsigned count;
-    observer_set of_launches, of_steps, of_cores, in_turn;
+    observer_set of_launches, of_eventful_steps, of_cores, in_turn;
     struct exec_watcher watcher;
     struct sm_watcher sm_watcher;
     observer_set before[IR_OPCODE_COUNT], after[IR_OPCODE_COUNT];
@@ -51,14 +51,16 @@ bool observer_attach(const struct observer *observer, void *context, struct reas
         observer->launch_ended)
         attached.of_launches |= bit;
     if (of_sms && !observer->is_per_sm) attached.in_turn |= bit;
-    if (observer->after_step) attached.of_steps |= bit;
+    if (observer->after_step && !observer->sees_only_wanted) attached.of_eventful_steps |= bit;
     if (observer->before_step || observer->after_step || observer->block_started || observer->block_ending)
         attached.of_cores |= bit;
     traced_levels |= observer->levels;
     if (observer->issuing) attached.sm_watcher.issuing = issue;
     if (observer->block_left) attached.sm_watcher.block_ended = leave_sm;
     for (unsigned opcode = 0; opcode < IR_OPCODE_COUNT; opcode++) {
+        attached.watcher.sees[opcode] |= attached.of_eventful_steps != 0;
         if (observer->wants && !observer->wants(opcode)) continue;
+        attached.watcher.sees[opcode] |= observer->before_step || observer->after_step;
         if (observer->before_step) attached.before[opcode] |= bit;
         if (observer->after_step) attached.after[opcode] |= bit;
         attached.watcher.sees_plain |= is_arithmetic(opcode) && (observer->before_step || observer->after_step);
@@ -178,7 +180,8 @@ static void step_in_view(struct exec_core *core, struct exec_warp *warp, const s
     step.fault = core->faults.count > faults ? &core->faults.items[faults] : NULL;
     core->released |= released_earlier;
 
-    observer_set told = step.met || step.released || step.fault ? attached.of_steps : attached.after[op->inst->opcode];
+    observer_set told =
+        attached.after[op->inst->opcode] | (step.met || step.released || step.fault ? attached.of_eventful_steps : 0);
     TELL(told & watched->observers, watched->state, after_step, &step);
 }
 
@@ -195,7 +198,9 @@ static void step(struct exec_core *core, struct exec_warp *warp) {
 }
 
 const struct exec_watcher *observers_watcher(void) {
-    attached.watcher = (struct exec_watcher){attached.watcher.sees_plain, step, start_block, end_block};
+    attached.watcher.step = step;
+    attached.watcher.block_started = start_block;
+    attached.watcher.block_ending = end_block;
     return attached.of_cores ? &attached.watcher : NULL;
 }
 

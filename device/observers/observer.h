@@ -50,6 +50,7 @@ struct observer {
     // at once. Otherwise the simulation runs on one thread. All other events come one at a time, under the device lock.
     bool is_per_sm;
 
+    bool sees_only_wanted;
     bool counts_each_op; // timed launches fill timed->op_counters
     unsigned levels;     // a bit for each enum tw_level that `visited` is told of
 
@@ -70,7 +71,7 @@ struct observer {
 
     void (*block_started)(void *state, const struct exec_core *core, const struct exec_block *block);
     // Chooses the steps to see; without it, all. One that completes a collective, releases a barrier or faults is
-    // always seen afterwards.
+    // seen afterwards too, unless `sees_only_wanted`.
     bool (*wants)(enum ir_opcode opcode);
     void (*before_step)(void *state, const struct observed_step *step);
     void (*after_step)(void *state, const struct observed_step *step);

@@ -132,6 +132,7 @@ struct exec_fault {
 // Stands between a driver and its core while a run is observed.
 struct exec_watcher {
     bool sees_plain;                                              // whether `step` must get plain instructions too
+    bool sees[IR_OPCODE_COUNT];                                   // which of the others it must get
     void (*step)(struct exec_core *core, struct exec_warp *warp); // calls exec_step_unwatched, and reads the spans
     void (*block_started)(const struct exec_core *core, const struct exec_block *block);
     void (*block_ending)(const struct exec_core *core, const struct exec_block *block);

@@ -56,7 +56,7 @@ ALWAYS_INLINE bool stretch_run_one(struct exec_stretch *stretch) {
     struct exec_warp *warp = stretch->warp;
     const struct exec_op *op = &warp->ops[stretch->pc++];
     uint32_t passing = stretch_apply_guard(stretch, op);
-    if (stretch->watcher) {
+    if (stretch->watcher && stretch->watcher->sees[op->inst->opcode]) {
         stretch->watcher->step(core, warp);
     } else if (op->is_control || stretch->pc == warp->join_pc) {
         exec_finish_step(core, warp, op, passing);

@@ -41,6 +41,7 @@ static void launch_ended(void *state, const struct observed_launch *launch) {
 
 bool profile_attach(struct reason *why) {
     static const struct observer profiler = {.is_per_sm = true,
+                                             .sees_only_wanted = true,
                                              .counts_each_op = true,
                                              .launch_starting = launch_starting,
                                              .wants = stores,

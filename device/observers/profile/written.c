@@ -5,7 +5,7 @@
 #include "device/address_space.h"
 #include "device/observers/profile/profile.h"
 
-enum { BYTES_IN_PAGE = 8192, PAGE_WORDS = BYTES_IN_PAGE / 64, SAMPLES = 16, SAMPLE_BYTES = 4 };
+enum { BYTES_IN_PAGE = 8192, PAGE_WORDS = BYTES_IN_PAGE / 64, RECENT_PAGES = 256, SAMPLES = 16, SAMPLE_BYTES = 4 };
 
 struct page {
     uint64_t address;
@@ -14,8 +14,8 @@ struct page {
 
 struct pages {
     _Alignas(64) ARRAY(struct page *) all;
-    struct names numbers; // by address
-    struct page *last;
+    struct names numbers;              // by address
+    struct page *recent[RECENT_PAGES]; // by address
 };
 
 struct written {
@@ -30,14 +30,15 @@ struct written *written_start(unsigned workers) {
 }
 
 static struct page *page_at(struct pages *pages, uint64_t address) {
-    if (pages->last && pages->last->address == address) return pages->last;
+    struct page **recent = &pages->recent[address / BYTES_IN_PAGE % RECENT_PAGES];
+    if (*recent && (*recent)->address == address) return *recent;
     uint32_t number = names_find(&pages->numbers, (const char *)&address, sizeof address);
-    if (number != NAME_ABSENT) return pages->last = pages->all.items[number];
+    if (number != NAME_ABSENT) return *recent = pages->all.items[number];
     struct page *page = NEW(struct page);
     page->address = address;
     names_set(&pages->numbers, (const char *)&page->address, sizeof address, pages->all.count);
     array_push(&pages->all, page);
-    return pages->last = page;
+    return *recent = page;
 }
 
 static void mark(struct pages *pages, uint64_t address, unsigned bytes) {
