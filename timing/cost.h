@@ -62,13 +62,13 @@ struct op_cost {
     bool yields : 1;      // a polling loop, which lets the other warps go first
 
     // From plan_issue:
-    bool is_timely;         // see trace.h
-    bool accesses;          // it leaves spans in the trace
-    bool is_simple;         // it needs only its sub-core, and has one result at most
-    bool is_unusual;        // it drains, or has places that are not near
-    enum stall waits_as[2]; // once its warp is awake: if its pipeline has not been busy since, and if it has
-    enum pipe held_pipe;    // the one that it holds for longer than it takes to issue, or PIPE_COUNT
-    uint8_t code_granule;   // which 64th of the kernel holds it
+    bool is_timely;          // see trace.h
+    bool accesses;           // it leaves spans in the trace
+    bool is_simple;          // it needs only its sub-core, and has one result at most
+    bool is_unusual;         // it drains, or has places that are not near
+    enum stall throttled_as; // what waiting counts as, if its pipeline has been busy since its warp woke
+    enum pipe held_pipe;     // the one that it holds for longer than it takes to issue, or PIPE_COUNT
+    uint8_t code_granule;    // which 64th of the kernel holds it
     uint32_t code_line;
     uint32_t result_entry;      // for the scoreboard, were it issued in cycle 0
     uint32_t guard, result;     // places; the second is its first result's

@@ -36,10 +36,9 @@ static void find_holds(struct op_cost *cost) {
         unsigned cycles = MAX(cost->instructions, is_own ? cost->pipe_cycles : 0);
         cost->holds[pipe] = MIN(cycles, UINT8_MAX);
     }
-    cost->waits_as[0] = STALL_NOT_SELECTED;
-    cost->waits_as[1] = cost->pipe == PIPE_GLOBAL   ? STALL_GLOBAL_PIPE
-                        : cost->pipe == PIPE_SHARED ? STALL_SHARED_PIPE
-                                                    : STALL_MATH_PIPE;
+    cost->throttled_as = cost->pipe == PIPE_GLOBAL   ? STALL_GLOBAL_PIPE
+                         : cost->pipe == PIPE_SHARED ? STALL_SHARED_PIPE
+                                                     : STALL_MATH_PIPE;
 }
 
 // Which warps meet at a barrier with a count depends on when they come.

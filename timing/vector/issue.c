@@ -79,7 +79,10 @@ ALWAYS_INLINE void take_slot(struct issuing *issuing) {
     const struct op_cost *cost = issuing->cost;
     uint64_t now = issuing->now, *own = warp->counters, *op_counters = op_counters_of(issuing, cost);
     uint64_t woke = warp->counted_to, instructions = cost->instructions;
-    count_stall(own, op_counters, cost->waits_as[subcore->busy_until[cost->pipe] > woke], now - woke);
+    // Adding to both is quicker than choosing one: the host's later loads would wait to learn the address.
+    uint64_t throttled = (now - woke) & -(uint64_t)(subcore->busy_until[cost->pipe] > woke);
+    count_stall(own, op_counters, cost->throttled_as, throttled);
+    count_stall(own, op_counters, STALL_NOT_SELECTED, now - woke - throttled);
     own[WARP_INSTRUCTIONS] += instructions;
     own[THREAD_INSTRUCTIONS] += instructions * warp->lanes;
     subcore->issue_free = warp->counted_to = now + instructions;
