@@ -24,14 +24,18 @@ ALWAYS_INLINE void count_stall(uint64_t *counters, uint64_t *op_counters, size_t
     count_event(counters, op_counters, FIRST_STALL + stall, cycles);
 }
 
+ALWAYS_INLINE uint32_t later_entry(uint32_t a, uint32_t b) {
+    bool is_later = b > a;
+    __asm__("" : "+r"(b)); // or GCC sees a maximum, and takes the long way through the vector unit
+    return is_later ? b : a;
+}
+
 // The latest entry among an instruction's guard and its near places.
 ALWAYS_INLINE uint32_t latest_operand(const struct sm *sm, const uint32_t *scoreboard, const struct op_cost *cost) {
     _Static_assert(NEAR_PLACES == 4, "each is read here");
-    uint32_t guard = scoreboard[cost->guard] + sm->guard_delay;
-    uint32_t first = MAX(scoreboard[cost->near[0]], scoreboard[cost->near[1]]);
-    uint32_t second = MAX(scoreboard[cost->near[2]], scoreboard[cost->near[3]]);
-    first = MAX(first, guard);
-    return MAX(first, second);
+    uint32_t first = later_entry(scoreboard[cost->near[0]], scoreboard[cost->near[1]]);
+    uint32_t second = later_entry(scoreboard[cost->near[2]], scoreboard[cost->near[3]]);
+    return later_entry(later_entry(first, scoreboard[cost->guard] + sm->guard_delay), second);
 }
 
 ALWAYS_INLINE bool is_fetched(const struct timed_warp *warp, const struct op_cost *cost) {
