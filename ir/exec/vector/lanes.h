@@ -90,8 +90,8 @@ ALWAYS_INLINE void gather_words(uint32_t *restrict to, const char *base, const i
 #endif
 }
 
-// The same at a tenth of the cost, if all the words lie in one row from `base`, which it reads whole. If not, or if the
-// host has no such instruction, it returns false.
+// The same at a fraction of the cost, if all the words lie in one row from `base`, any of which it may read. If not, or
+// if the host has no such instruction, it returns false.
 ALWAYS_INLINE bool pick_from_row(uint32_t *restrict to, const char *base, const int32_t *offset) {
 #ifdef __AVX512F__
     __m512i low = _mm512_load_si512(offset), high = _mm512_load_si512(offset + 16);
@@ -99,6 +99,20 @@ ALWAYS_INLINE bool pick_from_row(uint32_t *restrict to, const char *base, const 
     __m512i first = _mm512_loadu_si512(base), second = _mm512_loadu_si512(base + 64);
     _mm512_store_si512(to, _mm512_permutex2var_epi32(first, _mm512_srli_epi32(low, 2), second));
     _mm512_store_si512(to + 16, _mm512_permutex2var_epi32(first, _mm512_srli_epi32(high, 2), second));
+    return true;
+#elif defined __AVX2__
+    // Here each eight lanes must also stay within the eight words from their first.
+    __m256i indexes[4], all = _mm256_setzero_si256();
+    uint32_t starts[4];
+    for (unsigned i = 0; i < 4; i++) {
+        starts[i] = MIN((uint32_t)offset[8 * i], ROW_BYTES - sizeof all);
+        indexes[i] = _mm256_sub_epi32(((const __m256i *)offset)[i], _mm256_set1_epi32((int)starts[i]));
+        all |= indexes[i];
+    }
+    if (!_mm256_testz_si256(all, _mm256_set1_epi32(~28))) return false;
+    for (unsigned i = 0; i < 4; i++)
+        ((__m256i *)to)[i] = _mm256_permutevar8x32_epi32(_mm256_loadu_si256((const void *)(base + starts[i])),
+                                                         _mm256_srli_epi32(indexes[i], 2));
     return true;
 #else
     (void)to, (void)base, (void)offset;
