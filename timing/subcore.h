@@ -30,7 +30,10 @@ struct subcore {
     uint8_t number, warp_count;
     struct timed_warp *holders[1 + CORE_WARPS]; // by ticket
     struct warp_group groups[CORE_WARPS / GROUP_WARPS];
+    char padding[64];
 };
+_Static_assert(sizeof(struct subcore) == 1024,
+               "each issue waits for its address, and a shift is quicker than a product");
 
 ALWAYS_INLINE byte_vector all_bytes(uint8_t value) { return (byte_vector){0} + value; }
 
