@@ -20,7 +20,7 @@ void dram_init(struct dram_channel *channel, const struct gpu_config *config, co
         .turnaround = TICKS(turnaround),
         .refresh_interval = TICKS(refresh_interval),
         .refresh = TICKS(refresh_cycles),
-        .banks = NEW_ARRAY(struct dram_bank, config->dram_banks),
+        .banks = dense_alloc(config->dram_banks * sizeof(struct dram_bank)),
         .next_decision = NEVER,
     };
 #undef TICKS
@@ -32,7 +32,7 @@ void dram_init(struct dram_channel *channel, const struct gpu_config *config, co
 
 void dram_free(struct dram_channel *channel) {
     free(channel->hooks);
-    free(channel->banks);
+    dense_free(channel->banks, channel->config->dram_banks * sizeof *channel->banks);
     fifo_free(&channel->reads);
     fifo_free(&channel->writes);
     fifo_free(&channel->served);

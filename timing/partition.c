@@ -15,7 +15,7 @@ void partition_flush(struct partition *partition) {
 void partition_init(struct partition *partition, const struct gpu_config *config, const struct policies *policies) {
     partition->config = config;
     partition->first_reply = NEVER;
-    partition->counters = NEW_ARRAY(counters, MAX_LAUNCHES);
+    partition->counters = dense_alloc(MAX_LAUNCHES * sizeof(counters));
     misses_init(&partition->misses);
     partition->parked.is_dense = true;
     partition->policies = policies;
@@ -42,7 +42,7 @@ void partition_free(struct partition *partition) {
     }
     for (uint32_t side = 0; side < partition->sides; side++) dram_free(&partition->channels[side]);
     free(partition->slices);
-    free(partition->counters);
+    dense_free(partition->counters, MAX_LAUNCHES * sizeof(counters));
     misses_free(&partition->misses);
     pool_free(&partition->parked);
 }
