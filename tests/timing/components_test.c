@@ -84,6 +84,15 @@ TEST(bank_passes_count_the_distinct_words_of_the_fullest_bank) {
     }
 }
 
+TEST(lanes_that_share_no_word_each_take_a_pass_over_their_bank) {
+    for (unsigned trial = 0; trial < 2000; trial++) {
+        struct exec_span span = random_span();
+        span.access = EXEC_UPDATE;
+        unsigned banks = 1U << trial % 7;
+        if (span.bytes <= 4) assert_int_equal(passes_without_sharing(&span, banks), bank_passes(&span, banks));
+    }
+}
+
 TEST(wide_accesses_go_in_parts_of_the_warp) {
     static const struct {
         unsigned bytes, share, period, passes; // `share` lanes in a row have one address, and `period` addresses repeat
@@ -191,6 +200,7 @@ int main(void) {
         cmocka_unit_test(a_set_evicts_as_a_list_in_order_of_use_does),
         cmocka_unit_test(coalescing_lists_each_touched_sector_once),
         cmocka_unit_test(bank_passes_count_the_distinct_words_of_the_fullest_bank),
+        cmocka_unit_test(lanes_that_share_no_word_each_take_a_pass_over_their_bank),
         cmocka_unit_test(wide_accesses_go_in_parts_of_the_warp),
         cmocka_unit_test(an_inbox_gives_each_reply_in_its_epoch_and_in_order),
         cmocka_unit_test(each_resource_can_limit_occupancy),

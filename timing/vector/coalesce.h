@@ -61,7 +61,22 @@ ALWAYS_INLINE unsigned passes_over_four_banks(const struct line_access *lines, u
     return MAX(MAX(four & 0xff, four >> 8 & 0xff), MAX(four >> 16 & 0xff, four >> 24));
 }
 
+// As bank_passes, where each lane takes one word and shares it with no other.
+ALWAYS_INLINE unsigned passes_without_sharing(const struct exec_span *span, unsigned banks) {
+    enum { NO_BANK = 128 }; // and up
+    _Alignas(32) u8 bank[WARP_LANES], rivals[WARP_LANES] = {0};
+    u32 start = span->physical;
+    EVERY_LANE (lane)
+        bank[lane] = span->lanes & lane_bit[lane] ? (start + span->offset[lane]) / 4 & (banks - 1) : NO_BANK + lane;
+    EVERY_LANE (other)
+        EVERY_LANE (lane) rivals[lane] += bank[lane] == bank[other];
+    u8 most = 0;
+    EVERY_LANE (lane) most = MAX(most, rivals[lane]);
+    return most;
+}
+
 ALWAYS_INLINE unsigned bank_passes_remembered(struct bank_memo *memo, const struct exec_span *span, unsigned banks) {
+    if (span->access == EXEC_UPDATE && span->bytes <= 4) return passes_without_sharing(span, banks);
     if (span->access == EXEC_UPDATE || span->bytes < 4) return bank_passes(span, banks);
     if (span->shape == SPAN_CONTIGUOUS) return (span->bytes / 4 * WARP_LANES + banks - 1) >> __builtin_ctz(banks);
     uint32_t hash = (span->offset[1] + 5U * span->offset[16] + 11U * span->offset[31] + span->bytes) * 0x9e3779b9;
