@@ -43,9 +43,9 @@ ALWAYS_INLINE unsigned read_passes(const struct sm *sm, const struct exec_span *
     unsigned for_tags = tag_banks == 4 && most_lines(span) == WARP_LANES ? passes_over_four_banks(lines, count)
                                                                          : tag_passes(lines, count, tag_banks);
     unsigned banks = sm->config->shared_banks;
-    unsigned for_data = count == count_lanes(span->lanes) && span->bytes <= 4
-                            ? passes_without_sharing(span, banks)
-                            : bank_passes_remembered(&sm->bench->bank_memo, span, banks);
+    bool shares_no_word = count == count_lanes(span->lanes) && span->bytes <= 4; // as each lane has a line to itself
+    unsigned for_data = shares_no_word ? passes_without_sharing(span, banks)
+                                       : bank_passes_remembered(&sm->bench->bank_memo, span, banks);
     return MAX(for_tags, for_data);
 }
 
@@ -69,7 +69,7 @@ static __attribute__((noinline)) void trace_lines(const struct sm *sm, struct tr
     entry->span = (struct traced_span){passes,
                                        count,
                                        MIN(sectors, ideal_sectors(span)),
-                                       count_lanes(span->lanes),
+                                       lanes,
                                        span->space,
                                        span->access,
                                        .is_deferred = span->is_deferred,
