@@ -14,6 +14,14 @@ MAIN = """
 void launch(float x);
 int main(void) { launch(1); return cudaDeviceSynchronize(); }
 """
+CROWD = """
+__device__ float total;
+__global__ void show() {
+    float before = atomicAdd(&total, 1.0f / (1 + blockIdx.x + threadIdx.x));
+    if (threadIdx.x % 32 == 0) printf("%d %d %a\\n", blockIdx.x, threadIdx.x, before);
+}
+int main() { show<<<1000, 128>>>(); return cudaDeviceSynchronize(); }
+"""
 
 
 class Command(CommandTest):
@@ -24,6 +32,13 @@ class Command(CommandTest):
         self.twinwarp("cc", *options, self.write("main.c", MAIN), "my kernel.o", "-lcudart", "-lm")
         self.assertEqual(self.twinwarp("run", "./a.out").stdout, "1.683\n")
         self.assertEqual(self.execute("./a.out").stdout, "1.683\n")
+
+    def test_a_crowd_prints_the_same_on_any_number_of_threads(self):
+        self.twinwarp("cc", self.write("a.cu", CROWD))
+        for mode in "timing", "functional":
+            alone, *others = (self.twinwarp("run", "--mode", mode, "--threads", n, "./a.out").stdout for n in "1238")
+            self.assertEqual(len(set(alone.splitlines())), 4000)
+            self.assertEqual([printed == alone for printed in others], [True] * 3)
 
     def test_findings_have_source_lines(self):
         for flag in "-O2", "-G":
