@@ -4,13 +4,16 @@ import os
 import pty
 import re
 import select
-import signal
+import termios
+import time
+import tty
 import unittest
 
 from harness import BUILD, GUEST, SOURCE, TWINWARP, CommandTest
 
 PROGRAMS = BUILD / "tests" / "checkers"
 PROMPT = "(twinwarp) "
+CTRL_C = b"\x03"
 
 
 class DebuggerTest(CommandTest):
@@ -159,29 +162,32 @@ class Ptx(DebuggerTest):
         if not child:
             os.execv(TWINWARP, [TWINWARP, "debug", GUEST, "endless", "wait"])
         self.addCleanup(os.close, terminal)
-        signal.alarm(100)
+        # The terminal signals first. Its echo of ^C would then race the prompt, and its flush could discard it.
+        modes = termios.tcgetattr(terminal)
+        modes[tty.LFLAG] = modes[tty.LFLAG] & ~termios.ECHO | termios.NOFLSH
+        termios.tcsetattr(terminal, termios.TCSANOW, modes)
 
-        def reply(keys):
+        def reply(keys, until=(PROMPT,)):
             os.write(terminal, keys)
-            said = b""
-            while not said.endswith(PROMPT.encode()):
-                said += os.read(terminal, 4096)
-            return said.decode()
+            said, deadline = "", time.monotonic() + 100
+            while not any(text in said for text in until):
+                self.assertLess(time.monotonic(), deadline, f"no {until} after {keys}: {said[-200:]!r}")
+                if select.select([terminal], [], [], 1)[0]:
+                    said += os.read(terminal, 4096).decode()
+            return said
 
         reply(b"")
         self.assertRegex(reply(b"tbreak append\n") + reply(b"run\n"), "Breakpoint 1, append")
-        self.assertNotEqual(*(re.search(r"\n(\d+) ", reply(keys))[1] for keys in (b"next\n", b"\n")))
-        os.write(terminal, b"continue\n")
-        said = b""
-        while not said.endswith(PROMPT.encode()):
-            if select.select([terminal], [], [], 1)[0]:
-                said += os.read(terminal, 4096)
-            else:
-                os.write(terminal, b"\x03")
-        self.assertIn(b"thread (0,0,0) of block (0,0,0)", said)
+        self.assertNotEqual(*(re.search(r"(?m)^(\d+) ", reply(keys))[1] for keys in (b"next\n", b"\n")))
+        for keys in b"continue\n", CTRL_C + b"continue\n":  # one at the prompt must not make the next fatal
+            # The progress line shows that the kernel runs. A signal from the prompt may arrive late and stop it first.
+            said = reply(keys, until=("simulated in", PROMPT))
+            if PROMPT not in said:
+                said += reply(CTRL_C)
+            self.assertIn("thread (0,0,0) of block (0,0,0)", said)
+            self.assertNotIn("\r[", said, "the progress line was not erased")
         os.write(terminal, b"quit\n")
         self.assertEqual(os.waitpid(child, 0)[1], 0)
-        signal.alarm(0)
 
 
 unittest.main()

@@ -5,15 +5,16 @@
 #include "device/observers/check/findings.h"
 #include "device/observers/check/places.h"
 #include "device/observers/debug/session.h"
+#include "device/progress.h"
 #include "timing/chip.h"
 
 #include <signal.h>
 
 struct session session;
 
-static enum resumption resumption; // STAY once the commands have run out
-static struct place origin;        // of the focus, when it resumed
-static volatile sig_atomic_t is_interrupted;
+static enum resumption resumption;       // STAY once the commands have run out
+static struct place origin;              // of the focus, when it resumed
+static volatile sig_atomic_t interrupts; // since the last resumption
 static ARRAY(struct debugged_launch *) launches;
 
 static bool is_stepping(void) { return resumption >= STEP && resumption <= FINISH; }
@@ -21,7 +22,7 @@ static bool is_stepping(void) { return resumption >= STEP && resumption <= FINIS
 static void take_commands(void) {
     session.next_listed = 0;
     resumption = prompt();
-    is_interrupted = false;
+    interrupts = 0;
     if (is_stepping()) origin = place_of(&session.focus);
     if (!is_stepping()) session.focus.launch = NULL;
     session.stop.warp = NULL;
@@ -31,6 +32,7 @@ static void stop_at(struct thread thread, uint32_t lanes, const struct exec_op *
     bool is_same = is_stepping() && thread.warp == session.focus.warp && thread.lane == session.focus.lane;
     session.focus = thread;
     session.stop = (__typeof__(session.stop)){thread.warp, lanes, op, source};
+    progress_hide();
     if (thread.launch && !is_same) print_focus();
     if (thread.launch) print_current_line();
     take_commands();
@@ -58,7 +60,7 @@ static void before_step(void *state, const struct observed_step *step) {
              own = is_stepping() && step->warp == session.focus.warp ? lanes & 1U << session.focus.lane : 0;
     uint32_t stopping = own || !is_stepping() ? breakpoint_hit(launch, step, &source) : 0;
     if (own && (stopping & own || (!stopping && ends_stepping(step, &source)))) stopping = own;
-    if (!stopping && (is_interrupted || resumption == STOP_ANYWHERE)) stopping = lanes;
+    if (!stopping && (interrupts || resumption == STOP_ANYWHERE)) stopping = lanes;
     if (stopping)
         stop_at((struct thread){launch, step->core, step->warp, __builtin_ctz(stopping)}, lanes, step->op, source);
     uint32_t *last_pcs = launch->last_pcs[step->core->number][step->warp->slot];
@@ -151,9 +153,11 @@ static void forked(void *context) {
     resumption = STAY;
 }
 
+// A program that runs no kernel cannot be stopped, so a third Ctrl-C in a row ends it.
 static void interrupt(int number) {
-    if (is_interrupted) signal(number, SIG_DFL); // no kernel has stopped for the first, so a third ends the program
-    is_interrupted = true;
+    if (++interrupts < 3) return;
+    signal(number, SIG_DFL);
+    raise(number);
 }
 
 bool debugger_attach(struct reason *why) {
