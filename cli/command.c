@@ -2,9 +2,12 @@
 
 #include "device/text.h"
 
+#include <errno.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { HELP_COLUMN = 30, NOT_A_SETTING = -1 };
@@ -42,8 +45,11 @@ static int print_help(const struct cli_command *command, const struct options *o
     printf("usage: twinwarp %s%s%s%s\n\n%s\n\n", command->name, options->count > 1 ? " [OPTION]..." : "",
            *command->operands ? " " : "", command->operands, command->details);
     for (const struct option *option = options->items; option < options->items + options->count; option++) {
+        if (!option->help) continue;
         int width = printf("  --%s %s", option->name, option->argument ?: "");
-        printf("%*s  %s\n", MAX(HELP_COLUMN - width, 0), "", option->help);
+        printf("%*s  ", MAX(HELP_COLUMN - width, 0), "");
+        if (option->short_form) printf("or %s: ", option->short_form);
+        puts(option->help);
     }
     return EXIT_SUCCESS;
 }
@@ -54,7 +60,7 @@ static const struct option *find_option(const struct cli_command *command, const
     for (const struct option *option = options->items; option < options->items + options->count; option++) {
         if (!strncmp(word, "--", 2) && !strcmp(word + 2, option->name)) return option;
         if (option->short_form && !strcmp(word, option->short_form)) return option;
-        nearest_offer(&nearest, option->name);
+        if (option->help) nearest_offer(&nearest, option->name);
     }
     say_error("unknown option '%s'; did you mean '--%s'? See `twinwarp %s --help`", word, nearest.name, command->name);
     return NULL;
@@ -63,7 +69,8 @@ static const struct option *find_option(const struct cli_command *command, const
 void append_to_setting(enum setting setting, const char *item) {
     const struct setting_form *form = &setting_forms[setting];
     const char *before = getenv(form->variable);
-    char *list = before && *before ? must_format("%s%c%s", before, form->separator, item) : must_strdup(item);
+    char *list =
+        form->separator && before && *before ? must_format("%s%c%s", before, form->separator, item) : must_strdup(item);
     setenv(form->variable, list, true);
     free(list);
 }
@@ -102,6 +109,15 @@ static bool has_right_operands(const struct cli_command *command, const struct a
     return false;
 }
 
+// Any operand may name an input, which `>>` would add to.
+static bool spares_operands(const struct arguments *arguments) {
+    struct reason why;
+    for (char **operand = arguments->operands; *operand; operand++) note_input("the input", *operand);
+    if (claim_stdout(&why)) return true;
+    say_error("%s", why.text);
+    return false;
+}
+
 static void free_arguments(struct arguments *arguments) {
     for (size_t i = 0; i < MAX_OWN_OPTIONS; i++) array_free(&arguments->all_values[i]);
 }
@@ -109,7 +125,6 @@ static void free_arguments(struct arguments *arguments) {
 int dispatch(const struct cli_command *command, char **words) {
     struct options options = options_of(command);
     __attribute__((cleanup(free_arguments))) struct arguments arguments = {.operands = words};
-    unsigned given = 0;
     bool options_ended = false;
     while (*words) {
         char *word = *words++;
@@ -129,13 +144,16 @@ int dispatch(const struct cli_command *command, char **words) {
         if (option->setting == NOT_A_SETTING)
             array_push(&arguments.all_values[option->own_index], arguments.values[option->own_index] = value);
         else
-            apply_setting(option->setting, value, &given);
+            apply_setting(option->setting, value, &arguments.given);
     }
     arguments.operands[arguments.operand_count] = NULL;
     // Variables that are meant for another command must not disturb this one.
     each_bit (setting, ALL_SETTINGS & ~command->settings) unsetenv(setting_forms[setting].variable);
-    if (!command->runs_program) setenv(setting_forms[SETTING_GPGPU_SIM].variable, "0", true); // nor a file that is here
-    return has_right_operands(command, &arguments) ? command->run(&arguments) : EXIT_USAGE;
+    if (!has_right_operands(command, &arguments)) return EXIT_USAGE;
+    if (command->runs_program) return command->run(&arguments);
+    setenv(setting_forms[SETTING_GPGPU_SIM].variable, "0", true); // nor a file that is here
+    signal(SIGXFSZ, SIG_IGN); // a file that passes a size limit is then an error like any other
+    return command->has_own_syntax || spares_operands(&arguments) ? command->run(&arguments) : EXIT_USAGE;
 }
 
 void read_settings_or_exit(struct settings *settings) {
@@ -169,9 +187,24 @@ const char *library_folder(void) {
     return folder;
 }
 
-char *absolute_path(const char *path) {
-    char *folder = *path == '/' ? NULL : get_current_dir_name();
-    char *absolute = folder ? must_format("%s/%s", folder, path) : must_strdup(path);
-    free(folder);
-    return absolute;
+static bool is_executable(const char *path) {
+    struct stat status;
+    if (stat(path, &status)) return false;
+    errno = EACCES;
+    return S_ISREG(status.st_mode) && !access(path, X_OK);
+}
+
+char *find_program(const char *name) {
+    if (strchr(name, '/')) return is_executable(name) ? must_strdup(name) : NULL;
+    int error = ENOENT;
+    for (const char *folder = getenv("PATH") ?: "/bin:/usr/bin", *end = NULL; !end || *end; folder = end + 1) {
+        end = strchrnul(folder, ':');
+        char *path =
+            end > folder ? must_format("%.*s/%s", (int)(end - folder), folder, name) : must_format("./%s", name);
+        if (is_executable(path)) return path;
+        if (!access(path, F_OK)) error = EACCES;
+        free(path);
+    }
+    errno = error;
+    return NULL;
 }

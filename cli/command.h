@@ -1,19 +1,22 @@
 // The commands of `twinwarp`, one to a file, and what they share.
 #pragma once
 
+#include "device/file_uses.h"
 #include "device/settings.h"
 
 enum { EXIT_USAGE = 2, MAX_OWN_OPTIONS = 8 };
 
 // An option of one command, which unlike a setting has no variable.
 struct own_option {
-    const char *name, *argument, *help;
+    const char *name, *argument;
+    const char *help; // NULL for one that only twinwarp itself gives
 };
 
 // A parsed command line. The settings on it are in their variables by now.
 struct arguments {
     char **operands; // ends in NULL
     size_t operand_count;
+    unsigned given;                                  // a bit for each enum setting that was an option
     const char *values[MAX_OWN_OPTIONS];             // of the command's own options, or NULL
     ARRAY(const char *) all_values[MAX_OWN_OPTIONS]; // likewise, for an option that may be repeated
 };
@@ -51,5 +54,5 @@ static inline bool matches(const regex_t *pattern, const char *text) { return !r
 
 // lib/twinwarp of the prefix that this executable is in.
 const char *library_folder(void);
-// For a program that may change its folder before it first uses the GPU. The caller frees it.
-char *absolute_path(const char *path);
+// The file that a command line's first word would start, for the caller to free. NULL with errno if there is none.
+char *find_program(const char *name);

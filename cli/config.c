@@ -3,7 +3,10 @@
 #include "device/config_file.h"
 
 static int print_config(const struct arguments *arguments) {
-    if (arguments->operand_count) setenv(setting_forms[SETTING_GPU].variable, arguments->operands[0], true);
+    if (arguments->operand_count && arguments->given >> SETTING_GPU & 1)
+        append_to_setting(SETTING_GPU, arguments->operands[0]);
+    else if (arguments->operand_count)
+        setenv(setting_forms[SETTING_GPU].variable, arguments->operands[0], true);
     struct settings settings;
     read_settings_or_exit(&settings);
     size_t count = settings.gpus.count;
@@ -11,7 +14,7 @@ static int print_config(const struct arguments *arguments) {
     if (count == 1)
         config_print(settings.gpus.items, stdout);
     else
-        say_error("a configuration describes one GPU, but --gpu names %zu; give one", count);
+        say_error("a configuration describes one GPU, but %zu are named; give one", count);
     settings_free(&settings);
     return count == 1 ? EXIT_SUCCESS : EXIT_USAGE;
 }

@@ -33,7 +33,7 @@ const struct cli_command debug_command = {
     .most_operands = SIZE_MAX,
     .runs_program = true,
     .settings = ALL_SETTINGS,
-    .options = {[OPTION_COMMAND] = {"command", "FILE", "or -x: take commands from this file first"}},
+    .options = {[OPTION_COMMAND] = {"command", "FILE", "take commands from this file first"}},
     .short_forms = {[OPTION_COMMAND] = "-x"},
     .run = debug,
 };

@@ -2,8 +2,10 @@
 
 #include "device/text.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 static const struct cli_command *const commands[] = {
     &run_command, &debug_command, &show_command,   &compare_command, &report_command,   &sweep_command,
@@ -50,7 +52,14 @@ static int run_words(char **words) {
     return EXIT_SUCCESS;
 }
 
+// A stream that is closed stays useless, but no file that is opened later takes its place and gets its text.
+static void reserve_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 int main(int count, char **words) {
+    reserve_streams();
     int status = run_words(words + MIN(count, 1));
     if (!fflush(stdout) && !ferror(stdout)) return status;
     say_error("cannot write the output: %m");

@@ -4,20 +4,26 @@
 
 #include "cli/verdict.h"
 #include "device/config_file.h"
+#include "device/output.h"
 
-#include <elf.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 }; // as a shell's
 
+// By the time that the program uses a GPU, a name such as /dev/fd/3 may lead to a file of its own.
+static char *lasting_path(const char *path) {
+    struct stat status;
+    bool is_passed = names_descriptor(path) && stream_named_by(path) < 0;
+    char *real = is_passed && !stat(path, &status) && S_ISREG(status.st_mode) ? realpath(path, NULL) : NULL;
+    return real ?: absolute_path(path);
+}
+
 static void anchor_file(enum setting setting, const char *path) {
     if (!path) return;
-    char *absolute = absolute_path(path);
+    char *absolute = lasting_path(path);
     setenv(setting_forms[setting].variable, absolute, true);
     free(absolute);
 }
@@ -29,7 +35,7 @@ static const char *path_in(enum setting setting, const char *item) {
 
 static void append_anchored(enum setting setting, const char *item) {
     const char *name = path_in(setting, item);
-    char *path = setting == SETTING_GPU && preset_named(name) ? must_strdup(name) : absolute_path(name);
+    char *path = setting == SETTING_GPU && preset_named(name) ? must_strdup(name) : lasting_path(name);
     char *escaped = must_calloc(2, strlen(item) + strlen(path) + 1), *end = mempcpy(escaped, item, name - item);
     for (const char *letter = path; *letter; *end++ = *letter++)
         if (*letter == setting_forms[setting].separator) *end++ = '\\';
@@ -49,48 +55,17 @@ static void anchor_files(enum setting setting) {
     free(list);
 }
 
-// As after `--stats ./app input`, with the file's name forgotten.
-static bool is_program(const char *path) {
-    struct stat status;
-    FILE *file = !stat(path, &status) && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
-    if (!file) return false;
-    char start[SELFMAG];
-    bool found = fread(start, sizeof start, 1, file) && (!memcmp(start, ELFMAG, SELFMAG) || !memcmp(start, "#!", 2));
-    fclose(file);
-    return found;
-}
-
-// Runs that overlap, as an MPI job's ranks do, share the file: only the first empties it. The program holds the lock.
-static bool start_or_join(int file) {
-    struct stat status;
-    if (fstat(file, &status) || !S_ISREG(status.st_mode)) return true;
-    bool is_shared = flock(file, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
-    if (!is_shared && ftruncate(file, 0)) return false;
-    if (!flock(file, LOCK_SH)) fcntl(file, F_SETFD, 0);
+// None is emptied until all are known to be sound.
+static bool start_outputs(const struct settings *settings, char *const *words, struct reason *why) {
+    if (!settings_claim_outputs(settings, words, why)) return false;
+    struct named_outputs outputs = settings_outputs(settings);
+    int files[COUNT_OF(outputs.items)] = {0};
+    for (size_t i = 0; i < outputs.count; i++)
+        if ((files[i] = output_prepare(outputs.items[i].option, outputs.items[i].path, why)) < 0) return false;
+    for (size_t i = 0; i < outputs.count; i++)
+        if (!output_start(files[i], outputs.items[i].path))
+            return because(why, "cannot empty %s: %m", outputs.items[i].path);
     return true;
-}
-
-static bool start_output(enum setting setting, const char *path) {
-    const char *option = setting_forms[setting].option;
-    if (is_program(path)) {
-        say_error("--%s would overwrite the program %s; give it a file of its own", option, path);
-        return false;
-    }
-    // It stays open until exec, so that the reader of a named pipe is not told too early that it has ended.
-    int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    if (file < 0 || !start_or_join(file)) {
-        say_error("cannot write to %s: %m; give --%s a file in a folder that you can write to", path, option);
-        return false;
-    }
-    return true;
-}
-
-static bool start_outputs(const struct settings *settings) {
-    for (unsigned level = 0; level < LEVEL_COUNT; level++)
-        if (settings->access_traces[level] && !start_output(SETTING_ACCESS_TRACE, settings->access_traces[level]))
-            return false;
-    return (!settings->stats || start_output(SETTING_STATS, settings->stats)) &&
-           (!settings->timeline || start_output(SETTING_TIMELINE, settings->timeline));
 }
 
 static void set_path_list(const char *variable, const char *first, const char *second) {
@@ -143,11 +118,18 @@ static int run(const struct arguments *arguments) {
     __attribute__((cleanup(settings_free))) struct settings settings;
     read_settings_or_exit(&settings);
     // A mistyped path should not cost the last run's records.
-    if (strchr(program, '/') && access(program, X_OK)) return cannot_run(program);
+    char *found = find_program(program);
+    if (!found) return cannot_run(program);
+    note_input("the program", found);
+    free(found);
     if (!point_loaders_here()) return EXIT_FAILURE;
-    if (!start_outputs(&settings)) return EXIT_USAGE;
-    if (settings.profile && !settings.stats) say_warning("--profile only adds to the records; give --stats FILE too");
+    struct reason why;
+    if (!start_outputs(&settings, arguments->operands, &why)) {
+        say_error("%s", why.text);
+        return EXIT_USAGE;
+    }
     settings_announce(&settings);
+    if (!settings.stats) unsetenv(setting_forms[SETTING_PROFILE].variable);
     if (settings.gpgpu_sim) {
         setenv(setting_forms[SETTING_GPGPU_SIM].variable, "1", true);
         setenv(setting_forms[SETTING_GPU].variable, GPGPU_SIM_FILE, false);

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "device/config_keys.h"
+#include "device/file_uses.h"
 #include "device/text.h"
 #include "timing/policy.h"
 
@@ -167,7 +168,9 @@ static void make_plain(char *text) {
 
 char *config_read_text(const char *path, struct reason *why) {
     char *text = read_file(path, why);
-    if (text) make_plain(text);
+    if (!text) return NULL;
+    note_input("the input", path);
+    make_plain(text);
     return text;
 }
 

@@ -1,6 +1,7 @@
 #include "device/launch_log.h"
 
 #include "base/names.h"
+#include "base/write_signals.h"
 #include "device/gpu_state.h"
 #include "device/kernel_name.h"
 #include "device/kernel_table.h"
@@ -134,6 +135,7 @@ static void print_summary(void) {
           out);
     fclose(out);
     fflush(stdout);
+    WITHOUT_WRITE_SIGNALS;
     fputs(text, stderr);
     free(text);
 }

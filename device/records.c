@@ -1,24 +1,23 @@
 #include "device/records.h"
 
 #include "device/config_keys.h"
+#include "device/file_uses.h"
+#include "device/output.h"
 #include "device/text.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <jansson.h>
 #include <string.h>
 #include <unistd.h>
-#include <zlib.h>
 
-enum { SIGNIFICANT_DIGITS = 12, GZIP_WINDOW_BITS = 16 + 13, GZIP_MEMORY_LEVEL = 5 };
+enum { SIGNIFICANT_DIGITS = 12 };
 
 static struct {
     const struct settings *settings;
-    int file;
-    bool compressed, needs_run_record;
+    struct output *file;
+    bool needs_run_record;
     json_t *rank;        // under a launcher of several processes, or NULL
     json_t *more_fields; // for the launch that is ending, or NULL
-} output = {.file = -1};
+} output;
 
 const char *record_api_name(enum tw_api api) { return api == TW_CUDA ? "cuda" : "opencl"; }
 
@@ -62,32 +61,8 @@ static char *finish_line(json_t *record) {
     return line;
 }
 
-// Replaces the text with one gzip member.
-static char *compress_line(char *line, size_t *length) {
-    z_stream stream = {.next_in = (Bytef *)line, .avail_in = *length};
-    deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS, GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY);
-    stream.avail_out = deflateBound(&stream, *length);
-    char *member = must_realloc(NULL, stream.avail_out);
-    stream.next_out = (Bytef *)member;
-    deflate(&stream, Z_FINISH);
-    *length = stream.total_out;
-    deflateEnd(&stream);
-    free(line);
-    return member;
-}
-
-// One write puts a record whole after those of other processes. Only a pipe or a full disk takes less.
 static void append(char *line) {
-    size_t length = strlen(line);
-    if (output.compressed) line = compress_line(line, &length);
-    for (size_t done = 0; done < length && output.file >= 0;) {
-        ssize_t written = TEMP_FAILURE_RETRY(write(output.file, line + done, length - done));
-        if (written < 0) {
-            say_error("cannot write to %s: %m; the program goes on without records", output.settings->stats);
-            output.file = -1;
-        }
-        done += written;
-    }
+    output_write(output.file, line, strlen(line));
     free(line);
 }
 
@@ -108,12 +83,7 @@ static char *finish_with_host(json_t *record, json_t *host) {
 
 static json_t *command_line(void) {
     json_t *words = json_array();
-    FILE *file = fopen("/proc/self/cmdline", "re");
-    if (!file) return words;
-    char *word = NULL;
-    for (size_t size = 0; getdelim(&word, &size, 0, file) > 0;) json_array_append_new(words, record_text_value(word));
-    free(word);
-    fclose(file);
+    for (char *const *word = own_command_line(); *word; word++) json_array_append_new(words, record_text_value(*word));
     return words;
 }
 
@@ -143,15 +113,12 @@ static void write_run(void) {
 }
 
 bool records_open(const struct settings *settings, struct reason *why) {
+    static const struct output_form form = {.option = "--stats (TWINWARP_STATS)"};
     if (!settings->stats) return true;
     output.settings = settings;
     output.rank = rank_from_launcher();
-    output.compressed = ends_with(settings->stats, ".gz");
-    output.file = open(settings->stats, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
-    if (output.file < 0)
-        return because(why,
-                       "cannot write to %s: %m; give --stats (TWINWARP_STATS) a file in a folder that you can write to",
-                       settings->stats);
+    output.file = output_open(&form, settings->stats, why);
+    if (!output.file) return false;
     write_run();
     return true;
 }
@@ -182,12 +149,12 @@ static json_t *dimensions(const uint32_t size[3]) {
 }
 
 void records_add_to_launch(const char *field, json_t *value) {
-    if (output.file >= 0 && !output.more_fields) output.more_fields = json_object();
+    if (output_works(output.file) && !output.more_fields) output.more_fields = json_object();
     json_object_set_new(output.more_fields, field, value); // which only releases the value if there is no object
 }
 
 char *records_format_launch(const struct launch *launch, uint64_t number, const struct record_origin *origin) {
-    if (output.file < 0) return NULL;
+    if (!output_works(output.file)) return NULL;
     json_t *metrics = json_object();
     for (const struct metric *metric = launch->metrics; metric < launch->metrics + launch->metric_count; metric++)
         json_object_set_new_nocheck(metrics, metric->name, number_value(metric->value, metric->whole));
@@ -206,13 +173,13 @@ char *records_format_launch(const struct launch *launch, uint64_t number, const 
 }
 
 void records_write_transfer(const struct record_origin *origin, const char *direction, uint64_t bytes) {
-    if (output.file < 0) return;
+    if (!output_works(output.file)) return;
     json_t *details = json_pack("{ss* sI}", "direction", direction, "bytes", (json_int_t)bytes);
     records_write(end_record(begin_record(direction ? "copy" : "fill", origin), origin, details, json_object()));
 }
 
 void records_write_other(const char *type, json_t *fields) {
-    if (output.file < 0) {
+    if (!output_works(output.file)) {
         json_decref(fields);
         return;
     }

@@ -2,7 +2,10 @@
 
 #include "device/config_file.h"
 #include "device/config_keys.h"
+#include "device/file_uses.h"
+#include "device/gpgpu_sim/statistics.h"
 #include "device/observers/check/checks.h"
+#include "device/observers/debug/debugger.h"
 #include "device/plugins.h"
 #include "device/text.h"
 #include "device/threads.h"
@@ -85,9 +88,8 @@ static bool read_count(enum setting setting, uint64_t most, uint64_t *count, str
 }
 
 static bool read_gpgpu_sim(struct settings *settings, struct reason *why) {
-    bool has_any = false;
-    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) has_any |= value_of(setting) != NULL;
-    settings->gpgpu_sim = settings->is_gpgpu_sim_unasked = !has_any && !access(GPGPU_SIM_FILE, F_OK);
+    bool is_chosen = value_of(SETTING_GPU) || value_of(SETTING_GPGPU_SIM);
+    settings->gpgpu_sim = settings->is_gpgpu_sim_unasked = !is_chosen && !access(GPGPU_SIM_FILE, F_OK);
     return settings->gpgpu_sim || read_switch(SETTING_GPGPU_SIM, &settings->gpgpu_sim, why);
 }
 
@@ -95,6 +97,7 @@ void settings_announce(const struct settings *settings) {
     if (settings->is_gpgpu_sim_unasked)
         say_note("there is a " GPGPU_SIM_FILE
                  " here, so this runs as under --gpgpu-sim; TWINWARP_GPGPU_SIM=0 turns that off");
+    if (settings->profile && !settings->stats) say_warning("--profile only adds to the records; give --stats FILE too");
 }
 
 const struct gpgpu_job *obeyed_job(const struct settings *settings, unsigned gpu) {
@@ -227,6 +230,34 @@ bool settings_read(struct settings *settings, struct reason *why) {
            read_switch(SETTING_FLUSH_CACHES, &settings->flush_caches, why) &&
            read_count(SETTING_MAX_CYCLES, MAX_CYCLE_LIMIT, &settings->max_cycles, why) &&
            read_switch(SETTING_QUIET, &settings->quiet, why) && read_switch(SETTING_PROFILE, &settings->profile, why);
+}
+
+struct named_outputs settings_outputs(const struct settings *settings) {
+    struct named_outputs outputs = {0};
+    for (unsigned level = 0; level < LEVEL_COUNT; level++) {
+        const char *path = settings->access_traces[level];
+        for (size_t i = 0; path && i < outputs.count; i++)
+            if (is_same_file(path, outputs.items[i].path)) path = NULL; // levels may share a file
+        if (path) outputs.items[outputs.count++] = (struct named_output){"--access-trace", path};
+    }
+    if (settings->stats) outputs.items[outputs.count++] = (struct named_output){"--stats", settings->stats};
+    if (settings->timeline) outputs.items[outputs.count++] = (struct named_output){"--timeline", settings->timeline};
+    return outputs;
+}
+
+bool settings_claim_outputs(const struct settings *settings, char *const *words, struct reason *why) {
+    struct named_outputs outputs = settings_outputs(settings);
+    bool logs_power = false;
+    for (unsigned gpu = 0; gpu < settings->gpus.count; gpu++) logs_power |= obeyed_job(settings, gpu)->logs_power;
+    if (!outputs.count && !logs_power) return true;
+    const char *commands = getenv(DEBUG_VARIABLE);
+    if (commands && strcmp(commands, "-")) note_input("the debugger's commands", commands);
+    words = words ?: own_command_line();
+    if (*words) note_arguments(words + 1);
+    for (const struct named_output *output = outputs.items; output < outputs.items + outputs.count; output++)
+        if (!spares_programs(output->option, output->path, why) || !claim_output(output->option, output->path, why))
+            return false;
+    return !logs_power || claim_output("the power log", POWER_LOG_FILE, why);
 }
 
 void settings_free(struct settings *settings) {

@@ -63,6 +63,18 @@ struct settings {
 // releases the result.
 bool settings_read(struct settings *settings, struct reason *why);
 void settings_free(struct settings *settings);
+// Checks that each output is apart from the inputs, the other outputs and what the program's command line names.
+// `words` is that, or NULL for this process's.
+bool settings_claim_outputs(const struct settings *settings, char *const *words, struct reason *why);
+struct named_output {
+    const char *option, *path;
+};
+struct named_outputs {
+    struct named_output items[2 + LEVEL_COUNT];
+    size_t count;
+};
+// The files that options name, each once.
+struct named_outputs settings_outputs(const struct settings *settings);
 // Tells the user of what was chosen unasked.
 void settings_announce(const struct settings *settings);
 // How a GPU's gpgpusim.config says to run, under --gpgpu-sim. Otherwise it is all zeros.

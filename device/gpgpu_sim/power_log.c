@@ -2,9 +2,10 @@
 // launch, so it has no maxima and minima of a kernel.
 #include "device/gpgpu_sim/statistics.h"
 
-#include <math.h>
+#include "device/file_uses.h"
+#include "device/output.h"
 
-#define LOG_FILE "accelwattch_power_report.log"
+#include <math.h>
 
 static const struct {
     const char *name, *metrics[2];
@@ -18,13 +19,26 @@ static const struct {
     {"CONSTP", {"power_watts.constant"}}, {"STATICP", {"power_watts.static"}},
 };
 
+static char *path;
+
+void place_power_log(void) { path = absolute_path(POWER_LOG_FILE); }
+
+// It is opened late, so that a run which times nothing leaves an earlier log.
+static void add_to_log(const char *text, size_t length) {
+    static const struct output_form form = {.option = "the power log", .starts_afresh = true};
+    static struct output *file;
+    struct reason why;
+    if (path && !(file = output_open(&form, path, &why))) say_error("%s", why.text);
+    free(path);
+    path = NULL;
+    output_write(file, text, length);
+}
+
 void log_power(const struct launch *launch) {
     static double joules, nanoseconds, most, least = INFINITY;
-    FILE *log = fopen(LOG_FILE, nanoseconds ? "ae" : "we");
-    if (!log) {
-        say_error("cannot write to " LOG_FILE ": %m");
-        return;
-    }
+    char *text = NULL;
+    size_t length = 0;
+    FILE *log = open_memstream(&text, &length);
     double watts = launch_metric(launch, "power_watts");
     joules += launch_metric(launch, "energy_joules");
     nanoseconds += launch_metric(launch, "gpu__time_duration.sum");
@@ -41,5 +55,7 @@ void log_power(const struct launch *launch) {
             "\nAccumulative Power Statistics Over Previous Kernels:\n"
             "gpu_tot_avg_power = %g\ngpu_tot_max_power = %g\ngpu_tot_min_power = %g\n\n",
             joules / nanoseconds * 1e9, most, least);
-    if (fclose(log)) say_error("cannot write to " LOG_FILE ": %m");
+    fclose(log);
+    add_to_log(text, length);
+    free(text);
 }

@@ -1,12 +1,16 @@
 #include "device/gpgpu_sim/statistics.h"
 
 #include "base/clock.h"
+#include "base/write_signals.h"
 #include "device/kernel.h"
 #include "device/observers/observer.h"
+#include "device/output.h"
 #include "timing/chip.h"
 
+#include <errno.h>
 #include <locale.h>
 #include <math.h>
+#include <string.h>
 
 enum { DAY = 86400, HOUR = 3600, MINUTE = 60 };
 
@@ -148,9 +152,17 @@ static void print_timed(const struct observed_launch *observed, double instructi
     if (job->logs_power) log_power(launch);
 }
 
+static void flush_lines(void) {
+    static bool is_lost;
+    if ((!fflush(stdout) && !ferror(stdout)) || is_lost) return;
+    is_lost = true;
+    output_lost("stdout, for GPGPU-Sim's statistics", strerror(errno));
+}
+
 static void launch_ended(void *context, const struct observed_launch *observed) {
     (void)context;
     const struct launch *launch = observed->launch;
+    WITHOUT_WRITE_SIGNALS;
     locale_t own_locale = uselocale(plain_numbers);
     double instructions = launch_metric(launch, "smsp__thread_inst_executed_pred_on.sum");
     if (launch->timed) {
@@ -163,14 +175,15 @@ static void launch_ended(void *context, const struct observed_launch *observed) 
     if (launch->status == TW_DEADLOCK)
         puts("GPGPU-Sim uArch: ERROR ** deadlock detected: stderr says where the warps are");
     if (launch->is_at_limit) puts("GPGPU-Sim: ** break due to reaching the maximum cycles (or instructions) **");
-    fflush(stdout);
+    flush_lines();
     uselocale(own_locale);
 }
 
 static void exiting(void *context) {
     (void)context;
+    WITHOUT_WRITE_SIGNALS;
     puts("GPGPU-Sim: *** exit detected ***");
-    fflush(stdout);
+    flush_lines();
 }
 
 bool gpgpu_statistics_attach(const struct settings *given, struct reason *why) {
@@ -178,6 +191,9 @@ bool gpgpu_statistics_attach(const struct settings *given, struct reason *why) {
     settings = given;
     began_seconds = host_seconds();
     plain_numbers = newlocale(LC_ALL_MASK, "C", 0);
+    place_power_log();
+    WITHOUT_WRITE_SIGNALS;
     puts("*** GPGPU-Sim statistics from twinwarp [build twinwarp-" TWINWARP_VERSION "] ***");
+    flush_lines();
     return observer_attach(&printer, NULL, why);
 }

@@ -1,36 +1,29 @@
 #include "device/observers/access_trace.h"
 
-#include "device/text.h"
+#include "device/file_uses.h"
+#include "device/output.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
-#include <zlib.h>
 
 enum { BUFFER_BYTES = 1 << 20, MAX_ROW_BYTES = 512 };
 
-static const char heading[] = "device,launch,cycle,level,unit,kind,address,sectors,hits,bank,row,sm,block,warp,pc\n";
+static const struct output_form form = {
+    .option = "--access-trace",
+    .heading = "device,launch,cycle,level,unit,kind,address,sectors,hits,bank,row,sm,block,warp,pc\n"};
 
-// Levels that are given one name share one.
+// Levels that are given one file share one.
 struct trace_file {
     const char *path;
-    int file; // -1 after an error
+    struct output *file;
     size_t length;
     char *rows;
 };
 
 static struct trace_file *file_of[LEVEL_COUNT];
 
-// Appends whole rows, as one gzip member if it is compressed. The lock keeps other processes out until gzclose.
 static void flush(struct trace_file *trace) {
-    if (!trace->length || trace->file < 0) return;
-    fcntl(trace->file, F_SETLKW, &(struct flock){.l_type = F_WRLCK});
-    gzFile out = gzdopen(fcntl(trace->file, F_DUPFD_CLOEXEC, 0), ends_with(trace->path, ".gz") ? "a1" : "aT");
-    bool is_written = out && gzwrite(out, trace->rows, trace->length) > 0;
+    output_write(trace->file, trace->rows, trace->length);
     trace->length = 0;
-    if (gzclose(out) == Z_OK && is_written) return;
-    say_error("cannot write to %s: %m; the program goes on without that access trace", trace->path);
-    trace->file = -1;
 }
 
 static void *keep_launch(void *context, const struct observed_launch *launch) {
@@ -46,7 +39,7 @@ static void write_row(void *state, const struct tw_visit *visit) {
     const struct tw_request *request = visit->request;
     const struct tw_warp *warp = request->warp;
     struct trace_file *trace = file_of[visit->level];
-    if (trace->file < 0) return;
+    if (!output_works(trace->file)) return;
     char *at = trace->rows + trace->length;
     at += sprintf(at, "%u,%lu,%lu,%s,%u,%s,%lu,%u,", launch->gpu, launch->number, request->cycle,
                   level_names[visit->level], visit->unit, kinds[request->kind], request->address, request->sectors);
@@ -75,17 +68,13 @@ static void drop_rows(void *context) {
         if (file_of[level]) file_of[level]->length = 0;
 }
 
-static struct trace_file *open_file(const char *path) {
+static struct trace_file *open_file(const char *path, struct reason *why) {
     for (unsigned level = 0; level < LEVEL_COUNT; level++)
-        if (file_of[level] && !strcmp(file_of[level]->path, path)) return file_of[level];
-    int file = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
-    if (file < 0) return NULL;
+        if (file_of[level] && is_same_file(file_of[level]->path, path)) return file_of[level];
+    struct output *file = output_open(&form, path, why);
+    if (!file) return NULL;
     struct trace_file *trace = NEW(struct trace_file);
     *trace = (struct trace_file){path, file, 0, NEW_ARRAY(char, BUFFER_BYTES)};
-    fcntl(file, F_SETLKW, &(struct flock){.l_type = F_WRLCK});
-    if (lseek(file, 0, SEEK_END) <= 0) trace->length = stpcpy(trace->rows, heading) - trace->rows;
-    flush(trace);
-    fcntl(file, F_SETLK, &(struct flock){.l_type = F_UNLCK});
     return trace;
 }
 
@@ -95,10 +84,8 @@ bool access_traces_open(const struct settings *settings, struct reason *why) {
     for (unsigned level = 0; level < LEVEL_COUNT; level++) {
         const char *path = settings->access_traces[level];
         if (!path) continue;
-        file_of[level] = open_file(path);
-        if (!file_of[level])
-            return because(why, "cannot write to %s: %m; give --access-trace a file in a folder that you can write to",
-                           path);
+        file_of[level] = open_file(path, why);
+        if (!file_of[level]) return false;
         observer.levels |= 1U << level;
     }
     return !observer.levels || observer_attach(&observer, NULL, why);

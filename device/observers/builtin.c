@@ -10,8 +10,8 @@
 #include "device/observers/profile/profile.h"
 
 bool observers_open(const struct settings *settings, struct reason *why) {
-    return checks_attach(settings->checks, why) && access_traces_open(settings, why) &&
-           (!settings->profile || !settings->stats || profile_attach(why)) &&
+    return settings_claim_outputs(settings, NULL, why) && checks_attach(settings->checks, why) &&
+           access_traces_open(settings, why) && (!settings->profile || !settings->stats || profile_attach(why)) &&
            (!settings->timeline || perfetto_open(settings->timeline, why)) && plugin_observers_open(settings, why) &&
            (!settings->traces || tracer_attach(&settings->traced, why)) &&
            (!settings->gpgpu_sim || gpgpu_statistics_attach(settings, why)) && debugger_attach(why);

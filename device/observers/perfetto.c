@@ -3,17 +3,17 @@
 #include "device/observers/perfetto.h"
 
 #include "base/names.h"
+#include "device/output.h"
 #include "device/records.h"
 #include "timing/chip.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { FLUSH_BYTES = 1 << 20, ROWS_OF_UNIT = 128 };
 
-static const char ENDING[] = "\n]\n";
-enum { ENDING_BYTES = sizeof ENDING - 1 };
+static const struct output_form form = {
+    .option = "--timeline", .heading = "[{\"ph\":\"M\",\"name\":\"twinwarp\",\"pid\":0}", .ending = "\n]\n"};
 
 // The format has processes with threads. Here a group is a GPU's queues or its SMs, and a row holds no overlap.
 enum group { QUEUES, SMS, GROUP_COUNT };
@@ -23,8 +23,7 @@ struct row {
 };
 
 static struct {
-    const char *path;
-    int file; // -1 after an error
+    struct output *file;
     FILE *events;
     char *text;
     size_t length;
@@ -32,20 +31,9 @@ static struct {
     struct names row_numbers; // by pid and tid
 } trace;
 
-static void lock(short type) { fcntl(trace.file, F_SETLKW, &(struct flock){.l_type = type}); }
-
 static void flush(void) {
-    if (!ftell(trace.events)) return;
-    fputs(ENDING, trace.events);
     fflush(trace.events);
-    lock(F_WRLCK);
-    off_t size = lseek(trace.file, 0, SEEK_END);
-    if (trace.file >= 0 && pwrite(trace.file, trace.text, trace.length, size - ENDING_BYTES) < (ssize_t)trace.length) {
-        say_error("cannot write to %s: %m; the program goes on without a timeline", trace.path);
-        close(trace.file);
-        trace.file = -1;
-    }
-    lock(F_UNLCK);
+    output_write(trace.file, trace.text, trace.length);
     rewind(trace.events);
 }
 
@@ -159,16 +147,6 @@ static void forked(void *context) {
     rewind(trace.events);
 }
 
-static bool is_empty_or_a_trace(void) {
-    char ending[sizeof ENDING] = "";
-    lock(F_WRLCK);
-    off_t size = lseek(trace.file, 0, SEEK_END);
-    bool is_usable = size ? pread(trace.file, ending, ENDING_BYTES, size - ENDING_BYTES) > 0 && !strcmp(ending, ENDING)
-                          : dprintf(trace.file, "[{\"ph\":\"M\",\"name\":\"twinwarp\",\"pid\":0}%s", ENDING) > 0;
-    lock(F_UNLCK);
-    return is_usable;
-}
-
 bool perfetto_open(const char *path, struct reason *why) {
     static const struct observer tracer = {.is_per_sm = true,
                                            .transfer_ended = transfer_ended,
@@ -177,12 +155,8 @@ bool perfetto_open(const char *path, struct reason *why) {
                                            .block_left = block_left,
                                            .epoch_ended = write_blocks,
                                            .launch_ended = launch_ended};
-    trace.path = path;
-    trace.file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (trace.file < 0)
-        return because(why, "cannot write to %s: %m; give --timeline a file in a folder that you can write to", path);
-    if (!is_empty_or_a_trace())
-        return because(why, "cannot add to %s; give --timeline a new file, and not a pipe", path);
+    trace.file = output_open(&form, path, why);
+    if (!trace.file) return false;
     trace.events = open_memstream(&trace.text, &trace.length);
     return observer_attach(&tracer, NULL, why);
 }

@@ -37,13 +37,17 @@ class OldJobTest(CommandTest):
         self.assertRegex(printed, r"\A.*GPGPU-Sim.*\[build \S+\].*\nkernel_name = _Z\w+ \n")
         self.assertEqual(printed.splitlines()[-1], EXIT)
 
-    def test_the_file_turns_the_mode_on_unless_there_is_a_setting(self):
+    def test_the_file_turns_the_mode_on_unless_a_gpu_is_named(self):
         self.write("gpgpusim.config", CONFIG)
         done = self.twinwarp("run", GUEST, "gpus", "append")
         self.assertEqual((done.stdout.splitlines()[1], done.stdout.splitlines()[-1]), ("6", EXIT))
         self.assertEqual(done.stderr.count("TWINWARP_GPGPU_SIM=0 turns that off"), 1)
         self.assertEqual(self.execute(GUEST, "stay", "gpus").stdout.splitlines()[1:], ["6", EXIT])
-        self.assertEqual(self.twinwarp("run", "--quiet", GUEST, "gpus", "append").stdout, "132\n")
+        for option in "--quiet", "--threads=1", "--stats=s.jsonl", "--mode=functional", "--set=l1.latency=30":
+            self.assertEqual(self.twinwarp("run", option, GUEST, "gpus").stdout.splitlines()[1], "6")
+        self.assertEqual(self.execute(GUEST, "stay", "gpus", TWINWARP_CHECK="all").stdout.splitlines()[1], "6")
+        self.assertEqual(self.twinwarp("run", "--gpu", "h100", GUEST, "gpus").stdout, "132\n")
+        self.assertEqual(self.twinwarp("run", GUEST, "gpus", TWINWARP_GPGPU_SIM="0").stdout, "132\n")
         self.assertIn("H100", self.twinwarp("config").stdout)
 
     def test_functional_mode_by_the_file_or_the_variable(self):

@@ -1,6 +1,7 @@
 // A program for the command's tests to run. Each argument is one step, from the table at the end.
 #include "tests/device/rig.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -76,6 +77,13 @@ static void fork_idle(void) { run_child(false); }
 
 static void fork_busy(void) { run_child(true); }
 
+// Every descriptor above the standard streams then leads to an empty file of the program's.
+static void take_over_descriptors(void) {
+    enum { DESCRIPTORS = 128 };
+    int own = open("own", O_WRONLY | O_CREAT | O_TRUNC, 0666);
+    for (int descriptor = STDERR_FILENO + 1; descriptor < DESCRIPTORS; descriptor++) dup2(own, descriptor);
+}
+
 static void be_killed(void) { raise(SIGKILL); }
 
 static void launch_late(void) { launches_late = true; }
@@ -88,11 +96,26 @@ static const struct {
     const char *name;
     void (*run)(void);
 } steps[] = {
-    {"append", append},        {"many", append_many},  {"slow", append_slowly},      {"endless", append_endlessly},
-    {"stray", stray},          {"deadlock", deadlock}, {"await-host", await_host},   {"hold", hold_back},
-    {"clear", clear},          {"wait", wait_for_all}, {"count", print_count},       {"pause", pause_timing},
-    {"resume", resume_timing}, {"gpus", print_gpus},   {"fork", fork_idle},          {"fork-busy", fork_busy},
-    {"kill", be_killed},       {"late", launch_late},  {"crowd", append_in_a_crowd},
+    {"append", append},
+    {"many", append_many},
+    {"slow", append_slowly},
+    {"endless", append_endlessly},
+    {"stray", stray},
+    {"deadlock", deadlock},
+    {"await-host", await_host},
+    {"hold", hold_back},
+    {"clear", clear},
+    {"wait", wait_for_all},
+    {"count", print_count},
+    {"pause", pause_timing},
+    {"resume", resume_timing},
+    {"gpus", print_gpus},
+    {"fork", fork_idle},
+    {"fork-busy", fork_busy},
+    {"kill", be_killed},
+    {"late", launch_late},
+    {"crowd", append_in_a_crowd},
+    {"take-over", take_over_descriptors},
 };
 
 int main(int count, char **words) {

@@ -41,6 +41,7 @@ class CommandLineTest(CommandTest):
             "run --trace wrap=1 true": "'wrap' is not one of",
             "gpus extra": "unexpected argument 'extra'",
             "config --gpu h100,h100": "one GPU",
+            "config --gpu h100 v100": "one GPU",
             "show --kernel [ s": "regular expression",
         }
         for line, hint in cases.items():
@@ -108,7 +109,7 @@ class RunTest(CommandTest):
             os.close(terminal)
 
     def test_a_full_disk_is_reported_once_and_the_program_goes_on(self):
-        done = self.twinwarp("run", "--stats", "/dev/full", GUEST, "append", "count")
+        done = self.twinwarp("run", "--stats", "/dev/full", GUEST, "append", "count", status=1)
         self.assertEqual((done.stdout, done.stderr.count("No space left")), ("1\n", 1))
         with Path("/dev/full").open("w") as full:
             self.assertEqual(subprocess.run([TWINWARP, "config"], stdout=full, stderr=subprocess.PIPE).returncode, 1)
