@@ -41,8 +41,11 @@ struct tw_kernel *kernel_build(struct ir_module *module, size_t index, const str
     kernel->ir = ir;
     kernel->costs = kernel_costs_create(ir, config);
     kernel->parameters = NEW_ARRAY(struct tw_parameter, ir->parameters.count);
-    for (size_t i = 0; i < ir->parameters.count; i++)
-        kernel->parameters[i] = (struct tw_parameter){ir->parameters.items[i].offset, ir->parameters.items[i].bytes};
+    for (size_t i = 0; i < ir->parameters.count; i++) {
+        const struct ir_parameter *parameter = &ir->parameters.items[i];
+        kernel->parameters[i] =
+            (struct tw_parameter){parameter->offset, parameter->bytes, parameter->pointee_alignment};
+    }
     kernel->info = (struct tw_kernel_info){
         .name = ir_module_kernel_name(module, index),
         .parameters = kernel->parameters,

@@ -15,7 +15,8 @@ struct tw_ptx {
 };
 
 struct tw_parameter {
-    uint32_t offset, bytes; // within the launch's parameter block
+    uint32_t offset, bytes;     // within the launch's parameter block
+    uint32_t pointee_alignment; // of a pointer that declares one, or 0
 };
 
 struct tw_kernel_info {

@@ -142,8 +142,7 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *
         memcpy(kernel->parameters + parameter.offset, value, size);
     } else if (info->kind == ARGUMENT_LOCAL) {
         REQUIRE(!value, CL_INVALID_ARG_VALUE);
-        REQUIRE(size, CL_INVALID_ARG_SIZE);
-        argument.number = size;
+        argument.number = size; // NVIDIA's driver takes zero too
     } else {
         TRY(read_handle(kernel, info, size, value, &argument));
     }

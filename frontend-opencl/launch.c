@@ -8,6 +8,7 @@
 
 // The largest work-group that we choose by ourselves: big enough to fill an SM, small enough to spread a grid.
 enum { CHOSEN_GROUP_THREADS = 256 };
+enum { HOPPER = 9 };
 
 struct range {
     cl_uint dimensions;
@@ -21,13 +22,12 @@ static void store_parameter(const struct tw_kernel_info *info, char *parameters,
 uint64_t kernel_lay_out_local(cl_kernel kernel, const struct tw_kernel_info *info, char *parameters) {
     uint64_t end = info->shared_bytes;
     for (uint32_t i = 0; i < info->parameter_count; i++) {
-        uint64_t bytes = MIN(kernel->arguments[i].number, UINT32_MAX);
-        if (kernel->signature->arguments.items[i].kind != ARGUMENT_LOCAL || !bytes) continue;
-        // An array's alignment divides its size. The least suits a pointer that is cast to a vector of four.
-        uint64_t alignment = MAX(sizeof(cl_int4), MIN(bytes & -bytes, sizeof(cl_long16)));
+        if (kernel->signature->arguments.items[i].kind != ARGUMENT_LOCAL || !kernel->arguments[i].set) continue;
+        // The least suits a pointer that is cast to a vector of four.
+        uint64_t alignment = MAX(sizeof(cl_int4), info->parameters[i].pointee_alignment);
         uint64_t start = round_up(MAX(end, info->dynamic_shared_offset), alignment);
         if (parameters) store_parameter(info, parameters, i, start);
-        end = start + bytes;
+        end = start + MIN(kernel->arguments[i].number, UINT32_MAX);
     }
     return end;
 }
@@ -98,10 +98,14 @@ static cl_int shape_launch(cl_kernel kernel, cl_device_id device, struct range r
 static cl_int reserve_local(cl_kernel kernel, cl_device_id device, char *parameters, struct tw_launch *launch) {
     const struct tw_kernel_info *info = tw_kernel_info(launch->kernel);
     uint64_t bytes = kernel_lay_out_local(kernel, info, parameters);
-    if (bytes > device->config->block_shared_bytes)
+    // From Hopper on, a kernel's own variables may take all that a block can have.
+    const struct gpu_config *config = device->config;
+    bool is_unbound = bytes == info->shared_bytes && config->gpu_compute_major >= HOPPER;
+    uint32_t most = is_unbound ? config->block_shared_optin_bytes : config->block_shared_bytes;
+    if (bytes > most)
         return context_report(kernel->object.context, CL_OUT_OF_RESOURCES,
                               "%s needs %" PRIu64 " bytes of local memory, and the device has %u", info->name, bytes,
-                              device->config->block_shared_bytes);
+                              most);
     launch->dynamic_shared_bytes = bytes > info->shared_bytes ? bytes - info->dynamic_shared_offset : 0;
     return CL_SUCCESS;
 }

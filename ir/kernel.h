@@ -5,7 +5,8 @@
 
 struct ir_parameter {
     uint32_t offset, bytes;
-    enum ir_type type; // of an element, if it is an array
+    enum ir_type type;          // of an element, if it is an array
+    uint32_t pointee_alignment; // from .ptr, or 0
 };
 
 // A variable in shared memory or in the kernel's own frame, for checkers and the debugger.

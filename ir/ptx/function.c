@@ -16,7 +16,7 @@ static void read_kernel_parameter(struct parser *parser) {
              offset = round_up(kernel->parameter_bytes, declaration.alignment);
     if (offset + bytes > IR_MAX_PARAMETER_BYTES)
         lex_fail(lexer, "the parameters are over %d bytes", IR_MAX_PARAMETER_BYTES);
-    array_push(&kernel->parameters, {offset, bytes, declaration.type});
+    array_push(&kernel->parameters, {offset, bytes, declaration.type, declaration.pointee_alignment});
     if (declaration.points_to_shared)
         add_object(parser, name, (struct ir_object){.kind = IR_OBJECT_ARGUMENT, .offset = offset});
     kernel->parameter_bytes = offset + bytes;

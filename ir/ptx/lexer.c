@@ -170,7 +170,7 @@ struct declaration lex_declaration(struct lexer *lexer) {
         } else if (token_is(word, ".align")) {
             uint32_t alignment = lex_count(lexer, MAX_ALIGNMENT);
             if (!is_power_of_two(alignment)) lex_fail(lexer, "an alignment must be a power of two");
-            if (!after_ptr) declaration.alignment = alignment;
+            *(after_ptr ? &declaration.pointee_alignment : &declaration.alignment) = alignment;
         } else if (token_is(word, ".v2") || token_is(word, ".v4")) {
             declaration.vector = word.text[2] - '0';
         } else if (token_is(word, ".attribute")) {

@@ -69,7 +69,7 @@ uint64_t number_as(struct lexer *lexer, struct number number, enum ir_type type)
 // What stands between a variable's state space and its name.
 struct declaration {
     enum ir_type type;
-    uint32_t vector, alignment;
+    uint32_t vector, alignment, pointee_alignment;
     bool is_managed, points_to_shared;
 };
 struct declaration lex_declaration(struct lexer *lexer);
