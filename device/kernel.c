@@ -82,6 +82,21 @@ void tw_kernel_set_registers(struct tw_kernel *kernel, uint32_t registers) {
     set_registers(kernel, MIN(registers, kernel->config->block_max_thread_registers), false);
 }
 
+void tw_kernel_borrow_registers(struct tw_kernel *kernel, uint32_t registers) {
+    const struct ir_kernel *ir = kernel->ir;
+    if (registers <= (ir->max_registers ?: UINT32_MAX) &&
+        ir->max_block_threads <= threads_that_fit(kernel->config, registers))
+        tw_kernel_set_registers(kernel, registers);
+}
+
+bool tw_kernel_is_empty(const struct tw_kernel *kernel) {
+    array_each (inst, &kernel->ir->functions.items[0]->code)
+        if (ir_is(inst, IR_STORES) ||
+            (ir_orders(inst) && inst->opcode != IR_LABEL && inst->opcode != IR_BRA && inst->opcode != IR_EXIT))
+            return false;
+    return true;
+}
+
 void tw_kernel_print(const struct tw_kernel *kernel, FILE *out) { ir_kernel_print(kernel->ir, out); }
 
 uint64_t kernel_shared_bytes(const struct tw_kernel *kernel, uint32_t dynamic_shared_bytes) {

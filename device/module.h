@@ -59,8 +59,12 @@ EXPORT enum tw_status tw_module_kernel(struct tw_module *module, const char *nam
 EXPORT bool tw_module_variable(struct tw_module *module, const char *name, struct tw_variable *variable);
 
 EXPORT const struct tw_kernel_info *tw_kernel_info(const struct tw_kernel *kernel);
+// Whether it can have no effect.
+EXPORT bool tw_kernel_is_empty(const struct tw_kernel *kernel);
 // Replaces the estimate of the registers with ptxas's own count.
 EXPORT void tw_kernel_set_registers(struct tw_kernel *kernel, uint32_t registers);
+// Likewise with the count for another build of the kernel, unless this build's own bounds rule that out.
+EXPORT void tw_kernel_borrow_registers(struct tw_kernel *kernel, uint32_t registers);
 // How many such blocks an SM holds at once; 0 if it cannot hold one.
 EXPORT uint32_t tw_kernel_blocks_per_sm(const struct tw_kernel *kernel, uint32_t block_threads,
                                         uint32_t dynamic_shared_bytes);

@@ -49,7 +49,8 @@ static bool run_passes(struct ir_kernel *kernel, const struct pass *passes, size
                        struct reason *why) {
     array_each (function, &kernel->functions)
         for (const struct pass *pass = passes; (*function)->code.count && pass < passes + count; pass++)
-            if (!(pass->is_optional && skip_optional) && pass->run(*function) && !survived(*function, pass->name, why))
+            if (!(pass->is_optional && (skip_optional || (*function)->is_debug)) && pass->run(*function) &&
+                !survived(*function, pass->name, why))
                 return false;
     return true;
 }

@@ -190,7 +190,6 @@ static void mark_known_divisors(const struct facts *facts) {
 }
 
 bool mark_savings(struct ir_function *function) {
-    if (function->is_debug) return false;
     struct facts facts = facts_gather(function);
     array_each (inst, &function->code) take_in_neighbours(&facts, inst);
     mark_low_halves(function);

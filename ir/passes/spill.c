@@ -157,7 +157,7 @@ static void insert_accesses(struct ir_function *function, const struct cfg *cfg,
 
 bool spill_registers(struct ir_function *function) {
     int rows = (int)function->register_limit - RESERVED_ROWS;
-    if (!function->register_limit || function->is_debug) return false;
+    if (!function->register_limit) return false;
     struct cfg cfg = cfg_build(function);
     struct lifetime *lifetimes = find_lifetimes(function, &cfg);
     bool *is_varying = find_varying(function);

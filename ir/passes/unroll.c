@@ -152,7 +152,6 @@ static void append_stages(const struct counted_loop *loop, const bool *outlives,
 }
 
 bool unroll_loops(struct ir_function *function) {
-    if (function->is_debug) return false;
     struct facts facts = facts_gather(function);
     ARRAY(struct counted_loop) loops = {0};
     bool *outlives = NEW_ARRAY(bool, function->registers.count);

@@ -264,6 +264,7 @@ static void read_function(struct parser *parser, size_t index) {
     emit_return(parser);
     release_allocas(parser);
     insert_prologue(parser);
+    apply_ptxas_options(parser);
     close_scope(parser, 0);
     function->stack_bytes = round_up(function->stack_bytes, 16);
 }

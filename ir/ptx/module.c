@@ -169,6 +169,7 @@ static void scan_unit(struct scanner *scanner) {
         } else if (lex_accept(lexer, ".alias")) {
             scan_alias(scanner);
         } else if (lex_accept(lexer, ".pragma")) {
+            ptx_read_ptxas_options(scanner->module, unit, lexer);
             lex_skip_statement(lexer);
         } else {
             scan_definition(scanner);
@@ -218,6 +219,7 @@ void ir_module_close(struct ir_module *module) {
     if (!module) return;
     array_each (unit, &module->units) {
         names_free(&unit->private_names);
+        names_free(&unit->options.entries);
         array_free(&unit->files);
     }
     array_free(&module->units);

@@ -101,6 +101,10 @@ void mark_objects(struct parser *parser, struct ir_function *function);
 // instruction.c
 void read_instruction(struct parser *parser);
 
+// ptxas_options.c
+// Does to the function just read, and to its kernel's bounds, what the options of its unit ask.
+void apply_ptxas_options(struct parser *parser);
+
 // matrices.c
 void emit_matrix_product(struct parser *parser);
 void emit_matrix_move(struct parser *parser);

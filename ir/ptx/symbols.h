@@ -19,10 +19,27 @@ struct ptx_file {
     const char *name;
 };
 
+// Cache modifiers, such as "cg", or NULL.
+struct cache_options {
+    const char *by_default, *forced;
+};
+
+// What ptxas was told to do with a unit. Zero is what it does untold.
+struct ptxas_options {
+    bool keeps_products; // none is fused with an addition
+    bool is_level_zero, compiles_fastest;
+    struct cache_options loads, stores;
+    uint32_t max_registers, max_block_threads, min_blocks;
+    bool overrides_directives;
+    bool has_entries;
+    struct names entries; // the only kernels that it compiles
+};
+
 struct ptx_unit {
     struct ir_text text;
     uint32_t target;
     bool is_debug;
+    struct ptxas_options options;
     struct names private_names;
     ARRAY(struct ptx_file) files;
 };
@@ -41,6 +58,8 @@ struct ir_module {
 struct ptx_symbol *ptx_lookup(const struct ir_module *module, uint32_t unit, const char *name, size_t length);
 // A lexer for a unit, with no token read yet.
 struct lexer ptx_lexer(const struct ir_module *module, uint32_t unit, struct reason *why, jmp_buf *on_error);
+// With the string of a top-level .pragma next, reads any options for ptxas in it. It takes no token.
+void ptx_read_ptxas_options(struct ir_module *module, struct ptx_unit *unit, struct lexer *lexer);
 // The address that a variable's or a function's name stands for. Notes that a function's was taken.
 uint64_t ptx_address_of(struct ir_module *module, struct lexer *lexer, struct ptx_symbol *symbol);
 // Reads an initialiser, and returns its number of elements. Without `bytes` it only counts them.

@@ -1,0 +1,4 @@
+// How a front end passes on the options of NVIDIA's assembler.
+#pragma once
+
+#include "ir/ptxas.h"
