@@ -3,6 +3,10 @@
 
 #include "twinwarp/keywords.h"
 
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+#error "CUDA_API_PER_THREAD_DEFAULT_STREAM needs nvcc; pass cudaStreamPerThread as the stream"
+#endif
+
 // Device functions come before the C++ library's of the same names, which would otherwise serve both sides.
 #ifdef __CUDA__
 #include "twinwarp/math.h"
@@ -20,6 +24,9 @@
 #include "twinwarp/atomics.h"
 #include "twinwarp/intrinsics.h"
 #include "twinwarp/threads.h"
+#ifdef __USE_FAST_MATH__
+#include "twinwarp/fast_math.h"
+#endif
 
 #include <new>
 #endif

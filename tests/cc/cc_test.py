@@ -22,6 +22,21 @@ __global__ void show() {
 }
 int main() { show<<<1000, 128>>>(); return cudaDeviceSynchronize(); }
 """
+ARITHMETIC = """
+__global__ void show(float x, float tiny, float angle) {
+    printf("%a %a %d ", x * x - 1, tiny / 2, sinf(angle) == __sinf(angle));
+#ifdef __CUDA_ARCH__
+    printf("%d ", __CUDA_ARCH__);
+#endif
+}
+int main() {
+    show<<<1, 1>>>(1 + 0x1p-12f, 0x1p-126f, 1e5f);
+    cudaDeviceSynchronize();
+    cudaFuncAttributes attributes;
+    cudaFuncGetAttributes(&attributes, show);
+    printf("%d", attributes.maxThreadsPerBlock);
+}
+"""
 
 
 class Command(CommandTest):
@@ -32,6 +47,29 @@ class Command(CommandTest):
         self.twinwarp("cc", *options, self.write("main.c", MAIN), "my kernel.o", "-lcudart", "-lm")
         self.assertEqual(self.twinwarp("run", "./a.out").stdout, "1.683\n")
         self.assertEqual(self.execute("./a.out").stdout, "1.683\n")
+
+    def test_options_for_the_kernels_take_effect(self):
+        source = self.write("a.code", ARITHMETIC)
+        for options, printed in {
+            "-Xcompiler -ffast-math": "0x1.0008p-11 0x1p-127 0 900 1024",
+            "-fmad=false -arch=sm_75 -Xptxas=-v,--maxntid=64": "0x1p-11 0x1p-127 0 750 64",
+            "--use_fast_math -gencode arch=compute_80,code=sm_80 -arch=sm_120": "0x1.0008p-11 0x0p+0 1 800 1024",
+        }.items():
+            self.twinwarp("cc", source, "-x", "cu", *options.split())
+            self.assertEqual(self.twinwarp("run", "./a.out").stdout, printed)
+
+    def test_division_and_roots_are_as_exact_as_asked(self):
+        source = "__global__ void k(float *p) { *p = sqrtf(p[1]) + p[2] / p[3]; } int main() {}"
+        self.twinwarp("cc", self.write("a.cu", source), "-c", "-prec-div=false", "--prec-sqrt", "false", "-ftz=true")
+        ptx = (self.folder / "a.o").read_bytes()
+        self.assertIn(b"div.full.ftz.f32", ptx)
+        self.assertIn(b"sqrt.approx.ftz.f32", ptx)
+
+    def test_options_that_clang_would_mistake_are_refused(self):
+        for option in "-dlto", "-odir", "-Xnvlink", "-dryrun", "-ewp", "-dopt=on", "--default-stream=per-thread":
+            self.assert_refused(["cc", option, "a.cu"], option.split("=")[0], "needs nvcc")
+        self.assert_refused(["cc", "-arch=sm_120", "a.cu"], "sm_120", "-arch=sm_90")
+        self.assert_refused(["cc", "-ftz=yes", "a.cu"], "true or false")
 
     def test_a_crowd_prints_the_same_on_any_number_of_threads(self):
         self.twinwarp("cc", self.write("a.cu", CROWD))
