@@ -60,10 +60,24 @@ static unsigned runtime_major(const struct elf_symbols *symbols) {
     return found ? major : 0;
 }
 
-static bool is_code(const struct dl_phdr_info *object, uint64_t offset) {
+static bool lies_in(const struct dl_phdr_info *object, unsigned flags, uint64_t offset, size_t bytes) {
     for (const Elf64_Phdr *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++)
-        if (segment->p_type == PT_LOAD && segment->p_flags == (PF_R | PF_X) && offset >= segment->p_vaddr &&
-            offset + sizeof(struct jump) <= segment->p_vaddr + segment->p_memsz)
+        if (segment->p_type == PT_LOAD && segment->p_flags == flags && offset >= segment->p_vaddr &&
+            offset + bytes <= segment->p_vaddr + segment->p_memsz)
+            return true;
+    return false;
+}
+
+// Whether a file has given its kernels to its own runtime, as when that is what loads us. Ours would never hear of
+// them, and would later be handed the other's handles. nvcc and clang keep those in variables of these names.
+static bool has_registered(const struct dl_phdr_info *object, const struct elf_symbols *symbols) {
+    Elf64_Sym symbol;
+    const char *name;
+    for (size_t i = 0; (name = elf_symbol(symbols, i, &symbol)); i++)
+        if (ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_size == sizeof(void *) &&
+            (strstr(name, "__cudaFatCubinHandle") || strstr(name, "__cuda_gpubin_handle")) &&
+            lies_in(object, PF_R | PF_W, symbol.st_value, sizeof(void *)) &&
+            *(void *const *)(object->dlpi_addr + symbol.st_value))
             return true;
     return false;
 }
@@ -107,7 +121,7 @@ static bool plan_patches(const struct dl_phdr_info *object, const struct elf_sym
         struct listed_entry *listed = is_function(&symbol) && is_named_for_cuda(name) ? place_for(table, name) : NULL;
         if (!listed || !listed->number || listed->is_planned) continue;
         listed->is_planned = true;
-        if (!is_code(object, symbol.st_value) || !has_room(symbols, &symbol) ||
+        if (!lies_in(object, PF_R | PF_X, symbol.st_value, sizeof(struct jump)) || !has_room(symbols, &symbol) ||
             patches->count == COUNT_OF(patches->items))
             return because(why, "its %s cannot be patched", name);
         patches->items[patches->count++] =
@@ -148,6 +162,8 @@ static bool take_over(const struct dl_phdr_info *object, const struct elf *elf, 
     if (elf->program_headers.size != object->dlpi_phnum * sizeof(Elf64_Phdr) ||
         memcmp(elf->program_headers.data, object->dlpi_phdr, elf->program_headers.size) != 0)
         return because(why, "the file has changed since it was loaded");
+    // If its own runtime is ever used, our stand-in for the driver gives the advice.
+    if (has_registered(object, &symbols)) return true;
     static patch_list patches;
     return plan_patches(object, &symbols, major, &patches, why) && apply_patches(&patches, why);
 }

@@ -106,6 +106,8 @@ DRIVER(cuGetProcAddress_v2, const char *name, void **address, int version, uint6
     REQUIRE_POINTER(name);
     REQUIRE_POINTER(address);
     REQUIRE(flags <= WANTS_OWN_STREAM, "the flags %#" PRIx64 " are not valid", flags);
+    // Those who build with a later release of this major version get the forms of ours, as from a later driver.
+    REQUIRE(version / 1000 <= VERSION_13 / 1000, "version %d is newer than the driver's, %d", version, VERSION_13);
     bool has_own_default_stream = flags ? flags == WANTS_OWN_STREAM : this_thread.has_own_default_stream;
     enum search_result found = search(name, version, has_own_default_stream, address);
     if (result) *result = found;
@@ -142,6 +144,12 @@ DRIVER(cuGetExportTable, const void **table, const uint8_t *id) {
     REQUIRE_POINTER(id);
     *table = NULL;
     if (!memcmp(id, compiler_cache, sizeof compiler_cache)) return CUDA_NOT_SUPPORTED;
+    if (!strstr(getenv("LD_PRELOAD") ?: "", "cudart"))
+        return fail(CUDA_NOT_SUPPORTED,
+                    "%s holds NVIDIA's own runtime or library, which needs a private interface of NVIDIA's driver. "
+                    "twinwarp can take over a static runtime only before that starts: use `twinwarp run`, put "
+                    "twinwarp's libcudart.so in LD_PRELOAD, or link with nvcc -cudart shared",
+                    file_at(this_thread.driver_caller));
     return fail(CUDA_NOT_SUPPORTED,
                 "%s asks for a private interface of NVIDIA's driver, which twinwarp does not implement. If it is a "
                 "stripped build with the static CUDA runtime, link it with nvcc -cudart shared, or do not strip it "

@@ -40,6 +40,10 @@ nvcc)
 
     expect 'error 209' 'add-without-ptx.*no PTX.*nvcc -arch=sm_90' "${run[@]}" ./add-without-ptx
     expect 'error 100' 'nosuch' env TWINWARP_GPU=nosuch "${preloaded[@]}" ./add-static
+    for program in add-static add-in-library; do # too late for a take-over, which must not end in a signal
+        expect $'error 801\n0' 'static runtime.*twinwarp run' \
+            env "LD_LIBRARY_PATH=$libraries" sh -c "./$program; echo \$((\$? > 128))"
+    done
     strip -g ./add-static -o "$scratch/without-debugging"
     expect "$sum" '' "${run[@]}" "$scratch/without-debugging"
     for option in -s -x; do
