@@ -55,6 +55,12 @@ static int call_with_line_info(takes_options *original, void *object, int count,
 WITH_LINE_INFO("libnvrtc", nvrtcCompileProgram, NVRTC_INTERNAL_ERROR)
 // Its header calls the name that has the toolkit's version in it.
 LINKER(nvJitLinkCreate)
-LINKER(__nvJitLinkCreate_12_8)
-LINKER(__nvJitLinkCreate_12_9)
-LINKER(__nvJitLinkCreate_13_0)
+// clang-format off
+#define LINKERS_OF(major)                                                                                              \
+    LINKER(__nvJitLinkCreate_##major##_0) LINKER(__nvJitLinkCreate_##major##_1) LINKER(__nvJitLinkCreate_##major##_2) \
+    LINKER(__nvJitLinkCreate_##major##_3) LINKER(__nvJitLinkCreate_##major##_4) LINKER(__nvJitLinkCreate_##major##_5) \
+    LINKER(__nvJitLinkCreate_##major##_6) LINKER(__nvJitLinkCreate_##major##_7) LINKER(__nvJitLinkCreate_##major##_8) \
+    LINKER(__nvJitLinkCreate_##major##_9)
+LINKERS_OF(12)
+LINKERS_OF(13)
+// clang-format on
