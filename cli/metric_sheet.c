@@ -7,8 +7,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { UNWANTED = NAME_ABSENT - 1 };
-
 static const char *const text_fields[] = {"kernel", "api", "mode", "error"};
 static const char *const number_fields[] = {"device", "queue", "start_ns", "end_ns"};
 
@@ -20,29 +18,26 @@ struct sheet_row {
     ARRAY(double) metrics; // by column; the last columns may be lacking
 };
 
-static uint32_t column_of(struct metric_sheet *sheet, const char *metric) {
-    uint32_t column = names_find(&sheet->column_numbers, metric, strlen(metric));
-    if (column != NAME_ABSENT) return column;
-    char *name = must_strdup(metric);
-    array_push(&sheet->names, name);
-    column = matches(sheet->wanted, name) ? sheet->columns.count : UNWANTED;
-    if (column != UNWANTED) array_push(&sheet->columns, name);
-    names_set(&sheet->column_numbers, name, strlen(name), column);
-    return column;
+uint32_t metric_sheet_column(struct metric_sheet *sheet, const struct recorded_metric *metric) {
+    while (sheet->column_numbers.count <= metric->number) array_push(&sheet->column_numbers, UNSEEN);
+    uint32_t *column = &sheet->column_numbers.items[metric->number];
+    if (*column != UNSEEN) return *column;
+    *column = matches(sheet->wanted, metric->name) ? sheet->columns.count : UNWANTED;
+    if (*column != UNWANTED) array_push(&sheet->columns, metric->name);
+    return *column;
 }
 
-void metric_sheet_add(struct metric_sheet *sheet, const json_t *launch, size_t process, uint64_t id) {
+void metric_sheet_add(struct metric_sheet *sheet, const struct record *record, size_t process, uint64_t id) {
+    const json_t *launch = record->fields;
     struct sheet_row row = {.process = process, .id = id};
     for (size_t i = 0; i < COUNT_OF(text_fields); i++)
         row.texts[i] = must_strdup(record_text(launch, text_fields[i], ""));
     for (size_t i = 0; i < COUNT_OF(number_fields); i++) row.numbers[i] = record_number(launch, number_fields[i]);
-    json_t *metrics = json_object_get(launch, "metrics"), *value = NULL;
-    const char *name = NULL;
-    json_object_foreach (metrics, name, value) {
-        uint32_t column = column_of(sheet, name);
-        if (column == UNWANTED || !json_is_number(value)) continue;
+    array_each (metric, &record->metrics) {
+        uint32_t column = metric_sheet_column(sheet, metric);
+        if (column == UNWANTED) continue;
         while (row.metrics.count <= column) array_push(&row.metrics, NAN);
-        row.metrics.items[column] = json_number_value(value);
+        row.metrics.items[column] = metric->value;
     }
     array_push(&sheet->rows, row);
 }
@@ -71,9 +66,7 @@ void metric_sheet_free(struct metric_sheet *sheet) {
         for (size_t i = 0; i < COUNT_OF(text_fields); i++) free(row->texts[i]);
         array_free(&row->metrics);
     }
-    array_each (name, &sheet->names) free(*name);
     array_free(&sheet->rows);
-    array_free(&sheet->names);
     array_free(&sheet->columns);
-    names_free(&sheet->column_numbers);
+    array_free(&sheet->column_numbers);
 }

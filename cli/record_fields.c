@@ -23,6 +23,9 @@ static json_int_t host_number(const json_t *record, const char *field) {
 }
 
 void processes_add(struct processes *processes, const json_t *run) {
+    // The processes of one job then share one copy of its keys, which also makes them quick to compare.
+    json_t *earlier = processes->count ? json_object_get(array_last(processes).run, "config") : NULL;
+    if (json_equal(earlier, json_object_get(run, "config"))) json_object_set((json_t *)run, "config", earlier);
     array_push(processes, {json_incref((json_t *)run), host_number(run, "pid"), host_number(run, "rank")});
 }
 

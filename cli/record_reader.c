@@ -1,45 +1,34 @@
 #include "cli/record_reader.h"
 
+#include "cli/lines.h"
 #include "device/records.h"
 
-#include <errno.h>
 #include <string.h>
-#include <zlib.h>
 
-enum { MAX_LINE_BYTES = 64 << 20, MAX_WARNINGS = 5 };
+enum { MAX_WARNINGS = 5 };
 
 struct reader {
     const char *path;
-    gzFile file;
-    ARRAY(char) line; // ends in a NUL, which is not counted
+    record_visitor *visit;
+    void *context;
+    struct record record;
     size_t number, records, damaged;
-    bool line_is_whole;
+    struct reason *why;
+    bool is_refused;
 };
-
-static bool next_line(struct reader *reader) {
-    int letter = 0;
-    reader->line.count = 0;
-    while (reader->line.count < MAX_LINE_BYTES && (letter = gzgetc(reader->file)) >= 0 && letter != '\n')
-        *array_add(&reader->line) = (char)letter;
-    *array_add(&reader->line) = 0;
-    reader->line.count--;
-    reader->number++;
-    reader->line_is_whole = letter >= 0;
-    return reader->line_is_whole || reader->line.count;
-}
 
 static bool refuse_foreign(const struct reader *reader, struct reason *why) {
     return because(why, "%s is not a twinwarp statistics file; `twinwarp run --stats FILE` writes one", reader->path);
 }
 
-static bool skip_damaged(struct reader *reader, const char *text, struct reason *why) {
+static bool skip_damaged(struct reader *reader, struct line line) {
     static const char opening[] = "{\"type\":\"run\",\"format\":";
-    if (!reader->records && !reader->damaged && (!*text || strncmp(text, opening, strnlen(text, strlen(opening)))))
-        return refuse_foreign(reader, why);
+    if (!reader->records && !reader->damaged && memcmp(line.text, opening, MIN(line.length, strlen(opening))))
+        return refuse_foreign(reader, reader->why);
     if (reader->damaged++ < MAX_WARNINGS)
         say_warning("%s:%zu: %s", reader->path, reader->number,
-                    reader->line_is_whole ? "skipping a damaged record"
-                                          : "the last record is cut short, as by a run that was killed; skipping it");
+                    line.is_whole ? "skipping a damaged record"
+                                  : "a record is cut short, as by a run that was killed; skipping it");
     return true;
 }
 
@@ -55,43 +44,54 @@ static bool check_record(const struct reader *reader, const char *type, const js
            refuse_foreign(reader, why);
 }
 
-static bool read_line(struct reader *reader, record_visitor *visit, void *context, struct reason *why) {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    const char *text = reader->line.items, *end = text + reader->line.count;
-    if (!strncmp(text, byte_order_mark, strlen(byte_order_mark))) text += strlen(byte_order_mark);
-    if (text + strspn(text, " \t\r") == end) return true;
-    json_t *record = json_loadb(text, end - text, 0, NULL);
-    const char *type = record_text(record, "type", NULL);
-    bool ok = type ? check_record(reader, type, record, why) : skip_damaged(reader, text, why);
-    if (ok && type) {
-        reader->records++;
-        visit(context, type, record);
+static bool take_record(struct reader *reader) {
+    if (!check_record(reader, reader->record.type, reader->record.fields, reader->why)) return false;
+    reader->records++;
+    reader->visit(reader->context, &reader->record);
+    return true;
+}
+
+// A record that was added after one that was cut short shares its line.
+static bool take_pieces(struct reader *reader, struct line line) {
+    static const char opening[] = "{\"type\":";
+    bool ok = true;
+    for (const char *start = line.text, *end = start + line.length, *next = NULL; ok && start < end; start = next) {
+        next = memmem(start + 1, end - start - 1, opening, strlen(opening)) ?: end;
+        struct line piece = {start, next - start, line.is_whole && next == end};
+        ok = record_parse(&reader->record, start, piece.length) ? take_record(reader) : skip_damaged(reader, piece);
     }
-    json_decref(record);
     return ok;
 }
 
-static bool check_end(const struct reader *reader, struct reason *why) {
-    int error = Z_OK;
-    gzerror(reader->file, &error);
-    if (error == Z_ERRNO) return because(why, "cannot read %s: %m", reader->path);
-    if (!reader->records && (reader->damaged || error))
+static bool take_line(void *context, struct line line) {
+    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    struct reader *reader = context;
+    size_t skipped = strncmp(line.text, byte_order_mark, strlen(byte_order_mark)) ? 0 : strlen(byte_order_mark);
+    line.text += skipped;
+    line.length -= skipped;
+    reader->number++;
+    if (strspn(line.text, " \t\r") == line.length) return true;
+    bool is_record = record_parse(&reader->record, line.text, line.length);
+    reader->is_refused = !(is_record ? take_record(reader) : take_pieces(reader, line));
+    return !reader->is_refused;
+}
+
+static bool check_end(const struct reader *reader, bool has_gaps, struct reason *why) {
+    if (!reader->records && (reader->damaged || has_gaps))
         return because(why, "%s is cut short or damaged before the end of its first record", reader->path);
     if (!reader->records)
         return because(why, "%s is empty; a program that never uses the GPU writes no records", reader->path);
-    if (error && !reader->damaged)
-        say_warning("%s is cut short or damaged after %zu records; showing those", reader->path, reader->records);
+    if (has_gaps && !reader->damaged)
+        say_warning("%s is cut short or damaged in part; showing the %zu records that are whole", reader->path,
+                    reader->records);
     if (reader->damaged > MAX_WARNINGS) say_warning("%s: skipped %zu lines in all", reader->path, reader->damaged);
     return true;
 }
 
 bool read_records(const char *path, record_visitor *visit, void *context, struct reason *why) {
-    struct reader reader = {.path = path, .file = gzopen(path, "rbe")};
-    if (!reader.file) return because(why, "cannot read %s: %m", path);
-    bool ok = true;
-    while (ok && next_line(&reader)) ok = read_line(&reader, visit, context, why);
-    ok = ok && check_end(&reader, why);
-    gzclose(reader.file);
-    array_free(&reader.line);
-    return ok;
+    struct reader reader = {.path = path, .visit = visit, .context = context, .why = why};
+    bool has_gaps = false;
+    bool is_read = each_line(path, take_line, &reader, &has_gaps) || because(why, "cannot read %s: %m", path);
+    record_free(&reader.record);
+    return is_read && !reader.is_refused && check_end(&reader, has_gaps, why);
 }

@@ -25,35 +25,33 @@ static void print_title(const struct view *view, size_t process) {
     free(title);
 }
 
-static double metric_of(const void *metrics, const char *name) {
-    return json_number_value(json_object_get(metrics, name));
-}
+static double metric_of(const void *record, const char *name) { return record_metric(record, name); }
 
-static void list_metrics(struct view *view, const struct launch_facts *launch, uint64_t id, json_t *metrics) {
+static void list_metrics(struct view *view, const struct launch_facts *launch, uint64_t id,
+                         const struct record *record) {
     printf("  %s (%s launch %lu%s%s)\n", launch->kernel, launch->api, id, launch->error ? ", " : "",
            launch->error ?: "");
-    const char *name = NULL;
-    json_t *value = NULL;
-    json_object_foreach (metrics, name, value) {
-        if (!matches(&view->metric, name)) continue;
-        double number = json_number_value(value);
+    array_each (metric, &record->metrics) {
+        if (metric_sheet_column(&view->sheet, metric) == UNWANTED) continue;
+        const char *name = metric->name;
+        double number = metric->value;
         if (number > 0 && number < 0.1)
             printf("    %-76s %16.3g\n", name, number);
         else
-            printf("    %-76s %16.*f\n", name, json_is_integer(value) ? 0 : 2, number);
+            printf("    %-76s %16.*f\n", name, metric->is_whole ? 0 : 2, number);
         view->metrics_shown++;
     }
 }
 
-static void show_launch(struct view *view, const json_t *record) {
-    json_t *metrics = json_object_get(record, "metrics");
+static void show_launch(struct view *view, const struct record *whole) {
+    const json_t *record = whole->fields;
     struct launch_facts launch = {
         .kernel = record_text(record, "kernel", "?"),
         .api = record_text(record, "api", "?"),
         .error = record_text(record, "error", NULL),
         .timed = !strcmp(record_text(record, "mode", ""), "timing"),
         .metric = metric_of,
-        .context = metrics,
+        .context = whole,
     };
     uint64_t id = json_object_get(record, "id") ? record_count(record, "id") : view->launches;
     size_t process = process_of(&view->processes, record);
@@ -67,17 +65,17 @@ static void show_launch(struct view *view, const json_t *record) {
         break;
     case LISTING:
         if (process != view->listed_process) print_title(view, view->listed_process = process);
-        list_metrics(view, &launch, id, metrics);
+        list_metrics(view, &launch, id, whole);
         break;
-    case SHEET: metric_sheet_add(&view->sheet, record, process, id); break;
+    case SHEET: metric_sheet_add(&view->sheet, whole, process, id); break;
     }
 }
 
-static void show_record(void *context, const char *type, const json_t *record) {
+static void show_record(void *context, const struct record *record) {
     struct view *view = context;
-    if (!strcmp(type, "run")) processes_add(&view->processes, record);
-    if (!strcmp(type, "launch")) show_launch(view, record);
-    collect_finding(view->findings, type, record);
+    if (!strcmp(record->type, "run")) processes_add(&view->processes, record->fields);
+    if (!strcmp(record->type, "launch")) show_launch(view, record);
+    collect_finding(view->findings, record->type, record->fields);
 }
 
 static void print_rest(const struct view *view) {

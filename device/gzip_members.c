@@ -8,7 +8,7 @@
 #include <zlib.h>
 
 // A small window is quick to set up, and most members are one record. A trace's rows come in bulk, and want speed.
-enum { GZIP_BITS = 16, WINDOW_BITS = 13, MEMORY_LEVEL = 5, BULK_BYTES = 1 << 16 };
+enum { WINDOW_BITS = 13, MEMORY_LEVEL = 5, BULK_BYTES = 1 << 16 };
 
 char *gzip_member(const char *text, size_t *length) {
     z_stream stream = {.next_in = (Bytef *)text, .avail_in = *length};

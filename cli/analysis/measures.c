@@ -3,7 +3,6 @@
 #include "base/alloc.h"
 #include "base/bits.h"
 #include "base/hash.h"
-#include "base/names.h"
 #include "base/words.h"
 #include "cli/record_reader.h"
 #include "device/text.h"
@@ -12,7 +11,7 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { LANES = 32, MAX_PART_NAME = 48, IGNORED = MEASURE_COUNT };
+enum { LANES = 32, MAX_PART_NAME = 48, IGNORED = MEASURE_COUNT, UNSEEN };
 
 static const char *const metric_names[] = {
 #define MEASURE(name, metric) metric,
@@ -57,11 +56,11 @@ static unsigned find_measure(const char *metric) {
     return IGNORED;
 }
 
-static unsigned measure_named(const char *metric) {
-    static struct names known;
-    uint32_t measure = names_find(&known, metric, strlen(metric));
-    if (measure == NAME_ABSENT) names_set(&known, must_strdup(metric), strlen(metric), measure = find_measure(metric));
-    return measure;
+static unsigned measure_of(const struct recorded_metric *metric) {
+    static ARRAY(unsigned) known; // by the metric's number
+    while (known.count <= metric->number) array_push(&known, UNSEEN);
+    if (known.items[metric->number] == UNSEEN) known.items[metric->number] = find_measure(metric->name);
+    return known.items[metric->number];
 }
 
 #define KEY(path) record_number(config, path)
@@ -116,19 +115,17 @@ static void derive(struct measures *measures, const json_t *config) {
     find_busy_times(measures, config);
 }
 
-uint64_t measure_launch(struct measures *measures, const json_t *record, const json_t *config) {
+uint64_t measure_launch(struct measures *measures, const struct record *record, const json_t *config) {
     for (size_t i = 0; i < MEASURE_COUNT; i++) measures->of[i] = NAN;
-    json_t *metrics = json_object_get(record, "metrics"), *value = NULL;
-    const char *name = NULL;
     uint64_t hash = 0;
-    json_object_foreach (metrics, name, value) {
-        unsigned measure = measure_named(name);
-        if (measure != IGNORED && json_is_number(value)) measures->of[measure] = json_number_value(value);
+    array_each (metric, &record->metrics) {
+        unsigned measure = measure_of(metric);
+        if (measure != IGNORED) measures->of[measure] = metric->value;
         // A sum, since a tool may have put the fields in another order.
-        hash += hash_word(hash_bytes(0, name, strlen(name)), double_bits(json_number_value(value)));
+        hash += hash_word(hash_word(0, metric->number), double_bits(metric->value));
     }
     measures->of[M_LAUNCHES] = 1;
-    measures->of[M_DRIVER_CHOSE_BLOCK] = json_is_true(json_object_get(record, "driver_chose_block"));
+    measures->of[M_DRIVER_CHOSE_BLOCK] = json_is_true(json_object_get(record->fields, "driver_chose_block"));
     derive(measures, config);
     return hash;
 }

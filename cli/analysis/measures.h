@@ -2,9 +2,7 @@
 // of a kernel are analysed alike. What the records lack is NaN, as is all that follows from it.
 #pragma once
 
-#include "base/util.h"
-
-#include <jansson.h>
+#include "cli/record.h"
 
 // Families of metrics whose members are learnt from the records, so that a new stall reason needs no change here.
 enum breakdown { STALLS, PIPELINES, COMPONENTS, BREAKDOWN_COUNT };
@@ -45,7 +43,7 @@ struct peaks {
 };
 
 // `config` is the launch's GPU, from its run record. Returns a hash of all its metrics, measured or not.
-uint64_t measure_launch(struct measures *measures, const json_t *record, const json_t *config);
+uint64_t measure_launch(struct measures *measures, const struct record *record, const json_t *config);
 // A zeroed sum is empty.
 void measures_add(struct measures *sum, const struct measures *more);
 struct peaks peaks_of(const json_t *config);

@@ -6,19 +6,16 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { MOST_UNPACKED = 256 };
+
 static struct activity activity_of(struct recording *recording, const json_t *record) {
     return (struct activity){process_of(&recording->processes, record), record_count(record, "device"),
                              record_count(record, "queue"), record_number(record, "start_ns"),
                              record_number(record, "end_ns")};
 }
 
-static void adopt_longest(struct kernel_group *group, const json_t *record) {
-    json_decref(group->longest);
-    group->longest = json_incref((json_t *)record);
-    group->kernel = record_text(record, "kernel", "?");
-    group->api = record_text(record, "api", "?");
-    group->error = record_text(record, "error", NULL);
-    group->library = record_text(record, "library", NULL);
+static const char *kept(struct recording *recording, const char *text) {
+    return text ? arena_string(&recording->texts, text, strlen(text)) : NULL;
 }
 
 static uint32_t find_group(struct recording *recording, const json_t *record, const json_t *run) {
@@ -29,22 +26,23 @@ static uint32_t find_group(struct recording *recording, const json_t *record, co
                                 record_text(record, "error", ""), record_text(record, "kernel", ""));
         uint32_t number = names_find(&recording->group_numbers, key, strlen(key));
         if (number == NAME_ABSENT) {
-            names_set(&recording->group_numbers, key, strlen(key), recording->groups.count);
-            array_push(&recording->groups, {.key = key,
+            names_set(&recording->group_numbers, kept(recording, key), strlen(key), recording->groups.count);
+            array_push(&recording->groups, {.kernel = kept(recording, record_text(record, "kernel", "?")),
+                                            .api = kept(recording, record_text(record, "api", "?")),
+                                            .error = kept(recording, record_text(record, "error", NULL)),
+                                            .library = kept(recording, record_text(record, "library", NULL)),
                                             .timed = timed,
                                             .config = config,
                                             .options = json_object_get(run, "options"),
-                                            .lines = json_object()});
-            adopt_longest(&array_last(&recording->groups), record);
-            return recording->groups.count - 1;
+                                            .longest.ns = -INFINITY});
         }
         free(key);
+        if (number == NAME_ABSENT) return recording->groups.count - 1;
         const json_t *known = recording->groups.items[number].config;
         if (known == config || json_equal(known, config)) return number;
     }
 }
 
-// The member of an object that is itself an object, made if it is absent.
 static void add_numbers(json_t *sums, json_t *more) {
     const char *key = NULL;
     json_t *value = NULL;
@@ -56,16 +54,52 @@ static void add_numbers(json_t *sums, json_t *more) {
     }
 }
 
-static void add_lines(struct kernel_group *group, const json_t *profile) {
+json_t *unpacked(const struct packed_json *packed) {
+    return packed->tree ? json_incref(packed->tree) : json_loads(packed->text ?: "{}", 0, NULL);
+}
+
+static void pack_lines(struct recording *recording) {
+    while (recording->unpacked.count) {
+        struct packed_json *lines = &recording->groups.items[array_pop(&recording->unpacked)].lines;
+        lines->text = json_dumps(lines->tree, JSON_COMPACT);
+        json_decref(lines->tree);
+        lines->tree = NULL;
+    }
+}
+
+static void add_lines(struct recording *recording, struct kernel_group *group, const json_t *profile) {
     const char *listing = record_text(profile, "listing", NULL);
-    if (listing) add_numbers(object_within(group->lines, listing), json_object_get(profile, "lines"));
+    if (!listing) return;
+    if (!group->lines.tree) {
+        if (recording->unpacked.count == MOST_UNPACKED) pack_lines(recording);
+        array_push(&recording->unpacked, group - recording->groups.items);
+        json_t *tree = unpacked(&group->lines);
+        free(group->lines.text);
+        group->lines = (struct packed_json){.tree = tree};
+    }
+    add_numbers(object_within(group->lines.tree, listing), json_object_get(profile, "lines"));
 }
 
-static double duration_of(const json_t *record) {
-    return record_number(record, "end_ns") - record_number(record, "start_ns");
+static void add_profile(struct recording *recording, const struct recorded_launch *launch,
+                        const struct record *record) {
+    struct kernel_group *group = &recording->groups.items[launch->group];
+    add_lines(recording, group, json_object_get(record->fields, "profile"));
+    double ns = launch->activity.end_ns - launch->activity.start_ns;
+    if (ns <= group->longest.ns) return;
+    free(group->longest.series);
+    group->longest.series = record->series.length ? strndup(record->series.text, record->series.length) : NULL;
+    group->longest.id = launch->id;
+    group->longest.ns = ns;
 }
 
-static void add_launch(struct recording *recording, const json_t *record) {
+static void add_listing(struct recording *recording, const json_t *record) {
+    char *files = json_dumps(json_object_get(record, "files"), JSON_COMPACT);
+    json_object_set_new(recording->listings, record_text(record, "id", ""), json_string(files));
+    free(files);
+}
+
+static void add_launch(struct recording *recording, const struct record *whole) {
+    const json_t *record = whole->fields;
     struct activity activity = activity_of(recording, record);
     const json_t *run = recording->processes.items[activity.process].run, *profile = json_object_get(record, "profile");
     struct recorded_launch *launch = array_add(&recording->launches);
@@ -76,10 +110,8 @@ static void add_launch(struct recording *recording, const json_t *record) {
         .rank = recording->processes.items[activity.process].rank,
         .results = json_incref(json_object_get(profile, "results")),
     };
-    struct kernel_group *group = &recording->groups.items[launch->group];
-    launch->metrics_hash = measure_launch(&launch->measures, record, group->config);
-    if (duration_of(record) > duration_of(group->longest)) adopt_longest(group, record);
-    add_lines(group, profile);
+    launch->metrics_hash = measure_launch(&launch->measures, whole, group_of(recording, launch)->config);
+    if (recording->keeps_profiles) add_profile(recording, launch, whole);
 }
 
 static void add_transfer(struct recording *recording, const json_t *record, bool is_fill) {
@@ -91,12 +123,14 @@ static void add_transfer(struct recording *recording, const json_t *record, bool
     array_push(&recording->transfers, {activity_of(recording, record), kind, record_number(record, "bytes")});
 }
 
-static void add_record(void *context, const char *type, const json_t *record) {
+static void add_record(void *context, const struct record *whole) {
     struct recording *recording = context;
+    const char *type = whole->type;
+    const json_t *record = whole->fields;
     if (!strcmp(type, "run")) processes_add(&recording->processes, record);
-    if (!strcmp(type, "launch")) add_launch(recording, record);
+    if (!strcmp(type, "launch")) add_launch(recording, whole);
     if (!strcmp(type, "copy") || !strcmp(type, "fill")) add_transfer(recording, record, !strcmp(type, "fill"));
-    if (!strcmp(type, "listing")) json_object_set(recording->listings, record_text(record, "id", ""), (json_t *)record);
+    if (!strcmp(type, "listing") && recording->keeps_profiles) add_listing(recording, record);
     collect_finding(recording->findings, type, record);
 }
 
@@ -138,8 +172,9 @@ static void find_overlaps(struct recording *recording) {
     array_free(&edges);
 }
 
-bool recording_load(struct recording *recording, const char *path, struct reason *why) {
-    *recording = (struct recording){.path = path, .findings = json_array(), .listings = json_object()};
+bool recording_load(struct recording *recording, const char *path, bool keeps_profiles, struct reason *why) {
+    *recording = (struct recording){
+        .path = path, .findings = json_array(), .listings = json_object(), .keeps_profiles = keeps_profiles};
     if (!read_records(path, add_record, recording, why)) return false;
     if (recording->launches.count)
         qsort(recording->launches.items, recording->launches.count, sizeof(struct recorded_launch), by_process_and_id);
@@ -158,9 +193,9 @@ const char *caveat_of(const struct kernel_group *group) {
 
 void recording_free(struct recording *recording) {
     array_each (group, &recording->groups) {
-        free(group->key);
-        json_decref(group->longest);
-        json_decref(group->lines);
+        free(group->longest.series);
+        free(group->lines.text);
+        json_decref(group->lines.tree);
     }
     array_each (launch, &recording->launches) json_decref(launch->results);
     processes_free(&recording->processes);
@@ -169,5 +204,7 @@ void recording_free(struct recording *recording) {
     array_free(&recording->transfers);
     json_decref(recording->findings);
     json_decref(recording->listings);
+    array_free(&recording->unpacked);
+    arena_free(&recording->texts);
     names_free(&recording->group_numbers);
 }

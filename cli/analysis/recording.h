@@ -1,6 +1,7 @@
 // A whole statistics file in memory, in a form that stays small when it has many launches.
 #pragma once
 
+#include "base/arena.h"
 #include "base/array.h"
 #include "base/diag.h"
 #include "base/names.h"
@@ -13,15 +14,24 @@ struct activity {
     double start_ns, end_ns;
 };
 
+// An object as a tree, as text, which is a tenth of the size, or as neither if it is empty.
+struct packed_json {
+    json_t *tree;
+    char *text;
+};
+
 // All the launches of one kernel through one API, in one mode, on one kind of GPU, with one outcome.
 struct kernel_group {
-    char *key;
-    json_t *longest;                            // the record of its longest launch, which holds the texts below
     const char *kernel, *api, *error, *library; // the last two may be NULL
     bool timed;
     const json_t *config, *options; // from the run record, if there is one
     struct measures total;
-    json_t *lines; // by listing, the profile's rows summed over the launches and keyed by "FILE:LINE"
+    struct {
+        uint64_t id;
+        double ns;
+        char *series;         // as unchecked JSON, or NULL
+    } longest;                // of its launches
+    struct packed_json lines; // by listing, the profile's rows summed over the launches and keyed by "FILE:LINE"
 };
 
 struct recorded_launch {
@@ -46,13 +56,20 @@ struct recording {
     ARRAY(struct recorded_launch) launches; // by rank and process, and in launch order within those
     ARRAY(struct recorded_transfer) transfers;
     json_t *findings; // an array of records, with their final counts
-    json_t *listings; // by id
+    json_t *listings; // by id, the files of each as a string of JSON
+    bool keeps_profiles;
+    ARRAY(uint32_t) unpacked; // the groups whose lines are trees
+    struct arena texts;
     struct names group_numbers;
 };
 
-// Whatever the outcome, recording_free releases the result.
-bool recording_load(struct recording *recording, const char *path, struct reason *why);
+// Whatever the outcome, recording_free releases the result. Only with `keeps_profiles` has it series, lines and
+// listings.
+bool recording_load(struct recording *recording, const char *path, bool keeps_profiles, struct reason *why);
 void recording_free(struct recording *recording);
+
+// A new reference.
+json_t *unpacked(const struct packed_json *packed);
 
 // A sentence on what its figures cannot be trusted for, or an empty one.
 const char *caveat_of(const struct kernel_group *group);

@@ -84,7 +84,8 @@ static int compare(const struct arguments *arguments) {
     struct recording a = {0}, b = {0};
     struct reason why;
     int status = EXIT_FAILURE;
-    bool ok = recording_load(&a, arguments->operands[0], &why) && recording_load(&b, arguments->operands[1], &why);
+    bool ok = recording_load(&a, arguments->operands[0], false, &why) &&
+              recording_load(&b, arguments->operands[1], false, &why);
     for (size_t i = 0; ok && i < rules.rename_count; i++) {
         ok = check_rename(rules.renames[i], &a, &b, &why);
         status = EXIT_USAGE;

@@ -3,7 +3,18 @@
 #include "cli/analysis/figures.h"
 #include "device/records.h"
 
-static json_t *pairs;
+#include <string.h>
+
+static size_t pairs_printed;
+
+// The pairs are printed as they come, since a tree of them all would be many times the size of its text.
+static void print_value(const char *before, int depth, json_t *value) {
+    char *text = json_dumps(value, JSON_INDENT(1) | JSON_REAL_PRECISION(12)), *rest = text;
+    printf("%s%s", before, strsep(&rest, "\n"));
+    while (rest) printf("\n%*s%s", depth, "", strsep(&rest, "\n"));
+    free(text);
+    json_decref(value);
+}
 
 static json_t *ids_of(const struct launch_pair *const *launches, size_t count, bool in_b) {
     json_t *ids = json_array();
@@ -24,22 +35,23 @@ static json_t *side_value(const struct comparison *comparison, bool is_b) {
                      side->group->error, "ids", ids_of(comparison->pairs, comparison->count, is_b), "figures", values);
 }
 
+static json_t *file_value(const struct recording *recording, double nanoseconds) {
+    return json_pack("{so so?}", "path", record_text_value(recording->path), "time_ns", json_real(nanoseconds));
+}
+
 static void begin(const struct pairing *pairing) {
-    (void)pairing;
-    pairs = json_array();
+    print_value("{\n \"a\": ", 1, file_value(pairing->a, pairing->a_ns));
+    print_value(",\n \"b\": ", 1, file_value(pairing->b, pairing->b_ns));
+    fputs(",\n \"pairs\": [", stdout);
 }
 
 static void add_comparison(const struct comparison *comparison) {
-    json_array_append_new(pairs, json_pack("{so so so? ss so ss so}", "a", side_value(comparison, false), "b",
-                                           side_value(comparison, true), "time_ratio",
-                                           json_real(comparison->time_ratio), "cause", comparison->cause, "explanation",
-                                           record_text_value(comparison->explanation), "results",
-                                           agreement_names[comparison->results.agreement], "settings",
-                                           differing_settings(comparison->a.group, comparison->b.group)));
-}
-
-static json_t *file_value(const struct recording *recording, double nanoseconds) {
-    return json_pack("{so so?}", "path", record_text_value(recording->path), "time_ns", json_real(nanoseconds));
+    print_value(pairs_printed++ ? ",\n  " : "\n  ", 2,
+                json_pack("{so so so? ss so ss so}", "a", side_value(comparison, false), "b",
+                          side_value(comparison, true), "time_ratio", json_real(comparison->time_ratio), "cause",
+                          comparison->cause, "explanation", record_text_value(comparison->explanation), "results",
+                          agreement_names[comparison->results.agreement], "settings",
+                          differing_settings(comparison->a.group, comparison->b.group)));
 }
 
 static void end(const struct pairing *pairing) {
@@ -51,11 +63,9 @@ static void end(const struct pairing *pairing) {
                                                   group->kernel, "api", group->api, "ids",
                                                   ids_of(kernel->pairs.items, kernel->pairs.count, !kernel->a)));
     }
-    json_t *whole = json_pack("{so so so so}", "a", file_value(pairing->a, pairing->a_ns), "b",
-                              file_value(pairing->b, pairing->b_ns), "pairs", pairs, "unpaired", unpaired);
-    json_dumpf(whole, stdout, JSON_INDENT(1) | JSON_REAL_PRECISION(12));
-    putchar('\n');
-    json_decref(whole);
+    fputs(pairs_printed ? "\n ]" : "]", stdout);
+    print_value(",\n \"unpaired\": ", 1, unpaired);
+    puts("\n}");
 }
 
 const struct compare_format json_format = {begin, add_comparison, end};

@@ -28,21 +28,42 @@ static int write_json_text(const char *text, size_t length, void *out) {
     return 0;
 }
 
-bool page_write(const char *path, struct page page, struct reason *why) {
-    FILE *out = fopen(path, "we");
-    if (!out) return because(why, "cannot write to %s: %m", path);
+static void write_json(FILE *out, json_t *value, size_t flags) {
+    json_dump_callback(value, write_json_text, out, flags | JSON_COMPACT | JSON_REAL_PRECISION(SIGNIFICANT_DIGITS));
+    json_decref(value);
+}
+
+void page_value(FILE *out, size_t position, json_t *value) {
+    if (position) fputc(',', out);
+    write_json(out, value, 0);
+}
+
+void page_open_list(FILE *out, size_t position, json_t *object, const char *field) {
+    fputs(position ? ",{" : "{", out);
+    write_json(out, object, JSON_EMBED);
+    fprintf(out, ",\"%s\":[", field);
+}
+
+void page_next_list(FILE *out, const char *field) { fprintf(out, "],\"%s\":[", field); }
+
+void page_close_list(FILE *out) { fputs("]}", out); }
+
+static void write_page(FILE *out, const void *context) {
+    const struct page *page = context;
     fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
           "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
           "<meta http-equiv=\"Content-Security-Policy\" "
           "content=\"default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'\">\n<title>",
           out);
-    write_html_text(out, page.title);
+    write_html_text(out, page->title);
     fprintf(out, "</title>\n<style>\n%s</style>\n<body>\n<noscript>This page needs JavaScript.</noscript>\n",
             page_style);
     fputs("<script type=\"application/json\" id=\"data\">", out);
-    json_dump_callback(page.data, write_json_text, out, JSON_COMPACT | JSON_REAL_PRECISION(SIGNIFICANT_DIGITS));
+    page->write_data(out, page->context);
     fprintf(out, "</script>\n<script>\n%s\n</script>\n<script>\n%s\n%s</script>\n</html>\n", chart_library, page_script,
-            page.script);
-    bool failed = ferror(out);
-    return !(fclose(out) || failed) || because(why, "cannot write to %s: %m", path);
+            page->script);
+}
+
+bool page_write(const char *path, struct page page, struct reason *why) {
+    return write_whole(path, write_page, &page, why);
 }

@@ -27,11 +27,10 @@ static void add_activity(json_t *queues, const struct recording *recording, cons
     json_decref(what);
 }
 
-json_t *file_part(const struct recording *recording, const char *letter) {
-    json_t *processes = json_array(), *kernels = json_array(), *findings = json_array(), *queues = json_object();
+void write_file_part(FILE *out, size_t position, const struct recording *recording, const char *letter) {
+    json_t *processes = json_array(), *findings = json_array(), *queues = json_object();
     for (size_t i = 0; i < recording->processes.count; i++)
         json_array_append_new(processes, taken_text(process_title(&recording->processes, i)));
-    array_each (group, &recording->groups) json_array_append_new(kernels, kernel_part(recording, group));
     for (size_t i = 0; i < json_array_size(recording->findings); i++)
         json_array_append_new(findings, taken_text(describe_finding(json_array_get(recording->findings, i))));
     array_each (launch, &recording->launches)
@@ -39,8 +38,13 @@ json_t *file_part(const struct recording *recording, const char *letter) {
     array_each (transfer, &recording->transfers)
         add_activity(queues, recording, &transfer->activity,
                      json_sprintf("%s, %s", transfer->kind, QUANTITY(transfer->bytes, BYTES)));
-    return json_pack("{ss so so so so so}", "letter", letter, "path", record_text_value(recording->path), "processes",
-                     processes, "kernels", kernels, "findings", findings, "queues", queues);
+    page_open_list(out, position,
+                   json_pack("{ss so so so so}", "letter", letter, "path", record_text_value(recording->path),
+                             "processes", processes, "findings", findings, "queues", queues),
+                   "kernels");
+    array_each (group, &recording->groups)
+        page_value(out, group - recording->groups.items, kernel_part(recording, group));
+    page_close_list(out);
 }
 
 static json_t *pair_part(const struct kernel_pair *kernel, const char *const letters[2]) {
@@ -54,21 +58,23 @@ static json_t *pair_part(const struct kernel_pair *kernel, const char *const let
                      record_text_value(comparison.caveat));
 }
 
-json_t *comparison_part(const struct recording *a, const struct recording *b, const char *const letters[2],
-                        const char *const *renames, size_t rename_count) {
+void write_comparison_part(FILE *out, size_t position, const struct recording *a, const struct recording *b,
+                           const char *const letters[2], const char *const *renames, size_t rename_count) {
     regex_t all;
     compile_or_exit(&all, "kernel", NULL);
     struct pairing pairing;
     pair_launches(&pairing, a, b, (struct pairing_rules){renames, rename_count, &all});
-    json_t *pairs = json_array(), *unpaired = json_array();
+    size_t pairs = 0, unpaired = 0;
+    page_open_list(out, position, json_pack("{s[ss]}", "letters", letters[0], letters[1]), "pairs");
     array_each (kernel, &pairing.kernels)
-        if (kernel->a && kernel->b)
-            json_array_append_new(pairs, pair_part(kernel, letters));
-        else
-            json_array_append_new(unpaired, json_pack("{ss ss sI}", "letter", letters[!kernel->a], "name",
-                                                      (kernel->a ?: kernel->b)->kernel, "launches",
-                                                      (json_int_t)kernel->pairs.count));
+        if (kernel->a && kernel->b) page_value(out, pairs++, pair_part(kernel, letters));
+    page_next_list(out, "unpaired");
+    array_each (kernel, &pairing.kernels)
+        if (!kernel->a || !kernel->b)
+            page_value(out, unpaired++,
+                       json_pack("{ss ss sI}", "letter", letters[!kernel->a], "name", (kernel->a ?: kernel->b)->kernel,
+                                 "launches", (json_int_t)kernel->pairs.count));
+    page_close_list(out);
     pairing_free(&pairing);
     regfree(&all);
-    return json_pack("{s[ss] so so}", "letters", letters[0], letters[1], "pairs", pairs, "unpaired", unpaired);
 }

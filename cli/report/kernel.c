@@ -75,12 +75,13 @@ static json_t *roofline(const struct kernel_group *group) {
 }
 
 static json_t *listings(const struct recording *recording, const struct kernel_group *group) {
-    json_t *all = json_array(), *lines = NULL;
+    json_t *all = json_array(), *sums = unpacked(&group->lines), *lines = NULL;
     const char *id = NULL;
-    json_object_foreach (group->lines, id, lines)
-        json_array_append_new(all, json_pack("{sO? sO}", "files",
-                                             json_object_get(json_object_get(recording->listings, id), "files"),
-                                             "lines", lines));
+    json_object_foreach (sums, id, lines)
+        json_array_append_new(all,
+                              json_pack("{so? sO}", "files",
+                                        json_loads(record_text(recording->listings, id, ""), 0, NULL), "lines", lines));
+    json_decref(sums);
     return all;
 }
 
@@ -94,12 +95,12 @@ json_t *kernel_part(const struct recording *recording, const struct kernel_group
                   figures_part(&group->total), "utilisation", utilisation_bars(&group->total), "limits",
                   occupancy_bars(group), "occupancy", taken_text(explain_occupancy(group)), "traffic",
                   traffic_bars(group->total.of), "roofline", roofline(group), "listings", listings(recording, group));
-    json_t *series = json_object_get(json_object_get(group->longest, "profile"), "series");
+    json_t *series = json_loads(group->longest.series ?: "", 0, NULL);
     if (series)
-        json_object_update_new(part, json_pack("{sO sI sI sI sI}", "series", series, "longest",
-                                               (json_int_t)record_count(group->longest, "id"), "sms",
-                                               (json_int_t)record_count(group->config, "gpu.sms"), "subcores",
-                                               (json_int_t)record_count(group->config, "sm.subcores"), "channels",
-                                               (json_int_t)record_count(group->config, "dram.channels")));
+        json_object_update_new(part,
+                               json_pack("{so sI sI sI sI}", "series", series, "longest", (json_int_t)group->longest.id,
+                                         "sms", (json_int_t)record_count(group->config, "gpu.sms"), "subcores",
+                                         (json_int_t)record_count(group->config, "sm.subcores"), "channels",
+                                         (json_int_t)record_count(group->config, "dram.channels")));
     return part;
 }

@@ -3,13 +3,10 @@
 #include "base/alloc.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <fts.h>
 #include <ftw.h>
 #include <string.h>
-#include <sys/random.h>
 #include <sys/stat.h>
-#include <unistd.h>
 #include <zlib.h>
 
 enum { CHUNK_BYTES = 1 << 16, OPEN_FOLDERS = 16 };
@@ -80,31 +77,3 @@ static int remove_one(const char *path, const struct stat *status, int kind, str
 }
 
 void remove_tree(const char *path) { nftw(path, remove_one, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT); }
-
-uint64_t unique_number(void) {
-    uint64_t number = 0;
-    return getrandom(&number, sizeof number, 0) == sizeof number ? number : (uint64_t)getpid();
-}
-
-char *draft_path(const char *path) { return must_format("%s.%lx.part", path, unique_number()); }
-
-bool finish_draft(const char *draft, bool is_written, const char *path, struct reason *why) {
-    int file = is_written ? open(draft, O_WRONLY | O_CLOEXEC) : -1;
-    bool ok = file >= 0 && !fsync(file) && !rename(draft, path);
-    if (!ok) {
-        because(why, "cannot write %s: %m", path);
-        unlink(draft);
-    }
-    if (file >= 0) close(file);
-    return ok;
-}
-
-bool write_whole(const char *path, file_writer *write, const void *context, struct reason *why) {
-    char *draft = draft_path(path);
-    FILE *file = fopen(draft, "wxe");
-    if (file) write(file, context);
-    bool is_written = file && !ferror(file);
-    bool ok = finish_draft(draft, file && !fclose(file) && is_written, path, why);
-    free(draft);
-    return ok;
-}

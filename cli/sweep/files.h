@@ -1,9 +1,7 @@
-// What a sweep does with files: notices that they changed, writes them whole or not at all, and removes them.
+// What a sweep does with files: notices that they changed, and makes and removes them.
 #pragma once
 
-#include "base/diag.h"
-
-#include <stdio.h>
+#include "cli/whole_file.h"
 
 #define EMPTY_DIGEST UINT64_C(0xcbf29ce484222325)
 
@@ -19,14 +17,3 @@ bool digest_path(const char *path, enum digest_depth depth, uint64_t *digest, st
 bool make_folder(const char *path, struct reason *why);
 // Follows no link.
 void remove_tree(const char *path);
-// A number for a name that no other process, on any machine, chooses.
-uint64_t unique_number(void);
-
-// A file is written as a draft and then renamed, so readers, and a crash, see the old file or all of the new one.
-// If the draft could not be written, errno says why.
-char *draft_path(const char *path);
-bool finish_draft(const char *draft, bool is_written, const char *path, struct reason *why);
-
-typedef void file_writer(FILE *out, const void *context);
-// Both steps.
-bool write_whole(const char *path, file_writer *write, const void *context, struct reason *why);

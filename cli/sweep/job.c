@@ -23,6 +23,7 @@ struct attempt {
     const char *draft;
     struct ending ending;
     struct totals totals;
+    bool is_given_up;
     const char *failed_command; // the first, from the records
 };
 
@@ -91,12 +92,13 @@ static void run_program(struct attempt *attempt) {
     });
 }
 
-static void add_record(void *context, const char *type, const json_t *record) {
+static void add_record(void *context, const struct record *record) {
     struct attempt *attempt = context;
-    const char *error = record_text(record, "error", NULL);
+    const char *error = record_text(record->fields, "error", NULL);
     if (error && !attempt->failed_command)
-        attempt->failed_command = arena_format(&attempt->arena, "%s: %s", record_text(record, "kernel", type), error);
-    if (!strcmp(type, "launch")) totals_add(&attempt->totals, record);
+        attempt->failed_command =
+            arena_format(&attempt->arena, "%s: %s", record_text(record->fields, "kernel", record->type), error);
+    if (!strcmp(record->type, "launch")) totals_add(&attempt->totals, record);
 }
 
 // Finds twinwarp's first error on the program's stderr, or else the program's own last line.
@@ -160,6 +162,8 @@ static bool publish(struct attempt *attempt, const char *cause, struct reason *w
     if (!ok || !rename(attempt->draft, folder)) return ok;
     // Where the file system has no locks, another sweep may have come first. One whole result replaces the other.
     if (errno == ENOTEMPTY || errno == EEXIST) {
+        if (attempt->is_given_up && !access(arena_format(&attempt->arena, "%s/" RESULT_FILE, folder), F_OK))
+            return true;
         const char *old = arena_format(&attempt->arena, "%s.old", attempt->draft);
         ok = !rename(folder, old) && !rename(attempt->draft, folder);
         remove_tree(old);
@@ -190,8 +194,18 @@ int job_run(const json_t *job) {
     return has_result && !interrupted ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
+bool job_has_succeeded(const json_t *job) {
+    char *path = must_format("%s/" RESULT_FILE, record_text(job, "folder", ""));
+    json_t *result = json_load_file(path, 0, NULL);
+    bool is_good = !strcmp(record_text(result, "status", ""), "ok") &&
+                   json_equal(json_object_get(result, "fingerprint"), json_object_get(job, "fingerprint"));
+    json_decref(result);
+    free(path);
+    return is_good;
+}
+
 bool job_give_up(const json_t *job, bool timed_out, const char *cause, struct reason *why) {
-    struct attempt attempt = {.job = job, .ending.kind = timed_out ? TIMED_OUT : EXITED};
+    struct attempt attempt = {.job = job, .ending.kind = timed_out ? TIMED_OUT : EXITED, .is_given_up = true};
     bool ok = open_draft(&attempt, why) && publish(&attempt, cause, why);
     close_attempt(&attempt);
     return ok;

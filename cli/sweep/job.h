@@ -17,7 +17,9 @@ enum { RESULT_FORMAT = 1 };
 
 // Takes the process over. Returns its exit status: 0 if it left a result, whether or not the program failed.
 int job_run(const json_t *job);
-// Leaves a failed result for a job that ended without one.
+// Whether its folder holds a good result of this very job.
+bool job_has_succeeded(const json_t *job);
+// Leaves a failed result for a job that ended without one, unless one has come since.
 bool job_give_up(const json_t *job, bool timed_out, const char *cause, struct reason *why);
 
 // The path of the running `twinwarp`.

@@ -62,30 +62,27 @@ static json_t *number_or_null(double number) {
                                                             : json_real(number) ?: json_null();
 }
 
-static json_t *page_data(const struct plan *plan) {
-    json_t *axes = json_array(), *runs = json_array();
+static void write_data(FILE *out, const void *context) {
+    const struct plan *plan = context;
+    json_t *axes = json_array();
     array_each (axis, &plan->study.axes)
         json_array_append_new(
             axes, json_pack("{ss so sI sI sb ss}", "name", axis->name, "values", json_texts(&axis->values), "baseline",
                             (json_int_t)axis->baseline, "stride", (json_int_t)axis->stride, "isNumber",
                             axis->key && !config_is_text(axis->key), "unit", axis->key ? axis->key->unit : ""));
+    page_open_list(out, 0, json_pack("{so so}", "axes", axes, "metrics", json_texts(&plan->columns)), "runs");
     for (size_t number = 0; number < plan->study.run_count; number++) {
         const struct run *run = &plan->runs[number];
         json_t *metrics = json_array();
         for (size_t i = 0; i < run->metric_count; i++) json_array_append_new(metrics, number_or_null(run->metrics[i]));
-        json_array_append_new(runs, json_pack("{ss so* so so}", "status", run_state_names[run->state], "cause",
-                                              run->cause ? record_text_value(run->cause) : NULL, "speedup",
-                                              number_or_null(run_speedup(plan, number)), "metrics", metrics));
+        page_value(out, number,
+                   json_pack("{ss so* so so}", "status", run_state_names[run->state], "cause",
+                             run->cause ? record_text_value(run->cause) : NULL, "speedup",
+                             number_or_null(run_speedup(plan, number)), "metrics", metrics));
     }
-    return json_pack("{so so so}", "axes", axes, "metrics", json_texts(&plan->columns), "runs", runs);
+    page_close_list(out);
 }
 
 bool write_page(const struct plan *plan, const char *path, struct reason *why) {
-    json_t *data = page_data(plan);
-    char *draft = draft_path(path);
-    bool written = page_write(draft, (struct page){basename(plan->study.path), study_script, data}, why);
-    bool ok = finish_draft(draft, written, path, why);
-    free(draft);
-    json_decref(data);
-    return ok;
+    return page_write(path, (struct page){basename(plan->study.path), study_script, write_data, plan}, why);
 }

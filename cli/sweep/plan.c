@@ -103,10 +103,21 @@ static const char *what_changed(const struct study *study, size_t run, const jso
     return NULL;
 }
 
+static char *result_path(const struct plan *plan, size_t number) {
+    return must_format("%s/%s/" RESULT_FILE, plan->runs_folder, plan->runs[number].name);
+}
+
+bool plan_has_result(const struct plan *plan, size_t number) {
+    char *path = result_path(plan, number);
+    bool exists = !access(path, F_OK);
+    free(path);
+    return exists;
+}
+
 bool plan_read_result(struct plan *plan, size_t number) {
     struct run *run = &plan->runs[number];
     *run = (struct run){.state = RUN_MISSING, .name = run->name, .attempted = run->attempted};
-    char *path = must_format("%s/%s/" RESULT_FILE, plan->runs_folder, run->name);
+    char *path = result_path(plan, number);
     json_t *result = json_load_file(path, 0, NULL);
     free(path);
     for (enum run_state state = RUN_OK; state <= RUN_TIMEOUT; state++)
@@ -187,7 +198,7 @@ json_t *plan_job(const struct plan *plan, size_t run, unsigned threads) {
 json_t *plan_start(struct plan *plan, size_t number, unsigned threads) {
     struct run *run = &plan->runs[number];
     *run = (struct run){.state = RUN_QUEUED, .name = run->name, .attempted = true};
-    char *path = must_format("%s/%s/" RESULT_FILE, plan->runs_folder, run->name);
+    char *path = result_path(plan, number);
     // First, so that a folder with a result is always whole.
     unlink(path);
     *strrchr(path, '/') = 0;

@@ -32,6 +32,8 @@ struct plan {
 // Names the runs of the plan's study, and reads the results that are there.
 void plan_load(struct plan *plan);
 void plan_free(struct plan *plan);
+// Whether a run has a result, even one that is stale.
+bool plan_has_result(const struct plan *plan, size_t number);
 // Reads a run's result again. Returns whether it has one that is up to date.
 bool plan_read_result(struct plan *plan, size_t number);
 // Removes what an earlier attempt left, and describes a new one.

@@ -1,5 +1,6 @@
 // A program's command line, and the files that it depends on. A run has a folder of its own, so what the study names by
 // a relative path is linked into that folder under the same path, and the arguments need no change.
+#include "cli/command.h"
 #include "cli/sweep/files.h"
 #include "cli/sweep/study.h"
 
@@ -26,11 +27,12 @@ bool add_input(struct study *study, inputs *list, const char *path, const char *
         return because(why, "%s holds the study's own results; name the files or folders inside it", path);
     if (!digest_path(path, SIZES_AND_TIMES, &input.stamp, why) || !digest_path(path, CONTENTS, &input.digest, why))
         return false;
+    note_input("the study's input", path);
     array_push(list, input);
     return true;
 }
 
-static bool goes_up(const char *path) {
+bool goes_up(const char *path) {
     for (const char *dots = path; (dots = strstr(dots, "..")); dots++)
         if ((dots == path || dots[-1] == '/') && (!dots[2] || dots[2] == '/')) return true;
     return false;
@@ -47,17 +49,10 @@ static bool is_file(const char *path) {
     return !stat(path, &status) && S_ISREG(status.st_mode);
 }
 
-static const char *find_on_path(struct study *study, const char *name) {
-    char *rest = arena_format(&study->arena, "%s", getenv("PATH") ?: "");
-    for (const char *folder = NULL; (folder = strsep(&rest, ":"));) {
-        const char *path = arena_format(&study->arena, "%s/%s", *folder ? folder : ".", name);
-        if (is_file(path) && !access(path, X_OK)) return path;
-    }
-    return NULL;
-}
-
 static bool add_executable(struct study *study, struct program *program, const char *name, struct reason *why) {
-    const char *path = strchr(name, '/') ? name : find_on_path(study, name);
+    char *found = find_program(name);
+    const char *path = strchr(name, '/') ? name : found ? arena_format(&study->arena, "%s", found) : NULL;
+    free(found);
     if (!path && is_file(name))
         return because(why, "%s is not on the PATH; write ./%s for the one beside the study", name, name);
     if (!path && strchr(name, '='))

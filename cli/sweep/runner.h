@@ -23,7 +23,7 @@ int run_locally(struct plan *plan, unsigned jobs);
 // The job arrays of earlier sweeps and of this one that are not yet accounted for.
 struct slurm {
     struct plan *plan;
-    bool may_write;
+    bool may_write, lacks_accounts;
     ARRAY(struct batch) batches;
     struct tally *tally; // or NULL
 };

@@ -1,194 +1,13 @@
-// Runs jobs as Slurm arrays. Each array has a folder, and the folder's name, before Slurm hears of it. So a sweep that
-// is killed at any point leaves what the next one needs to find the array, and submits nothing twice.
-#include "cli/record_reader.h"
+// Submits runs as Slurm arrays, as many at a time as the cluster takes.
 #include "cli/sweep/files.h"
 #include "cli/sweep/job.h"
-#include "cli/sweep/runner.h"
-#include "cli/sweep/slurm_tools.h"
-#include "device/text.h"
+#include "cli/sweep/slurm_batch.h"
 
-#include <dirent.h>
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
 
-#define BATCHES_FOLDER ".slurm"
-#define BATCH_PREFIX "twinwarp-"
-#define JOBS_FILE "jobs.jsonl" // a line for each task
-
-enum {
-    SLOWEST_POLL_SECONDS = 30,
-    FILE_DELAY_SECONDS = 90, // for a network file system to show another machine's files
-    OUTAGE_SECONDS = 600,    // for a controller to come back
-};
-
-struct task {
-    uint32_t run;      // NAME_ABSENT if the study no longer has it
-    bool is_accounted; // it has ended, and its run knows
-    char state[24];    // Slurm's, or empty if Slurm has forgotten it
-    double ended_at;
-    json_t *fingerprint;
-};
-
-struct batch {
-    const char *folder;
-    ARRAY(struct task) tasks;
-};
-
-typedef bool job_visitor(void *context, size_t index, const json_t *job);
-
-// Visits from `first` on, while the visitor says so. Returns whether the file could be opened.
-static bool each_job(const char *folder, size_t first, job_visitor *visit, void *context) {
-    char *path = must_format("%s/" JOBS_FILE, folder), *line = NULL;
-    FILE *file = fopen(path, "re");
-    free(path);
-    if (!file) return false;
-    bool more = true;
-    for (size_t index = 0, size = 0; more && getline(&line, &size, file) > 0; index++) {
-        if (index < first) continue;
-        json_t *job = json_loads(line, 0, NULL);
-        more = job && visit(context, index, job);
-        json_decref(job);
-    }
-    free(line);
-    fclose(file);
-    return true;
-}
-
-static bool run_task(void *status, size_t index, const json_t *job) {
-    (void)index;
-    *(int *)status = job_run(job);
-    return false;
-}
-
-int slurm_task(const char *batch_folder) {
-    uint64_t index = 0;
-    int status = -1;
-    if (parse_whole(getenv("SLURM_ARRAY_TASK_ID") ?: "", &index)) each_job(batch_folder, index, run_task, &status);
-    if (status < 0) say_error("%s has no job for this task; the results must be on a shared file system", batch_folder);
-    return status < 0 ? EXIT_FAILURE : status;
-}
-
-static bool add_task(void *context, size_t index, const json_t *job) {
-    (void)index;
-    struct slurm *slurm = context;
-    const char *name = basename(record_text(job, "folder", ""));
-    array_push(&array_last(&slurm->batches).tasks,
-               (struct task){.run = names_find(&slurm->plan->runs_by_name, name, strlen(name)),
-                             .fingerprint = json_incref(json_object_get(job, "fingerprint"))});
-    return true;
-}
-
-static void adopt(struct slurm *slurm, const char *folder) {
-    array_push(&slurm->batches, (struct batch){.folder = folder});
-    each_job(folder, 0, add_task, slurm);
-}
-
-static void free_batch(struct batch *batch) {
-    array_each (task, &batch->tasks) json_decref(task->fingerprint);
-    array_free(&batch->tasks);
-}
-
-static void note_state(void *context, const char *array, size_t index, const char *state) {
-    array_each (batch, &((struct slurm *)context)->batches)
-        if (!strcmp(basename(batch->folder), array) && index < batch->tasks.count)
-            snprintf(batch->tasks.items[index].state, sizeof batch->tasks.items->state, "%s", state);
-}
-
-// A task's log is empty unless the task, or Slurm as it ended the task, had something to say.
-static const char *cause_of_loss(struct arena *arena, const struct batch *batch, const struct task *task) {
-    FILE *log = fopen(arena_format(arena, "%s/%zu.log", batch->folder, (size_t)(task - batch->tasks.items)), "re");
-    struct reason last = {""};
-    for (char line[sizeof last.text]; log && fgets(line, sizeof line, log);)
-        if (*trim(line)) because(&last, ": %s", trim(line));
-    if (log) fclose(log);
-    return arena_format(arena, "its Slurm job ended%s%s without a result%s", *task->state ? " as " : "", task->state,
-                        last.text);
-}
-
-static void record_loss(struct slurm *slurm, const struct batch *batch, const struct task *task) {
-    struct run *run = &slurm->plan->runs[task->run];
-    json_t *job = plan_job(slurm->plan, task->run, 1);
-    // The loss of a job for an older program says nothing about this one.
-    if (json_equal(task->fingerprint, json_object_get(job, "fingerprint"))) {
-        run->cause = cause_of_loss(&slurm->plan->study.arena, batch, task);
-        run->state = !strcmp(task->state, "TIMEOUT") || strstr(run->cause, "TIME LIMIT") ? RUN_TIMEOUT : RUN_FAILED;
-        struct reason why;
-        if (slurm->may_write && !job_give_up(job, run->state == RUN_TIMEOUT, run->cause, &why))
-            say_warning("%s", why.text);
-    }
-    json_decref(job);
-}
-
-// Returns whether the task has ended.
-static bool account_for(struct slurm *slurm, const struct batch *batch, struct task *task) {
-    bool has_ended = !*task->state || slurm_state_is_final(task->state);
-    if (task->run == NAME_ABSENT) return has_ended;
-    struct run *run = &slurm->plan->runs[task->run];
-    if (!has_ended) {
-        run->state = !strcmp(task->state, "PENDING") ? RUN_QUEUED : RUN_RUNNING;
-        run->cause = NULL;
-        return false;
-    }
-    task->ended_at = task->ended_at ?: seconds_now();
-    plan_read_result(slurm->plan, task->run);
-    if (run->state == RUN_MISSING && run->attempted && !strcmp(task->state, "COMPLETED") &&
-        seconds_now() - task->ended_at < FILE_DELAY_SECONDS) {
-        run->state = RUN_RUNNING;
-        return false;
-    }
-    if (run->state == RUN_MISSING) record_loss(slurm, batch, task);
-    if (slurm->tally && (run->attempted |= run->state <= RUN_TIMEOUT))
-        tally_count(slurm->tally, slurm->plan, task->run);
-    return true;
-}
-
-static bool refresh(struct slurm *slurm, struct reason *why) {
-    if (!slurm->batches.count) return true;
-    struct arena arena = {0};
-    const char *names = "";
-    array_each (batch, &slurm->batches) {
-        names = arena_format(&arena, "%s%s%s", names, *names ? "," : "", basename(batch->folder));
-        array_each (task, &batch->tasks) *task->state = 0;
-    }
-    bool listed = slurm_list_tasks(names, note_state, slurm, why);
-    arena_free(&arena);
-    if (!listed) return false;
-    size_t kept = 0;
-    array_each (batch, &slurm->batches) {
-        bool has_ended = true;
-        array_each (task, &batch->tasks) {
-            task->is_accounted = task->is_accounted || account_for(slurm, batch, task);
-            has_ended &= task->is_accounted;
-        }
-        if (has_ended && slurm->may_write) remove_tree(batch->folder);
-        if (has_ended)
-            free_batch(batch);
-        else
-            slurm->batches.items[kept++] = *batch;
-    }
-    slurm->batches.count = kept;
-    return true;
-}
-
-bool slurm_open(struct slurm *slurm, struct plan *plan, bool may_write, struct reason *why) {
-    *slurm = (struct slurm){.plan = plan, .may_write = may_write};
-    const char *path = arena_format(&plan->study.arena, "%s/" BATCHES_FOLDER, plan->runs_folder);
-    DIR *folder = opendir(path);
-    if (!folder) return true;
-    for (const struct dirent *entry = NULL; (entry = readdir(folder));)
-        if (!strncmp(entry->d_name, BATCH_PREFIX, strlen(BATCH_PREFIX)))
-            adopt(slurm, arena_format(&plan->study.arena, "%s/%s", path, entry->d_name));
-    closedir(folder);
-    struct reason cause;
-    return refresh(slurm, &cause) ||
-           because(why, "%s\nThe study was given to Slurm. If those jobs are gone, remove %s", cause.text, path);
-}
-
-void slurm_close(struct slurm *slurm) {
-    array_each (batch, &slurm->batches) free_batch(batch);
-    array_free(&slurm->batches);
-}
+enum { SLOWEST_POLL_SECONDS = 30 };
 
 struct submission {
     struct plan *plan;
@@ -221,7 +40,44 @@ static size_t count_wanted(const struct plan *plan) {
     return count;
 }
 
-static bool submit(struct slurm *slurm, size_t count, struct reason *why) {
+static void say_submitted(const struct slurm *slurm, size_t count, uint64_t job) {
+    tally_clear(slurm->tally);
+    if (job)
+        say_note("submitted %zu run%s as the Slurm array %lu", count, count == 1 ? "" : "s", job);
+    else
+        say_note("submitted %zu run%s, although sbatch did not say so", count, count == 1 ? "" : "s");
+}
+
+// Unless sbatch accepts it, the queue decides whether Slurm has the array. If that does not answer either, the array's
+// folder stays for the next sweep, since another submission might do its runs twice.
+static enum slurm_answer hand_over(struct slurm *slurm, const struct submission *submission, struct reason *why) {
+    const struct study *study = &slurm->plan->study;
+    struct slurm_job job = {0};
+    enum slurm_answer answer =
+        slurm_submit(submission->folder, submission->runs.count, study->threads ?: 1, &study->slurm.options, &job, why);
+    array_push(&slurm->batches, batch_load(slurm->plan, submission->folder));
+    struct batch *batch = &array_last(&slurm->batches);
+    batch->job = job;
+    batch->is_refused = answer == SLURM_REFUSED;
+    batch_note_under_way(batch);
+    if (answer == SLURM_ACCEPTED) batch_note_taken(batch);
+    struct reason cause;
+    size_t doubts = 0;
+    if (answer == SLURM_REFUSED && !slurm_refresh(slurm, &doubts, &cause)) {
+        batch_free(&array_pop(&slurm->batches));
+        return SLURM_REFUSED;
+    }
+    if (answer == SLURM_UNSURE && !slurm_settle(slurm, &cause)) {
+        struct reason said = *why;
+        because(why, "%s\n%s\nSlurm may have the runs; run this again to find out", said.text, cause.text);
+        return SLURM_UNSURE;
+    }
+    if (!slurm->plan->runs[submission->runs.items[0]].attempted) return SLURM_REFUSED;
+    say_submitted(slurm, submission->runs.count, job.number);
+    return SLURM_ACCEPTED;
+}
+
+static enum slurm_answer submit(struct slurm *slurm, size_t count, struct reason *why) {
     struct plan *plan = slurm->plan;
     struct study *study = &plan->study;
     const char *folder =
@@ -229,16 +85,11 @@ static bool submit(struct slurm *slurm, size_t count, struct reason *why) {
     struct submission submission = {.plan = plan, .folder = folder};
     for (size_t i = 0; i < study->run_count && submission.runs.count < count; i++)
         if (is_wanted(&plan->runs[plan_nth(plan, i)])) array_push(&submission.runs, plan_nth(plan, i));
-    uint64_t job = 0;
     bool ok = make_folder(folder, why) &&
               write_whole(arena_format(&study->arena, "%s/" SLURM_SCRIPT, folder), write_script, &submission, why) &&
-              write_whole(arena_format(&study->arena, "%s/" JOBS_FILE, folder), write_jobs, &submission, why) &&
-              slurm_submit(folder, count, study->threads ?: 1, &study->slurm.options, &job, why);
-    if (ok) {
-        adopt(slurm, folder);
-        tally_clear(slurm->tally);
-        say_note("submitted %zu run%s as the Slurm array %lu", count, count == 1 ? "" : "s", job);
-    } else {
+              write_whole(arena_format(&study->arena, "%s/" JOBS_FILE, folder), write_jobs, &submission, why);
+    enum slurm_answer answer = ok ? hand_over(slurm, &submission, why) : SLURM_REFUSED;
+    if (answer == SLURM_REFUSED) {
         remove_tree(folder);
         array_each (run, &submission.runs) {
             plan->runs[*run].attempted = false;
@@ -246,7 +97,7 @@ static bool submit(struct slurm *slurm, size_t count, struct reason *why) {
         }
     }
     array_free(&submission.runs);
-    return ok;
+    return answer;
 }
 
 static size_t count_under_way(const struct plan *plan) {
@@ -262,9 +113,10 @@ static bool fill_queue(struct slurm *slurm, size_t array_tasks, size_t *room, st
         count = MIN(count, array_tasks);
         if (queued + count > *room) break;
         struct reason cause;
-        if (submit(slurm, count, &cause)) continue;
+        enum slurm_answer answer = submit(slurm, count, &cause);
+        if (answer == SLURM_ACCEPTED) continue;
         const struct study *study = &slurm->plan->study;
-        if (!queued && !study->slurm.line) return because(why, "%s", cause.text);
+        if (answer == SLURM_UNSURE || (!queued && !study->slurm.line)) return because(why, "%s", cause.text);
         if (!queued) return because(why, "%s:%u: %s", study->path, study->slurm.line, cause.text);
         say_warning("%s\nThe rest will be submitted as jobs end.", cause.text);
         *room = queued;
@@ -277,7 +129,8 @@ static bool await_change(struct slurm *slurm, struct reason *why) {
         // A short study is noticed soon, and a long one spares the controller.
         double pause = fmin(0.5 + (seconds_now() - slurm->tally->started) / 20, SLOWEST_POLL_SECONDS);
         usleep((useconds_t)(pause * 1e6));
-        if (refresh(slurm, why)) return true;
+        size_t doubts = 0;
+        if (slurm_refresh(slurm, &doubts, why)) return true;
         if (seconds_now() - since > OUTAGE_SECONDS) return false;
     }
 }

@@ -1,6 +1,7 @@
 #include "cli/sweep/study.h"
 
 #include "base/names.h"
+#include "base/words.h"
 #include "cli/command.h"
 #include "cli/sweep/files.h"
 #include "device/config_file.h"
@@ -86,6 +87,12 @@ static bool read_run_option(struct study *study, const struct entry *entry, stru
     struct settings settings;
     ok = settings_read(&settings, why);
     if (setting == SETTING_THREADS) study->threads = settings.threads;
+    study->obeys_jobs = settings.gpgpu_sim;
+    struct named_outputs outputs = settings_outputs(&settings);
+    for (const struct named_output *output = outputs.items; ok && output < outputs.items + outputs.count; output++)
+        if (*output->path == '/' || goes_up(output->path))
+            ok =
+                because(why, "every run would write to %s; give a plain name, for each run's own folder", output->path);
     settings_free(&settings);
     return ok;
 }
@@ -108,6 +115,7 @@ static bool add_gpu(struct study *study, const char *name, struct reason *why) {
     if (!preset_named(name)) {
         if (!add_input(study, &gpu->inputs, name, NULL, why)) return false;
         name = gpu->inputs.items->path;
+        if (study->obeys_jobs) gpu->digest += gpu->inputs.items->digest; // the file then also says how to run
     }
     gpu->argument = escaped_item(&study->arena, name, setting_forms[SETTING_GPU].separator);
     return true;
@@ -195,9 +203,21 @@ static const struct slurm_entry {
     {"account", "account", "^[^[:space:]]+$", "a name"},
 };
 
+static bool read_sbatch_options(struct study *study, const struct entry *entry, struct reason *why) {
+    if (!split_words(entry->value, &study->arena, &study->slurm.options, why)) return false;
+    array_each (word, &study->slurm.options)
+        if (word_index("--array --wrap --test-only", (struct word){*word, strcspn(*word, "=")}) >= 0 ||
+            !strncmp(*word, "-a", 2))
+            return because(why,
+                           "%s cannot apply, as the sweep makes its own arrays; max_queued limits them, and --dry-run "
+                           "tests the study",
+                           *word);
+    return true;
+}
+
 static bool read_slurm_entry(struct study *study, const struct entry *entry, struct reason *why) {
     const char *names[2 + COUNT_OF(slurm_entries)] = {"options", "max_queued"};
-    if (is_named(entry, "options")) return split_words(entry->value, &study->arena, &study->slurm.options, why);
+    if (is_named(entry, "options")) return read_sbatch_options(study, entry, why);
     if (is_named(entry, "max_queued")) return read_number(entry, &study->slurm.max_queued, why);
     for (size_t i = 0; i < COUNT_OF(slurm_entries); i++) {
         const struct slurm_entry *known = &slurm_entries[i];
@@ -303,16 +323,38 @@ static bool find_folders(struct study *study, const char *results, struct reason
     return text || because(why, "the paths of the study, its results and twinwarp must be UTF-8");
 }
 
+// A run's inputs are links in its folder, through which its outputs would reach the user's files.
+static bool claim_outputs(struct study *study, struct reason *why) {
+    static const char *const names[] = {TABLE_FILE, PAGE_FILE};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (!claim_output("the sweep's", arena_format(&study->arena, "%s/%s", study->results, names[i]), why))
+            return false;
+    __attribute__((cleanup(settings_free))) struct settings settings;
+    if (!settings_read(&settings, why)) return false;
+    struct named_outputs outputs = settings_outputs(&settings);
+    for (const struct named_output *output = outputs.items; output < outputs.items + outputs.count; output++)
+        array_each (program, &study->programs)
+            array_each (input, &program->inputs)
+                if (input->link && is_same_file(output->path, input->link))
+                    return because(why, "%s: %s would overwrite the input %s", study->path, output->option,
+                                   input->link);
+    return true;
+}
+
 bool study_load(struct study *study, const char *path, const char *results, struct reason *why) {
     *study = (struct study){.path = path};
     array_push(&study->axes, (struct axis){.name = "program"});
     array_push(&study->axes, (struct axis){.name = "gpu"});
     // The one variable that changes cycle counts and is no option.
-    study->options_digest = digest_text(EMPTY_DIGEST, getenv("TWINWARP_PASSES") ?: "");
+    const char *passes = getenv("TWINWARP_PASSES") ?: "";
+    study->options_digest = digest_text(EMPTY_DIGEST, passes);
+    array_push(&study->variables, arena_format(&study->arena, "TWINWARP_PASSES=%s", passes));
+    // Each run names its GPU, so the options are not checked against a gpgpusim.config.
+    setenv(setting_forms[SETTING_GPU].variable, DEFAULT_PRESET, true);
     entries all = {0};
     bool ok = read_entries(path, &study->arena, &all, why) && find_folders(study, results, why) &&
               add_input(study, &study->simulator, library_folder(), NULL, why) && read_sections(study, &all, why) &&
-              count_runs(study, why);
+              count_runs(study, why) && claim_outputs(study, why);
     array_free(&all);
     for (size_t run = 0; ok && run < study->axes.items[AXIS_PROGRAM].stride; run++)
         ok = check_combination(study, run, why);

@@ -4,6 +4,9 @@
 #include "cli/sweep/study_file.h"
 #include "device/config_keys.h"
 
+#define TABLE_FILE "results.csv"
+#define PAGE_FILE "results.html"
+
 enum { MAX_RUNS = 100000 };
 enum { AXIS_PROGRAM, AXIS_GPU, FIRST_KEY_AXIS };
 
@@ -50,6 +53,7 @@ struct study {
     texts variables;         // the options of `twinwarp run`, as NAME=VALUE
     uint64_t options_digest; // of those that can change a result
     unsigned threads;        // for each run; 0 unless given
+    bool obeys_jobs;         // under --gpgpu-sim
     uint64_t timeout_seconds;
 
     struct {
@@ -76,6 +80,8 @@ static inline size_t axis_move(const struct axis *axis, size_t run, size_t index
 const char *escaped_item(struct arena *arena, const char *item, char separator);
 
 // program.c
+// Whether a path has a ".." in it.
+bool goes_up(const char *path);
 bool add_input(struct study *study, inputs *list, const char *path, const char *link, struct reason *why);
 bool read_program(struct study *study, struct program *program, const char *command, struct reason *why);
 bool add_program_input(struct study *study, struct program *program, const char *path, struct reason *why);

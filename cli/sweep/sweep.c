@@ -109,8 +109,8 @@ static void say_what_is_stale(const struct plan *plan) {
 }
 
 static int collect(struct plan *plan, struct reason *why) {
-    const char *table = arena_format(&plan->study.arena, "%s/results.csv", plan->study.results);
-    const char *page = arena_format(&plan->study.arena, "%s/results.html", plan->study.results);
+    const char *table = arena_format(&plan->study.arena, "%s/" TABLE_FILE, plan->study.results);
+    const char *page = arena_format(&plan->study.arena, "%s/" PAGE_FILE, plan->study.results);
     fputs("twinwarp: ", stderr);
     print_counts(plan, stderr);
     if (!write_table(plan, table, why) || !write_page(plan, page, why)) return EXIT_FAILURE;
@@ -179,8 +179,6 @@ static bool check_options(const char *const *options, uint64_t *jobs, struct rea
 
 static int sweep(const struct arguments *arguments) {
     const char *const *options = arguments->values;
-    // A file that passes a size limit is then an error like any other.
-    signal(SIGXFSZ, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
     if (options[OPTION_TASK]) return slurm_task(arguments->operands[0]);
     struct plan plan = {0};

@@ -15,8 +15,8 @@ static const struct {
 };
 
 // NULL for a count.
-static const char *denominator_of(const char *name, const json_t *value) {
-    if (json_is_integer(value) || ends_with(name, ".sum") || ends_with(name, "__cycles_active.avg")) return NULL;
+static const char *denominator_of(const char *name, bool is_whole) {
+    if (is_whole || ends_with(name, ".sum") || ends_with(name, "__cycles_active.avg")) return NULL;
     for (size_t i = 0; i < COUNT_OF(ratios); i++)
         if (ends_with(name, ratios[i].ending)) return ratios[i].denominator;
     return "gpu__time_duration.sum";
@@ -31,23 +31,21 @@ static void add_to(json_t *object, const char *name, double amount) {
         json_object_set_new(object, name, json_real(amount));
 }
 
-void totals_add(struct totals *totals, const json_t *launch) {
-    bool is_timed = !strcmp(record_text(launch, "mode", ""), "timing");
+void totals_add(struct totals *totals, const struct record *launch) {
+    bool is_timed = !strcmp(record_text(launch->fields, "mode", ""), "timing");
     if (totals->is_timed && !is_timed) return;
     if (!totals->launches || is_timed != totals->is_timed) {
         totals_free(totals);
         *totals = (struct totals){.is_timed = is_timed, .sums = json_object(), .weights = json_object()};
     }
     totals->launches++;
-    json_t *metrics = json_object_get(launch, "metrics");
-    const char *name = NULL;
-    const json_t *value = NULL;
-    json_object_foreach (metrics, name, value) {
+    array_each (metric, &launch->metrics) {
+        const char *name = metric->name;
         // The shape of a launch has no total.
         if (!strncmp(name, "launch__", strlen("launch__"))) continue;
-        const char *denominator = denominator_of(name, value);
-        double weight = denominator ? number_at(metrics, denominator) : 1;
-        add_to(totals->sums, name, weight * json_number_value(value));
+        const char *denominator = denominator_of(name, metric->is_whole);
+        double weight = denominator ? record_metric(launch, denominator) : 1;
+        add_to(totals->sums, name, weight * metric->value);
         if (denominator) add_to(totals->weights, name, weight);
     }
 }

@@ -1,9 +1,7 @@
 // The metrics of a whole program, from those of its launches.
 #pragma once
 
-#include "base/util.h"
-
-#include <jansson.h>
+#include "cli/record.h"
 
 struct totals {
     uint64_t launches;
@@ -12,7 +10,7 @@ struct totals {
 };
 
 // Once a launch is timed, functional ones do not count, so that all metrics are of the same launches.
-void totals_add(struct totals *totals, const json_t *launch);
+void totals_add(struct totals *totals, const struct record *launch);
 // A new object.
 json_t *totals_metrics(const struct totals *totals);
 void totals_free(struct totals *totals);

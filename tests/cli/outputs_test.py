@@ -101,6 +101,27 @@ class ApartTest(OutputTest):
         self.assert_refused(["run", "--stats", "s.jsonl", "./."], "Permission denied", status=126)
         self.assertEqual(self.read("s.jsonl"), "kept")
 
+    def test_a_page_spares_its_inputs_and_follows_a_link(self):
+        self.launches("append")
+        for name in self.spellings("s.jsonl"):
+            self.assert_refused(["report", "s.jsonl", "-o", name], "would overwrite the input")
+        self.assert_refused(["report", "s.jsonl", "-o", GUEST], "would overwrite the program")
+        (self.folder / "link.html").symlink_to("below/page.html")
+        self.twinwarp("report", "s.jsonl", "-o", "link.html")
+        self.assertIn("</html>", self.read("below/page.html"))
+
+    def test_a_sweep_spares_its_inputs(self):
+        self.write("results.csv", "data")
+        start = f"[programs]\napp = {shlex.quote(str(GUEST))} append\n"
+        cases = {
+            "[inputs]\napp = results.csv": ("--output", "."),
+            "[inputs]\napp = results.csv\n[run]\naccess-trace = l1=./results.csv": (),
+        }
+        for more, options in cases.items():
+            self.assert_refused(["sweep", *options, self.write("study.ini", start + more)], "would overwrite")
+        self.assert_refused(["sweep", self.write("study.ini", start + "[run]\ntimeline = ../t.json")], "every run")
+        self.assertEqual(self.read("results.csv"), "data")
+
 
 class GuestTest(OutputTest):
     def test_outputs_survive_a_program_that_takes_over_every_descriptor(self):
@@ -153,6 +174,12 @@ class LossTest(OutputTest):
         self.assertGreater(len(json.loads(self.read("t.json"))), 3)
         self.limited(5000, "run", "--access-trace", "l1=a.csv", *steps)
         self.assertEqual({line.count(",") for line in self.read("a.csv").splitlines()}, {14})
+
+    def test_a_page_that_runs_out_of_room_leaves_the_earlier_one(self):
+        self.launches("append")
+        self.limited(5000, "report", "s.jsonl", "-o", self.write("page.html", "earlier"))
+        self.assertEqual(self.read("page.html"), "earlier")
+        self.assertCountEqual([path.name for path in self.folder.iterdir()], ["s.jsonl", "page.html"])
 
     def test_the_libraries_alone_fail_too_and_keep_the_program_s_own_failure(self):
         self.execute(GUEST, "append", "late", status=1, TWINWARP_STATS="/dev/full")

@@ -1,4 +1,6 @@
 import csv
+import gzip
+import json
 import signal
 import unittest
 import zlib
@@ -127,6 +129,51 @@ class ShowTest(CommandTest):
             done = self.twinwarp("show", self.write(name, self.record(name)[:-40]))
             self.assertIn("cut short", done.stderr)
             self.assertEqual(done.stdout.count("demo::append"), 1)
+
+    def test_records_after_a_cut_are_read(self):
+        for name in ("s.jsonl", "s.gz"):
+            whole = self.record(name)
+            for kept in (5, *range(len(whole) - 1, 0, -len(whole) // 23)):
+                shown = self.twinwarp("show", "--csv", self.write("joined", whole[:kept] + whole * 20)).stdout
+                self.assertGreaterEqual(shown.count("demo::append"), 40, (name, kept))
+                self.assertEqual(shown.count("illegal-address"), 20 + (kept == len(whole) - 1))
+
+    def test_metrics_mean_the_same_in_any_form_of_json(self):
+        self.twinwarp("run", "--profile", "--stats", "s.jsonl", GUEST, "crowd")
+        records = self.records()
+        odd = {"a": -1.5, "b": 1e-7, "c": 2**60, "d": 0.1234567890123456, "e": -3, "f": 2.5e20}
+        [launch] = [record for record in records if record["type"] == "launch"]
+        launch["metrics"] |= odd
+        decoys = {"future": {"metrics": {"a": 9}, "series": {}}, "note": '"metrics":{"a":9}'}
+        forms = [
+            [json.dumps(record, separators=(",", ":")) for record in records],
+            [json.dumps(record) for record in records],
+            [json.dumps(record, separators=(" , ", " : ")) for record in records],
+            [json.dumps(decoys | record) for record in records],
+            [json.dumps(record | decoys) for record in records],
+        ]
+        pages = set()
+        for lines in forms:
+            self.write("form", gzip.compress("\n".join(lines).encode()))
+            [row] = csv.DictReader(self.twinwarp("show", "--csv", "form").stdout.splitlines())
+            self.assertEqual(
+                {name: row[name] for name in launch["metrics"]},
+                {name: f"{value:.15g}" for name, value in launch["metrics"].items()},
+            )
+            pages.add(self.twinwarp("report", "form", "-o", "/dev/stdout").stdout)
+        [page] = pages
+        self.assertIn(json.dumps(launch["profile"]["series"], separators=(",", ":")), page)
+
+    def test_a_kernel_s_lines_add_up_among_many_kernels(self):
+        self.twinwarp("run", "--profile", "--mode", "functional", "--stats", "s.jsonl", GUEST, "append")
+        *head, launch = self.records()
+        launches = [launch | {"kernel": f"k{number % 300}", "id": number} for number in range(900)]
+        self.write("many", "\n".join(map(json.dumps, head + launches)))
+        page = self.twinwarp("report", "many", "-o", "/dev/stdout").stdout
+        kernels = json.loads(page.split('id="data">')[1].split("</script>")[0])["files"][0]["kernels"]
+        once = sum(line["instructions"] for line in launch["profile"]["lines"].values())
+        sums = [sum(line["instructions"] for line in kernel["listings"][0]["lines"].values()) for kernel in kernels]
+        self.assertEqual(sums, [3 * once] * 300)
 
     def test_unknown_types_and_resaved_files_are_read(self):
         clean = self.record("s.jsonl")

@@ -4,7 +4,7 @@ import shutil
 import signal
 import unittest
 
-from harness import GUEST, TWINWARP
+from harness import GUEST, SOURCE, TWINWARP
 from sweep_rig import SweepTest
 
 CYCLES, TIME = "gpc__cycles_elapsed.max", "gpu__time_duration.sum"
@@ -13,6 +13,13 @@ TWO_RUNS = APP + "[keys]\ngpu.sms = 2, 4\n"
 
 
 class Outcome(SweepTest):
+    def test_an_old_job_s_file_applies_only_where_the_study_asks(self):
+        self.write("gpgpusim.config", (SOURCE / "tests/cli/gpgpu_sim/version4.config").read_text())
+        study = "[programs]\napp = ./guest gpus append\n[run]\nquiet = 1\n"
+        for more, said in ("", "132\n"), ("gpgpu-sim = 1\n[study]\ngpus = gpgpusim.config", "gpu_sim_cycle"):
+            self.sweep(study=study + more)
+            self.assertIn(said, (self.results / self.column("folder")[0] / "stdout.txt").read_text())
+
     def test_each_row_has_the_totals_of_a_direct_run(self):
         self.sweep(
             study="[study]\ngpus = h100, v100\n[programs]\none = ./guest append\ntwo = ./guest append wait slow\n"
