@@ -1,172 +1,122 @@
 // Routines on a matrix and vectors.
 #include "frontend-cuda/libraries/blas.h"
 
-static struct matrix packed(struct blas_call *blas, const real *pointer, long n) {
-    return blas_matrix(blas, pointer, n * (n + 1) / 2, 1, 0);
+// A warp reads along a's memory, and so has this many rows or one.
+enum { WARP_ITEMS = 32 };
+
+static void multiply_vector(struct blas_call *blas, enum zero_alpha zero_alpha, struct scalar alpha, struct matrix a,
+                            struct matrix x, struct scalar beta, struct matrix y) {
+    if (zero_alpha == IGNORES && is_known_as(alpha, 0)) {
+        blas_scale(blas, beta, y);
+        return;
+    }
+    a = blas_reach(blas, a), x = blas_reach(blas, x), y = blas_reach(blas, y);
+    long height = a.shape.row == 1 ? WARP_ITEMS : GROUP_ITEMS / WARP_ITEMS;
+    LAUNCH(&blas->call, "multiply_vector", divide_up(a.shape.rows, height) * GROUP_ITEMS, WHOLE(zero_alpha),
+           SCALAR(alpha), MATRIX(a), MATRIX(x), SCALAR(beta), MATRIX(y), WHOLE(height));
 }
 
-// What y = alpha A x + beta y needs besides A.
-struct product {
-    real alpha, beta;
-    struct vector x, y;
-};
-#define PRODUCT(product, ...) (product).alpha, __VA_ARGS__, VECTOR((product).x), (product).beta, VECTOR((product).y)
 #define PRODUCT_PARAMETERS const real *x, int incx, const real *beta, real *y, int incy
+#define PRODUCT_ARGUMENTS x, incx, beta, y, incy
 
-static struct product product_of(struct blas_call *blas, int rows, int columns, const real *alpha, PRODUCT_PARAMETERS) {
-    struct product product = {blas_scalar(blas, alpha), blas_scalar(blas, beta),
-                              blas_vector(blas, x, columns, incx, false), blas_vector(blas, y, rows, incy, true)};
-    // Then y need not hold numbers, but CLBlast would multiply it.
-    if (product.beta == 0) blas_scale(blas, rows, 1, WHOLE_MATRIX, 0, product.y.own);
-    return product;
+// What NVIDIA's routine does with an alpha of 0. Some return at once if the host's beta is 1 too.
+enum shortcut { ALWAYS, IF_UNCHANGED, NEVER };
+
+// y = alpha a x + beta y
+static blas_status product(struct blas_call blas, enum shortcut shortcut, const real *alpha, struct matrix a,
+                           PRODUCT_PARAMETERS) {
+    struct scalar factor = blas_scalar(&blas, alpha), kept = blas_scalar(&blas, beta);
+    bool ignores = shortcut == ALWAYS || (shortcut == IF_UNCHANGED && is_known_as(kept, 1));
+    multiply_vector(&blas, ignores ? IGNORES : MULTIPLIES, factor, a, vector_of(x, a.shape.columns, incx), kept,
+                    vector_of(y, a.shape.rows, incy));
+    return blas_end(&blas);
 }
 
+// NVIDIA's takes steps of 0, and checks nothing of an empty product.
 ROUTINE(gemv_v2, enum operation trans, int m, int n, const real *alpha, const real *A, int lda, PRODUCT_PARAMETERS) {
-    BEGIN(trans <= CONJUGATED && m >= 0 && n >= 0 && lda >= m && incx && incy, !m || !n);
-    struct matrix a = blas_matrix(&blas, A, m, n, lda);
-    struct product product = product_of(&blas, trans ? n : m, trans ? m : n, alpha, x, incx, beta, y, incy);
-    CLBLAST(gemv, COLUMNS, TRANSPOSE(trans), m, n, PRODUCT(product, MATRIX(a)));
-    return blas_end(&blas);
+    BEGIN(m <= 0 || n <= 0 || (trans <= CONJUGATED && lda >= m), m <= 0 || n <= 0);
+    return product(blas, ALWAYS, alpha, transposed_if(trans, dense_matrix(A, m, n, lda)), PRODUCT_ARGUMENTS);
 }
 
 ROUTINE(gbmv_v2, enum operation trans, int m, int n, int kl, int ku, const real *alpha, const real *A, int lda,
         PRODUCT_PARAMETERS) {
     BEGIN(trans <= CONJUGATED && m >= 0 && n >= 0 && kl >= 0 && ku >= 0 && lda > (long)kl + ku && incx && incy,
           !m || !n);
-    struct matrix a = blas_matrix(&blas, A, kl + ku + 1, n, lda);
-    struct product product = product_of(&blas, trans ? n : m, trans ? m : n, alpha, x, incx, beta, y, incy);
-    CLBLAST(gbmv, COLUMNS, TRANSPOSE(trans), m, n, kl, ku, PRODUCT(product, MATRIX(a)));
-    return blas_end(&blas);
+    return product(blas, IF_UNCHANGED, alpha, transposed_if(trans, band_matrix(A, m, n, kl, ku, lda)),
+                   PRODUCT_ARGUMENTS);
 }
 
 ROUTINE(symv_v2, enum part uplo, int n, const real *alpha, const real *A, int lda, PRODUCT_PARAMETERS) {
     BEGIN(uplo <= UPPER && n >= 0 && lda >= n && incx && incy, !n);
-    struct matrix a = blas_matrix(&blas, A, n, n, lda);
-    struct product product = product_of(&blas, n, n, alpha, x, incx, beta, y, incy);
-    CLBLAST(symv, COLUMNS, TRIANGLE(uplo), n, PRODUCT(product, MATRIX(a)));
-    return blas_end(&blas);
+    return product(blas, NEVER, alpha, mirrored(triangle_matrix(A, uplo, n, lda)), PRODUCT_ARGUMENTS);
 }
 
 ROUTINE(sbmv_v2, enum part uplo, int n, int k, const real *alpha, const real *A, int lda, PRODUCT_PARAMETERS) {
     BEGIN(uplo <= UPPER && n >= 0 && k >= 0 && lda > k && incx && incy, !n);
-    struct matrix a = blas_matrix(&blas, A, k + 1, n, lda);
-    struct product product = product_of(&blas, n, n, alpha, x, incx, beta, y, incy);
-    CLBLAST(sbmv, COLUMNS, TRIANGLE(uplo), n, k, PRODUCT(product, MATRIX(a)));
-    return blas_end(&blas);
+    return product(blas, IF_UNCHANGED, alpha, mirrored(triangle_band(A, uplo, n, k, lda)), PRODUCT_ARGUMENTS);
 }
 
 ROUTINE(spmv_v2, enum part uplo, int n, const real *alpha, const real *AP, PRODUCT_PARAMETERS) {
     BEGIN(uplo <= UPPER && n >= 0 && incx && incy, !n);
-    struct matrix a = packed(&blas, AP, n);
-    struct product product = product_of(&blas, n, n, alpha, x, incx, beta, y, incy);
-    CLBLAST(spmv, COLUMNS, TRIANGLE(uplo), n, PRODUCT(product, PACKED(a)));
-    return blas_end(&blas);
+    return product(blas, IF_UNCHANGED, alpha, mirrored(packed_triangle(AP, uplo, n)), PRODUCT_ARGUMENTS);
 }
 
 // Triangular matrices.
 
-#define SHAPE_PARAMETERS enum part uplo, enum operation trans, unsigned diag, int n
-#define SHAPE_IS_VALID uplo <= UPPER &&trans <= CONJUGATED &&diag <= 1 && n >= 0 && incx
-#define SHAPE COLUMNS, TRIANGLE(uplo), TRANSPOSE(trans), DIAGONAL(diag), n
-
-ROUTINE(trmv_v2, SHAPE_PARAMETERS, const real *A, int lda, real *x, int incx) {
-    BEGIN(SHAPE_IS_VALID && lda >= n, !n);
-    struct matrix a = blas_matrix(&blas, A, n, n, lda);
-    struct vector vector = blas_vector(&blas, x, n, incx, true);
-    CLBLAST(trmv, SHAPE, MATRIX(a), VECTOR(vector));
-    return blas_end(&blas);
+static void multiply_in_place(struct blas_call *blas, struct matrix a, struct matrix x) {
+    multiply_vector(blas, IGNORES, CONSTANT(1), a, blas_expand(blas, x), CONSTANT(0), x);
 }
 
-ROUTINE(tbmv_v2, SHAPE_PARAMETERS, int k, const real *A, int lda, real *x, int incx) {
-    BEGIN(SHAPE_IS_VALID && k >= 0 && lda > k, !n);
-    struct matrix a = blas_matrix(&blas, A, k + 1, n, lda);
-    struct vector vector = blas_vector(&blas, x, n, incx, true);
-    CLBLAST(tbmv, SHAPE, k, MATRIX(a), VECTOR(vector));
-    return blas_end(&blas);
-}
+#define TRIANGULAR(name, action, is_valid, triangle, ...)                                                              \
+    ROUTINE(name##_v2, enum part uplo, enum operation trans, unsigned diag, int n, __VA_ARGS__, real *x, int incx) {   \
+        BEGIN(uplo <= UPPER && trans <= CONJUGATED && diag <= 1 && n >= 0 && incx && (is_valid), !n);                  \
+        action(&blas, transposed_if(trans, unit_if(diag, triangle)), vector_of(x, n, incx));                           \
+        return blas_end(&blas);                                                                                        \
+    }
+#define PRODUCT_AND_SOLUTION(kind, ...)                                                                                \
+    TRIANGULAR(kind##mv, multiply_in_place, __VA_ARGS__) TRIANGULAR(kind##sv, blas_solve, __VA_ARGS__)
 
-ROUTINE(tpmv_v2, SHAPE_PARAMETERS, const real *AP, real *x, int incx) {
-    BEGIN(SHAPE_IS_VALID, !n);
-    struct matrix a = packed(&blas, AP, n);
-    struct vector vector = blas_vector(&blas, x, n, incx, true);
-    CLBLAST(tpmv, SHAPE, PACKED(a), VECTOR(vector));
-    return blas_end(&blas);
-}
-
-// CLBlast has no solver for a band or a packed triangle. A packed one has no pitch.
-static blas_status solve(struct blas_call blas, SHAPE_PARAMETERS, int band, struct matrix a, real *x, int incx) {
-    struct matrix vector = blas_strided(&blas, x, n, incx);
-    LAUNCH(&blas.call, "solve_triangle", GROUP_ITEMS, WHOLE(n), WHOLE(band), WHOLE(uplo == UPPER),
-           WHOLE(trans != AS_IS), WHOLE(diag), OPERAND(a.at), WHOLE(a.column), STRIDED(vector));
-    return blas_end(&blas);
-}
-
-// A whole triangle is a band whose columns each start a place later.
-ROUTINE(trsv_v2, SHAPE_PARAMETERS, const real *A, int lda, real *x, int incx) {
-    BEGIN(SHAPE_IS_VALID && lda >= n, !n);
-    struct matrix a = blas_matrix(&blas, A, n, n, lda);
-    a.column++;
-    a.at.offset -= uplo == UPPER ? n : 0;
-    return solve(blas, uplo, trans, diag, n, n, a, x, incx);
-}
-
-ROUTINE(tbsv_v2, SHAPE_PARAMETERS, int k, const real *A, int lda, real *x, int incx) {
-    BEGIN(SHAPE_IS_VALID && k >= 0 && lda > k, !n);
-    struct matrix a = blas_matrix(&blas, A, k + 1, n, lda);
-    return solve(blas, uplo, trans, diag, n, k, a, x, incx);
-}
-
-ROUTINE(tpsv_v2, SHAPE_PARAMETERS, const real *AP, real *x, int incx) {
-    BEGIN(SHAPE_IS_VALID, !n);
-    struct matrix a = packed(&blas, AP, n);
-    return solve(blas, uplo, trans, diag, n, n, a, x, incx);
-}
+PRODUCT_AND_SOLUTION(tr, spans(lda, n), triangle_matrix(A, uplo, n, lda), const real *A, int lda)
+PRODUCT_AND_SOLUTION(tb, k >= 0 && lda > k, triangle_band(A, uplo, n, k, lda), int k, const real *A, int lda)
+PRODUCT_AND_SOLUTION(tp, true, packed_triangle(AP, uplo, n), const real *AP)
 
 // Updates of rank 1 and 2.
 
 #define TWO_VECTORS const real *alpha, const real *x, int incx, const real *y, int incy
 
-ROUTINE(ger_v2, int m, int n, TWO_VECTORS, real *A, int lda) {
-    BEGIN(m >= 0 && n >= 0 && lda >= m && incx && incy, !m || !n);
-    real factor = blas_scalar(&blas, alpha);
-    struct matrix a = blas_matrix(&blas, A, m, n, lda);
-    struct vector first = blas_vector(&blas, x, m, incx, false), second = blas_vector(&blas, y, n, incy, false);
-    CLBLAST(ger, COLUMNS, m, n, factor, VECTOR(first), VECTOR(second), MATRIX(a));
+// `zero_alpha` is for one on the device.
+static blas_status update(struct blas_call blas, enum zero_alpha zero_alpha, TWO_VECTORS, int rank, struct matrix a) {
+    struct scalar factor = blas_scalar(&blas, alpha);
+    if (is_known_as(factor, 0)) return blas_end(&blas);
+    struct matrix first = blas_reach(&blas, vector_of(x, a.shape.rows, incx));
+    struct matrix second = blas_reach(&blas, vector_of(y, a.shape.columns, incy));
+    a = blas_reach(&blas, a);
+    LAUNCH(&blas.call, "add_outer_product", a.shape.rows * a.shape.columns, WHOLE(zero_alpha), SCALAR(factor),
+           MATRIX(first), MATRIX(second), WHOLE(rank == 2), MATRIX(a));
     return blas_end(&blas);
 }
 
+ROUTINE(ger_v2, int m, int n, TWO_VECTORS, real *A, int lda) {
+    BEGIN(m >= 0 && n >= 0 && spans(lda, m) && incx && incy, !m || !n);
+    return update(blas, IGNORES, alpha, x, incx, y, incy, 1, dense_matrix(A, m, n, lda));
+}
+
 ROUTINE(syr_v2, enum part uplo, int n, const real *alpha, const real *x, int incx, real *A, int lda) {
-    BEGIN(uplo <= UPPER && n >= 0 && lda >= n && incx, !n);
-    real factor = blas_scalar(&blas, alpha);
-    struct matrix a = blas_matrix(&blas, A, n, n, lda);
-    struct vector vector = blas_vector(&blas, x, n, incx, false);
-    CLBLAST(syr, COLUMNS, TRIANGLE(uplo), n, factor, VECTOR(vector), MATRIX(a));
-    return blas_end(&blas);
+    BEGIN(uplo <= UPPER && n >= 0 && spans(lda, n) && incx, !n);
+    return update(blas, MULTIPLIES, alpha, x, incx, x, incx, 1, triangle_matrix(A, uplo, n, lda));
 }
 
 ROUTINE(spr_v2, enum part uplo, int n, const real *alpha, const real *x, int incx, real *AP) {
     BEGIN(uplo <= UPPER && n >= 0 && incx, !n);
-    real factor = blas_scalar(&blas, alpha);
-    struct matrix a = packed(&blas, AP, n);
-    struct vector vector = blas_vector(&blas, x, n, incx, false);
-    CLBLAST(spr, COLUMNS, TRIANGLE(uplo), n, factor, VECTOR(vector), PACKED(a));
-    return blas_end(&blas);
+    return update(blas, MULTIPLIES, alpha, x, incx, x, incx, 1, packed_triangle(AP, uplo, n));
 }
 
 ROUTINE(syr2_v2, enum part uplo, int n, TWO_VECTORS, real *A, int lda) {
-    BEGIN(uplo <= UPPER && n >= 0 && lda >= n && incx && incy, !n);
-    real factor = blas_scalar(&blas, alpha);
-    struct matrix a = blas_matrix(&blas, A, n, n, lda);
-    struct vector first = blas_vector(&blas, x, n, incx, false), second = blas_vector(&blas, y, n, incy, false);
-    CLBLAST(syr2, COLUMNS, TRIANGLE(uplo), n, factor, VECTOR(first), VECTOR(second), MATRIX(a));
-    return blas_end(&blas);
+    BEGIN(uplo <= UPPER && n >= 0 && spans(lda, n) && incx && incy, !n);
+    return update(blas, MULTIPLIES, alpha, x, incx, y, incy, 2, triangle_matrix(A, uplo, n, lda));
 }
 
 ROUTINE(spr2_v2, enum part uplo, int n, TWO_VECTORS, real *AP) {
     BEGIN(uplo <= UPPER && n >= 0 && incx && incy, !n);
-    real factor = blas_scalar(&blas, alpha);
-    struct matrix a = packed(&blas, AP, n);
-    struct vector first = blas_vector(&blas, x, n, incx, false), second = blas_vector(&blas, y, n, incy, false);
-    CLBLAST(spr2, COLUMNS, TRIANGLE(uplo), n, factor, VECTOR(first), VECTOR(second), PACKED(a));
-    return blas_end(&blas);
+    return update(blas, MULTIPLIES, alpha, x, incx, y, incy, 2, packed_triangle(AP, uplo, n));
 }

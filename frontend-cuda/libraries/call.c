@@ -87,15 +87,20 @@ struct operand call_scratch(struct call *call, size_t count) {
 
 void call_read(struct call *call, struct operand from, void *to, size_t bytes) {
     if (call->outcome) return;
+    pthread_mutex_unlock(&lock);
     check_opencl(call, clEnqueueReadBuffer(call->queue, from.buffer, true, from.offset * real_bytes(call), bytes, to, 0,
                                            NULL, NULL));
+    pthread_mutex_lock(&lock);
 }
 
 static cl_program own_program(struct call *call) {
     cl_program *kept = &call->stand_in->programs[call->gpu][call->is_double];
     if (*kept) return *kept;
-    cl_program program = clCreateProgramWithSource(call->context, 1, &call->stand_in->source, NULL, NULL);
-    const char *options = call->is_double ? "-Dreal=double -Dreal2=double2" : "-Dreal=float -Dreal2=float2";
+    cl_uint count = 0;
+    while (call->stand_in->sources[count]) count++;
+    cl_program program = clCreateProgramWithSource(call->context, count, call->stand_in->sources, NULL, NULL);
+    const char *options = call->is_double ? "-Dreal=double -Dreal2=double2 -Dreal4=double4"
+                                          : "-Dreal=float -Dreal2=float2 -Dreal4=float4";
     if (check_opencl(call, clBuildProgram(program, 0, NULL, options, NULL, NULL))) return *kept = program;
     clReleaseProgram(program);
     return NULL;
@@ -107,7 +112,7 @@ void call_launch(struct call *call, const char *name, size_t items, const struct
     cl_int status = CL_SUCCESS;
     cl_kernel kernel = clCreateKernel(program, name, &status);
     for (size_t i = 0; !status && i < count; i++)
-        status = clSetKernelArg(kernel, i, arguments[i].bytes, &arguments[i].whole);
+        status = clSetKernelArg(kernel, i, arguments[i].bytes, arguments[i].value);
     size_t group = GROUP_ITEMS, all = round_up(items, group);
     check_opencl(call, status ?: clEnqueueNDRangeKernel(call->queue, kernel, 1, NULL, &all, &group, 0, NULL, NULL));
     clReleaseKernel(kernel);

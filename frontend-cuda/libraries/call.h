@@ -15,7 +15,7 @@ enum outcome { CALL_OK, CALL_INVALID, CALL_FAILED };
 struct stand_in {
     const char *name;           // for records
     const char *file, *package; // of the OpenCL library
-    const char *source;         // of our own kernels, which have the type `real`
+    const char **sources;       // the texts of our own kernels, which have the type `real`; the last is NULL
     void *loaded;
     cl_program programs[MAX_GPUS][2]; // in single and double precision
 };
@@ -53,27 +53,19 @@ static inline size_t real_bytes(const struct call *call) { return call->is_doubl
 // The caller's memory, of which at least so many reals must be there. The buffer starts at a multiple of `alignment`.
 struct operand call_borrow(struct call *call, const void *pointer, size_t count, size_t alignment);
 struct operand call_scratch(struct call *call, size_t count);
-// Waits for the stream.
+// Waits for the stream, and lets other threads' calls in meanwhile.
 void call_read(struct call *call, struct operand from, void *to, size_t bytes);
 
 struct argument {
     size_t bytes;
-    union {
-        cl_mem buffer;
-        cl_long whole;
-        float single;
-        double real;
-    };
+    const void *value;
 };
-#define WHOLE(value)                                                                                                   \
-    { sizeof(cl_long), .whole = (cl_long)(value) }
-#define BUFFER(operand)                                                                                                \
-    { sizeof(cl_mem), .buffer = (operand).buffer }
+// clang-format off
+#define ARGUMENT(type, value) {sizeof(type), (type[]){value}}
+// clang-format on
+#define WHOLE(value) ARGUMENT(cl_long, (cl_long)(value))
+#define BUFFER(operand) ARGUMENT(cl_mem, (operand).buffer)
 #define OPERAND(operand) BUFFER(operand), WHOLE((operand).offset)
-static inline struct argument real_argument(const struct call *call, double value) {
-    return call->is_double ? (struct argument){sizeof value, .real = value}
-                           : (struct argument){sizeof(float), .single = (float)value};
-}
 
 enum { GROUP_ITEMS = 256 };
 // Runs one of our own kernels, in whole groups of GROUP_ITEMS.

@@ -4,7 +4,7 @@
 #include "base/embed.h"
 
 #include <clFFT.h>
-#include <string.h>
+#include <limits.h>
 
 #define CLFFT(name, ...) FUNCTION_OF(&fft_stand_in, name)(__VA_ARGS__)
 
@@ -12,7 +12,7 @@ enum form { COMPLEX, REAL, HALF }; // as in fft.cl
 enum { WIDEST_ACCESS = 32 };       // of clFFT's kernels, in bytes
 
 EMBED_TEXT(fft_kernels, "frontend-cuda/libraries/fft.cl");
-struct stand_in fft_stand_in = {"cuFFT", "libclFFT.so.2", "libclfft2", .source = fft_kernels};
+struct stand_in fft_stand_in = {"cuFFT", "libclFFT.so.2", "libclfft2", .sources = (const char *[]){fft_kernels, NULL}};
 
 struct data {
     struct operand at;
@@ -94,6 +94,8 @@ static struct operand transform(struct call *call, struct fft_plan *plan, struct
     long count = element_count(plan);
     if (call->outcome || count == plan->batches) return packed;
     if (has_small_factors(plan)) {
+        if (!call_check(call, count <= INT_MAX, CALL_FAILED, "twinwarp transforms fewer than 2^31 elements at once"))
+            return packed;
         int status =
             bake(call, plan)
                 ?: (int)CLFFT(clfftEnqueueTransform, plan->baked, direction == FORWARD ? CLFFT_FORWARD : CLFFT_BACKWARD,
@@ -114,7 +116,7 @@ static struct operand transform(struct call *call, struct fft_plan *plan, struct
 static fft_status execute(const char *name, int handle, enum fft_type type, const void *input, void *output,
                           int direction) {
     static const fft_status statuses[] = {[CALL_INVALID] = FFT_INVALID_VALUE, [CALL_FAILED] = FFT_EXECUTION_FAILED};
-    struct fft_plan *plan = fft_find_plan(handle, name);
+    struct fft_plan *plan = fft_find_made_plan(handle, name);
     if (!plan) return FFT_INVALID_PLAN;
     struct call call = call_begin(&fft_stand_in, name, plan->stream, type >= FFT_Z2Z);
     call_check(&call, direction == FORWARD || direction == INVERSE, CALL_INVALID, "%d is no direction", direction);

@@ -35,5 +35,5 @@ struct fft_plan {
 
 extern struct stand_in fft_stand_in;
 // Says so if there is none.
-struct fft_plan *fft_find_plan(int handle, const char *call);
+struct fft_plan *fft_find_made_plan(int handle, const char *call);
 void fft_drop_baked(struct fft_plan *plan);

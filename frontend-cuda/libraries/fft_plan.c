@@ -4,17 +4,24 @@
 
 #include <pthread.h>
 
-enum { VERSION_MAJOR = 12, MOST_ELEMENTS_LOG2 = 40 };
+enum { VERSION_MAJOR = 12, PROPERTIES = 3, MOST_ELEMENTS_LOG2 = 40 };
 
 static ARRAY(struct fft_plan *) plans; // by handle, less one; NULL once destroyed
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-struct fft_plan *fft_find_plan(int handle, const char *call) {
+// Says so if there is none.
+static struct fft_plan *find_plan(int handle, const char *call) {
     pthread_mutex_lock(&lock);
     struct fft_plan *plan = handle - 1UL < plans.count ? plans.items[handle - 1] : NULL;
     pthread_mutex_unlock(&lock);
     if (!plan) say_error("%s: %d is not a plan", call, handle);
     return plan;
+}
+
+struct fft_plan *fft_find_made_plan(int handle, const char *call) {
+    struct fft_plan *plan = find_plan(handle, call);
+    if (plan && !plan->type) say_error("%s: the plan has not been made; see cufftMakePlanMany", call);
+    return plan && plan->type ? plan : NULL;
 }
 
 EXPORT fft_status cufftCreate(int *handle) {
@@ -28,7 +35,7 @@ EXPORT fft_status cufftCreate(int *handle) {
 }
 
 EXPORT fft_status cufftDestroy(int handle) {
-    struct fft_plan *plan = fft_find_plan(handle, __func__);
+    struct fft_plan *plan = find_plan(handle, __func__);
     if (!plan) return FFT_INVALID_PLAN;
     pthread_mutex_lock(&lock);
     plans.items[handle - 1] = NULL;
@@ -55,12 +62,14 @@ static fft_status refuse(fft_status status, const char *mistake) {
 #define MANY_ARGUMENTS rank, n, inembed, istride, idist, onembed, ostride, odist, kind, batch
 
 EXPORT fft_status cufftMakePlanMany64(int handle, MANY_PARAMETERS(long long), size_t *work_bytes) {
-    struct fft_plan *plan = fft_find_plan(handle, "cufftMakePlan");
+    struct fft_plan *plan = find_plan(handle, "cufftMakePlan");
     if (!plan) return FFT_INVALID_PLAN;
     if (kind != FFT_R2C && kind != FFT_C2R && kind != FFT_C2C && kind != FFT_D2Z && kind != FFT_Z2D && kind != FFT_Z2Z)
         return refuse(FFT_INVALID_TYPE, "its type is not known");
-    if (rank < 1 || rank > AXES || !n || batch < 1)
-        return refuse(FFT_INVALID_SIZE, "it needs one to three sizes, and a batch of at least 1");
+    if (plan->type) return refuse(FFT_INVALID_PLAN, "its handle has a plan already");
+    if (rank < 1 || rank > AXES || !n) return refuse(FFT_INVALID_VALUE, "it needs one to three sizes");
+    if (batch < 1) return refuse(FFT_INVALID_SIZE, "it needs a batch of at least 1");
+    if (!inembed != !onembed) return refuse(FFT_INVALID_VALUE, "it needs both inembed and onembed, or neither");
     struct fft_plan made = {kind, {1, 1, 1}, batch, .stream = plan->stream};
     double elements = (double)batch;
     for (int i = 0; i < rank; i++) {
@@ -68,13 +77,12 @@ EXPORT fft_status cufftMakePlanMany64(int handle, MANY_PARAMETERS(long long), si
         if (n[i] < 1 || (elements *= (double)n[i]) > 1L << MOST_ELEMENTS_LOG2)
             return refuse(FFT_INVALID_SIZE, "a size is below 1, or they are too large");
     }
-    if (inembed && onembed) {
-        if (istride < 1 || ostride < 1 || idist < 0 || odist < 0)
+    if (inembed) {
+        if (istride < 1 || ostride < 1 || idist < 1 || odist < 1)
             return refuse(FFT_INVALID_VALUE, "strides and distances must be positive");
         made.in = layout_of(rank, inembed, istride, idist);
         made.out = layout_of(rank, onembed, ostride, odist);
     }
-    fft_drop_baked(plan);
     *plan = made;
     if (work_bytes) *work_bytes = 0;
     return FFT_OK;
@@ -111,7 +119,9 @@ EXPORT fft_status cufftMakePlan3d(int handle, int x, int y, int z, enum fft_type
 #define LIST(...) __VA_ARGS__
 #define OTHER_FORMS(shape, parameters, arguments)                                                                      \
     EXPORT fft_status cufftPlan##shape(int *handle, LIST parameters) {                                                 \
-        return cufftCreate(handle) ?: cufftMakePlan##shape(*handle, LIST arguments, NULL);                             \
+        fft_status status = cufftCreate(handle);                                                                       \
+        if (!status && (status = cufftMakePlan##shape(*handle, LIST arguments, NULL))) cufftDestroy(*handle);          \
+        return status;                                                                                                 \
     }                                                                                                                  \
     EXPORT fft_status cufftEstimate##shape(LIST parameters, size_t *work_bytes) {                                      \
         int handle = 0;                                                                                                \
@@ -120,7 +130,7 @@ EXPORT fft_status cufftMakePlan3d(int handle, int x, int y, int z, enum fft_type
         return status;                                                                                                 \
     }                                                                                                                  \
     EXPORT fft_status cufftGetSize##shape(int handle, LIST parameters, size_t *work_bytes) {                           \
-        return fft_find_plan(handle, __func__) ? cufftEstimate##shape(LIST arguments, work_bytes) : FFT_INVALID_PLAN;  \
+        return find_plan(handle, __func__) ? cufftEstimate##shape(LIST arguments, work_bytes) : FFT_INVALID_PLAN;      \
     }
 OTHER_FORMS(1d, (int x, enum fft_type kind, int batch), (x, kind, batch))
 OTHER_FORMS(2d, (int x, int y, enum fft_type kind), (x, y, kind))
@@ -130,22 +140,21 @@ OTHER_FORMS(Many64, (MANY_PARAMETERS(long long)), (MANY_ARGUMENTS))
 
 EXPORT fft_status cufftGetSize(int handle, size_t *work_bytes) {
     if (work_bytes) *work_bytes = 0;
-    return fft_find_plan(handle, __func__) ? FFT_OK : FFT_INVALID_PLAN;
+    return fft_find_made_plan(handle, __func__) ? FFT_OK : FFT_INVALID_PLAN;
 }
 
-EXPORT fft_status cufftSetWorkArea(int handle) { return fft_find_plan(handle, __func__) ? FFT_OK : FFT_INVALID_PLAN; }
+EXPORT fft_status cufftSetWorkArea(int handle) { return find_plan(handle, __func__) ? FFT_OK : FFT_INVALID_PLAN; }
 
-EXPORT fft_status cufftSetAutoAllocation(int handle) {
-    return fft_find_plan(handle, __func__) ? FFT_OK : FFT_INVALID_PLAN;
-}
+EXPORT fft_status cufftSetAutoAllocation(int handle) { return find_plan(handle, __func__) ? FFT_OK : FFT_INVALID_PLAN; }
 
 EXPORT fft_status cufftSetStream(int handle, cuda_handle stream) {
-    struct fft_plan *plan = fft_find_plan(handle, __func__);
+    struct fft_plan *plan = find_plan(handle, __func__);
     if (plan) plan->stream = stream;
     return plan ? FFT_OK : FFT_INVALID_PLAN;
 }
 
-EXPORT fft_status cufftGetProperty(int which, int *value) {
+EXPORT fft_status cufftGetProperty(unsigned which, int *value) {
+    if (which >= PROPERTIES) return FFT_INVALID_TYPE;
     if (value) *value = which ? 0 : VERSION_MAJOR;
     return value ? FFT_OK : FFT_INVALID_VALUE;
 }

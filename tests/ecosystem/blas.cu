@@ -1,266 +1,363 @@
-// Each routine against its definition, on the host. Operands are misaligned, padded and strided, and all that a routine
-// must not write is checked too.
-#include <cmath>
-#include <cstdio>
+// Each routine against its definition, with options drawn at random, and on only the elements that it owns.
+// `blas [PLUG-IN [TRIALS]]`; see owned.cuh.
+#include "owned.cuh"
+
 #include <cublas_v2.h>
 #include <functional>
-#include <vector>
+#include <list>
+#include <optional>
+#include <random>
 
 static cublasHandle_t h;
-static int failures;
-#define EXPECT(condition) ((condition) || (printf("line %d: %s\n", __LINE__, #condition), failures++))
-#define CALL(name, ...) EXPECT(!pick<T>(cublasS##name, cublasD##name)(h, __VA_ARGS__))
+static std::minstd_rand dice;
+template <class V> V one_of(std::initializer_list<V> values) { return values.begin()[dice() / 16 % values.size()]; }
 template <class T, class S, class D> auto pick(S single, D other) {
     if constexpr (sizeof(T) == 4) return single; else return other;
 }
 
-constexpr int M = 37, N = 21, K = 13, LD = 41, SIZE = 3 * LD * LD, BAND = 3;
-using Entry = std::function<double(int, int)>;
+// An entry's place in memory, if it has one.
+constexpr long ABSENT = -1, UNIT = -2;
+using Places = std::function<long(int, int)>;
+enum Storage { FULL, BANDED, PACKED };
 
-// Device memory, and what it should hold.
-template <class T> struct Array {
-    T *at;
-    std::vector<double> want;
-    Array() : want(SIZE) {
-        cudaMallocManaged(&at, (SIZE + 1) * sizeof(T));
-        at++;
-        for (int i = 0; i < SIZE; i++) want[i] = at[i] = (rand() % 199 - 99) / T(128);
+template <class T> struct Matrix {
+    Owned<T> *memory;
+    int rows, columns;
+    Places place;
+    int ld;
+    operator T *() const { return memory->at; }
+    std::optional<double> operator()(int i, int j) const {
+        long at = place(i, j);
+        return at == ABSENT ? std::optional<double>() : at == UNIT ? 1 : (*memory)[at];
     }
-    ~Array() { cudaFree(at - 1); }
-    double &operator()(int row, int column) { return want[row + column * LD]; }
-    double &item(int i, int count, int step) { return want[step < 0 ? (count - 1 - i) * -step : i * step]; }
-    void set(double &place, double value) { at[&place - want.data()] = place = value; }
-    bool holds() {
-        cudaDeviceSynchronize();
-        for (int i = 0; i < SIZE; i++)
-            if (!(fabs(at[i] - want[i]) <= (sizeof(T) == 4 ? 1e-4 : 1e-12) * (1 + fabs(want[i])))) return false;
-        return true;
+    Matrix flipped(bool flips = true) const {
+        return flips ? Matrix{memory, columns, rows, [place = place](int i, int j) { return place(j, i); }, ld} : *this;
+    }
+    Matrix mirrored() const {
+        return {memory, rows, columns, [place = place](int i, int j) { return std::max(place(i, j), place(j, i)); }, ld};
+    }
+    Matrix part(int first, int count) const {
+        return {memory, rows, count, [=, place = place](int i, int j) { return place(i, first + j); }, ld};
+    }
+    template <class Action> void each(Action action) const {
+        for (int j = 0; j < columns; j++)
+            for (int i = 0; i < rows; i++)
+                if (place(i, j) >= 0) action(i, j, (*memory)[place(i, j)]);
     }
 };
 
-static double inner(Entry a, Entry b, int row, int column, int count) {
-    double sum = 0;
-    for (int i = 0; i < count; i++) sum += a(row, i) * b(i, column);
-    return sum;
-}
-static Entry flipped(Entry a, bool flips) { return flips ? [=](int i, int j) { return a(j, i); } : a; }
+template <class T> struct Trial {
+    using M = Matrix<T>;
+    const int m = one_of({1, 5, 37, 64}), n = one_of({1, 6, 32, 67}), k = one_of({0, 1, 13, 64});
+    const int length = one_of({1, 300, 1024, 9001}), below = one_of({0, 0, 2, 70}), above = one_of({0, 3});
+    const int incx = one_of({1, 1, 3, -1, -2}), incy = one_of({1, 1, 2, -3}), padding = one_of({0, 0, 3, 4});
+    const cublasFillMode_t uplo = one_of({CUBLAS_FILL_MODE_LOWER, CUBLAS_FILL_MODE_UPPER});
+    const cublasOperation_t op = one_of({CUBLAS_OP_N, CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C}), other = one_of({CUBLAS_OP_N, CUBLAS_OP_T});
+    const cublasSideMode_t side = one_of({CUBLAS_SIDE_LEFT, CUBLAS_SIDE_RIGHT});
+    const cublasDiagType_t diag = one_of({CUBLAS_DIAG_NON_UNIT, CUBLAS_DIAG_UNIT});
+    const bool on_device = one_of({false, true}), has_infinity = one_of({false, false, false, true});
+    const T a = one_of<T>({1.5, 1.5, 1, -2, 0}), b = one_of<T>({0.5, 1, 0});
+    // An alpha of 0 keeps only some of NVIDIA's routines from reading what it multiplies.
+    const int spared = a ? READ : NO_RIGHTS, spared_by_host = on_device ? READ : spared;
+    const int output = b ? READ_WRITE : WRITE, order = side ? n : m;
+    std::list<Owned<T>> memories;
+    const T *alpha = scalars({a}), *beta = scalars({b});
+    int status = 0;
 
-enum Storage { FULL, BANDED, PACKED };
-// The place of an entry of the stored triangle, or none.
-template <class T> double *stored(Array<T> &a, Storage storage, bool upper, int n, int i, int j) {
-    if ((upper ? i > j : i < j) || (storage == BANDED && abs(i - j) > BAND)) return nullptr;
-    if (storage == PACKED) return &a.want[i + (upper ? j * (j + 1) : j * (2 * n - j - 1)) / 2];
-    return &a(storage == FULL ? i : i - j + (upper ? BAND : 0), j);
-}
-
-template <class T> void level1(int incx, int incy) {
-    Array<T> x, y;
-    T alpha = 1.5, c = 0.6, s = 0.8, result, param[5] = {1, 2, 9, 9, 3};
-    constexpr int n = 300;
-#define X x.item(i, n, incx)
-#define Y y.item(i, n, incy)
-#define EACH for (int i = 0; i < n; i++)
-    CALL(axpy, n, &alpha, x.at, incx, y.at, incy);
-    EACH Y += alpha * X;
-    CALL(swap, n, x.at, incx, y.at, incy);
-    EACH std::swap(X, Y);
-    CALL(rot, n, x.at, incx, y.at, incy, &c, &s);
-    EACH std::tie(X, Y) = std::pair(c * X + s * Y, c * Y - s * X);
-    CALL(rotm, n, x.at, incx, y.at, incy, param);
-    EACH std::tie(X, Y) = std::pair(2 * X + Y, 3 * Y - X);
-    CALL(scal, n, &alpha, x.at, incx);
-    EACH X *= alpha;
-    EXPECT(x.holds() && y.holds());
-    double dot = 0, sum = 0, squares = 0;
-    EACH dot += X * Y, sum += fabs(X), squares += X * X;
-    CALL(dot, n, x.at, incx, y.at, incy, &result);
-    EXPECT(fabs(result / dot - 1) < 1e-4);
-    CALL(asum, n, x.at, incx, &result);
-    EXPECT(fabs(result / sum - 1) < 1e-4);
-    CALL(nrm2, n, x.at, incx, &result);
-    EXPECT(fabs(result / sqrt(squares) - 1) < 1e-4);
-    int place;
-    for (int i : {290, 40, 296}) x.set(X, i == 40 ? -99 : 99), x.set(x.item(i + 1, n, incx), 0);
-    EXPECT(!pick<T>(cublasIsamax, cublasIdamax)(h, n, x.at, incx, &place) && place == 41);
-    EXPECT(!pick<T>(cublasIsamin, cublasIdamin)(h, n, x.at, incx, &place) && place <= 42 && !x.at[(place - 1) * incx]);
-    CALL(copy, n, x.at, incx, y.at, incy);
-    EACH Y = X;
-    EXPECT(y.holds());
-}
-
-// Each rotation zeroes the second component, and keeps the weighted length.
-template <class T> void rotations() {
-    for (T y : {T(0.5), T(-7), T(1e5)}) {
-        T a = 2, b = y, c, s, d1 = 3, d2 = 1e-9 * y * y, x = 2, p[5];
-        CALL(rotg, &a, &b, &c, &s);
-        EXPECT(fabs(c * y - s * 2) < 1e-5 && fabs((c * 2 + s * y) / a - 1) < 1e-5);
-        double length = d1 * 4 + d2 * y * y;
-        CALL(rotmg, &d1, &d2, &x, &y, p);
-        double h11 = p[0] == 0 ? 1 : p[1], h21 = p[0] == 1 ? -1 : p[2], h12 = p[0] == 1 ? 1 : p[3], h22 = p[0] == 0 ? 1 : p[4];
-        EXPECT(fabs(h21 * 2 + h22 * y) < 1e-5 && fabs((h11 * 2 + h12 * y) / x - 1) < 1e-5 && fabs(d1 * x * x / length - 1) < 1e-5);
+    Owned<T> &memory(long lead) { return memories.emplace_back(lead); }
+    T *scalars(std::vector<T> values) {
+        Owned<T> &owned = memory(1);
+        for (size_t i = 0; i < values.size(); i++) owned.own(i, READ, values[i]);
+        return on_device ? owned.upload() : kept.emplace_back(values).data();
     }
-}
+    static inline std::list<std::vector<T>> kept;
 
-template <class T> void level2(int variant) {
-    bool upper = variant & 1, flips = variant & 2, unit = variant & 4;
-    int incx = variant % 3 ? 2 : -1, incy = variant % 3 == 1 ? -2 : 1;
-    auto uplo = cublasFillMode_t(upper);
-    auto op = cublasOperation_t(flips);
-    auto diag = cublasDiagType_t(unit);
-    T alpha = 1.5, beta = unit ? 0 : 0.5;
-    Array<T> a, x, y;
-    auto vector = [](Array<T> &v, int n, int step) { return Entry([=, copy = v.want](int i, int) { return copy[step < 0 ? (n - 1 - i) * -step : i * step]; }); };
-    auto product = [&](Entry matrix, int rows, int columns, auto call) {
-        for (int i = 0; unit && i < rows; i++) y.at[&y.item(i, rows, incy) - y.want.data()] = NAN;
-        call();
-        for (int i = 0; i < rows; i++)
-            y.item(i, rows, incy) = alpha * inner(matrix, vector(x, columns, incx), i, 0, columns) + beta * y.item(i, rows, incy);
-        return y.holds();
-    };
-#define TAIL x.at, incx, &beta, y.at, incy
-    int rows = flips ? N : M, columns = flips ? M : N;
-    EXPECT(product(flipped(std::ref(a), flips), rows, columns, [&] { CALL(gemv, op, M, N, &alpha, a.at, LD, TAIL); }));
-    Entry band = [&](int i, int j) { return i - j > 2 || j - i > 4 ? 0 : a(4 + i - j, j); };
-    EXPECT(product(flipped(band, flips), rows, columns, [&] { CALL(gbmv, op, M, N, 2, 4, &alpha, a.at, LD, TAIL); }));
-
-    for (Storage storage : {FULL, BANDED, PACKED}) {
-        auto place = [&](int i, int j) { return stored(a, storage, upper, M, i, j); };
-        Entry symmetric = [&](int i, int j) { return place(i, j) ? *place(i, j) : place(j, i) ? *place(j, i) : 0; };
-        EXPECT(product(symmetric, M, M, [&] {
-            if (storage == FULL) CALL(symv, uplo, M, &alpha, a.at, LD, TAIL);
-            if (storage == BANDED) CALL(sbmv, uplo, M, BAND, &alpha, a.at, LD, TAIL);
-            if (storage == PACKED) CALL(spmv, uplo, M, &alpha, a.at, TAIL);
-        }));
-
-        Array<T> t, v;
-        for (int i = 0; i < M; i++)
-            for (int j = 0; j < M; j++)
-                if (double *entry = stored(t, storage, upper, M, i, j)) t.set(*entry, i == j ? 2 + *entry : *entry / 8);
-        Entry triangle = [&](int i, int j) {
-            double *entry = stored(t, storage, upper, M, i, j);
-            return unit && i == j ? 1 : entry ? *entry : 0;
-        };
-        auto before = v.want;
-        Entry old = vector(v, M, incx);
-        if (storage == FULL) CALL(trmv, uplo, op, diag, M, t.at, LD, v.at, incx);
-        if (storage == BANDED) CALL(tbmv, uplo, op, diag, M, BAND, t.at, LD, v.at, incx);
-        if (storage == PACKED) CALL(tpmv, uplo, op, diag, M, t.at, v.at, incx);
-        for (int i = 0; i < M; i++) v.item(i, M, incx) = inner(flipped(triangle, flips), old, i, 0, M);
-        EXPECT(v.holds());
-        if (storage == FULL) CALL(trsv, uplo, op, diag, M, t.at, LD, v.at, incx);
-        if (storage == BANDED) CALL(tbsv, uplo, op, diag, M, BAND, t.at, LD, v.at, incx);
-        if (storage == PACKED) CALL(tpsv, uplo, op, diag, M, t.at, v.at, incx);
-        v.want = before;
-        EXPECT(v.holds());
-
-        if (storage == BANDED) continue;
-        if (storage == FULL) CALL(syr, uplo, M, &alpha, x.at, incx, a.at, LD), CALL(syr2, uplo, M, &alpha, x.at, incx, v.at, incy, a.at, LD);
-        if (storage == PACKED) CALL(spr, uplo, M, &alpha, x.at, incx, a.at), CALL(spr2, uplo, M, &alpha, x.at, incx, v.at, incy, a.at);
-        Entry p = vector(x, M, incx), q = vector(v, M, incy);
-        for (int i = 0; i < M; i++)
-            for (int j = 0; j < M; j++)
-                if (place(i, j)) *place(i, j) += alpha * (p(i, 0) * p(j, 0) + p(i, 0) * q(j, 0) + q(i, 0) * p(j, 0));
-        EXPECT(a.holds());
+    M matrix(int rows, int columns, int ld, int rights, Places place) {
+        M made{&memory(one_of({0, 0, 1, 6})), rows, columns, place, ld};
+        made.memory->own(0, NO_RIGHTS, 0);
+        for (int j = 0; j < columns; j++)
+            for (int i = 0; i < rows; i++)
+                if (place(i, j) >= 0) made.memory->own(place(i, j), rights, (int(dice() / 16 % 128) - 63.5) / 64);
+        return made;
     }
-    CALL(ger, M, N, &alpha, x.at, incx, y.at, incy, a.at, LD);
-    for (int i = 0; i < M * N; i++) a(i % M, i / M) += alpha * x.item(i % M, M, incx) * y.item(i / M, N, incy);
-    EXPECT(a.holds());
-}
-
-template <class T> void level3(int variant) {
-    bool upper = variant & 1, flips = variant & 2, right = variant & 4, unit = variant % 3 == 1;
-    auto uplo = cublasFillMode_t(upper);
-    auto op = cublasOperation_t(flips), other = cublasOperation_t(upper);
-    auto side = cublasSideMode_t(right);
-    T alpha = 1.5, beta = unit ? 0 : 0.5;
-    Array<T> a, b, c;
-    Entry A = std::ref(a), B = std::ref(b);
-    auto becomes = [&](int rows, int columns, bool is_triangle, Entry value, auto call, int batches = 1) {
-        auto each = [&](auto action) {
-            for (int j = 0; j < columns * batches; j++)
-                for (int i = 0; i < rows; i++)
-                    if (!is_triangle || (upper ? i <= j : i >= j)) action(i, j / columns * LD + j % columns);
-        };
-        each([&](int i, int j) { c.at[i + j * LD] = unit ? NAN : c.at[i + j * LD]; });
-        call();
-        each([&](int i, int j) { c(i, j) = alpha * value(i, j) + beta * c(i, j); });
-        return c.holds();
-    };
-    auto product = [&](int k, int spread) {
-        return Entry([=](int i, int j) {
-            int skip = (spread ? (j / LD * 2) % 3 : j / LD) * LD;
-            auto shifted = [=](Entry e) { return Entry([=](int row, int column) { return e(row, column + skip); }); };
-            return inner(flipped(shifted(A), flips), flipped(shifted(B), upper), i, j % LD, k);
+    M vector(int count, int step, int rights) {
+        return matrix(count, 1, step, rights, [=](int i, int) { return (step < 0 ? i + 1L - count : i) * step; });
+    }
+    // As op(A).
+    M general(int rows, int columns, int rights, bool flips = false) {
+        if (flips) return general(columns, rows, rights).flipped();
+        long ld = std::max(rows, 1) + padding;
+        return matrix(rows, columns, ld, rights, [=](int i, int j) { return i + j * ld; });
+    }
+    M band(int rows, int columns, int under, int over, int rights, bool is_unit = false) {
+        long ld = under + over + 1 + padding;
+        return matrix(rows, columns, ld, rights, [=](int i, int j) {
+            return i - j > under || j - i > over ? ABSENT : is_unit && i == j ? UNIT : over + i - j + j * ld;
         });
-    };
-    for (int k : {K, 0})
-        EXPECT(becomes(M, N, false, product(k, 0), [&] { CALL(gemm, op, other, M, N, k, &alpha, a.at, LD, b.at, LD, &beta, c.at, LD); }));
-    auto type = pick<T>(CUDA_R_32F, CUDA_R_64F);
-    EXPECT(becomes(M, N, false, product(K, 0), [&] {
-        EXPECT(!cublasGemmEx(h, op, other, M, N, K, &alpha, a.at, type, LD, b.at, type, LD, &beta, c.at, type, LD,
-                             pick<T>(CUBLAS_COMPUTE_32F, CUBLAS_COMPUTE_64F), CUBLAS_GEMM_DEFAULT));
-    }));
-    constexpr int STEP = LD * LD;
-    EXPECT(becomes(M, N, false, product(K, 0), [&] {
-        CALL(gemmStridedBatched, op, other, M, N, K, &alpha, a.at, LD, STEP, b.at, LD, STEP, &beta, c.at, LD, STEP, 3);
-    }, 3));
-    T **list;
-    cudaMallocManaged(&list, 9 * sizeof *list);
-    for (int i = 0, j = 0; i < 3; j = right ? ++i * 2 % 3 : ++i) list[i] = a.at + j * STEP, list[3 + i] = b.at + j * STEP, list[6 + i] = c.at + i * STEP;
-    EXPECT(becomes(M, N, false, product(K, right), [&] { CALL(gemmBatched, op, other, M, N, K, &alpha, list, LD, list + 3, LD, &beta, list + 6, LD, 3); }, 3));
+    }
+    M triangle(Storage storage, long size, int rights, bool is_unit = false) {
+        if (storage == BANDED) return band(size, size, uplo ? 0 : below, uplo ? below : 0, rights, is_unit);
+        long ld = size + padding;
+        return matrix(size, size, ld, rights, [=, upper = uplo](int i, int j) {
+            if (upper ? i > j : i < j) return ABSENT;
+            if (is_unit && i == j) return UNIT;
+            return i + (storage == FULL ? j * ld : upper ? j * (j + 1) / 2 : j * (2 * size - j - 1) / 2);
+        });
+    }
+    // One that is well conditioned.
+    M solvable(Storage storage, int size, int rights) {
+        M made = triangle(storage, size, rights, diag);
+        made.each([&](int i, int j, double &value) { value = T(i == j ? 2 + value : value / 16); });
+        return made.flipped(op);
+    }
+    // An infinity must reach only the results that depend on it.
+    M spiked(M x) {
+        if (has_infinity && a) x.each([&](int i, int j, double &value) { value *= i == x.rows / 2 && j == x.columns / 2 ? INFINITY : 1; });
+        return x;
+    }
 
-    Entry symmetric = [&](int i, int j) { return (i <= j) == upper ? a(i, j) : a(j, i); };
-    auto sided = [&](Entry e) { return Entry([=](int i, int j) { return right ? inner(B, e, i, j, N) : inner(e, B, i, j, M); }); };
-    EXPECT(becomes(M, N, false, sided(symmetric), [&] { CALL(symm, side, uplo, M, N, &alpha, a.at, LD, b.at, LD, &beta, c.at, LD); }));
-    auto outer = [&](Entry p, Entry q) { return Entry([=](int i, int j) { return inner(flipped(p, flips), flipped(q, !flips), i, j, K); }); };
-    EXPECT(becomes(M, M, true, outer(A, A), [&] { CALL(syrk, uplo, op, M, K, &alpha, a.at, LD, &beta, c.at, LD); }));
-    EXPECT(becomes(M, M, true, [&](int i, int j) { return outer(A, B)(i, j) + outer(B, A)(i, j); }, [&] { CALL(syr2k, uplo, op, M, K, &alpha, a.at, LD, b.at, LD, &beta, c.at, LD); }));
-    EXPECT(becomes(M, N, false, flipped(A, flips), [&] { CALL(geam, op, CUBLAS_OP_N, M, N, &alpha, a.at, LD, &beta, c.at, LD, c.at, LD); }));
+    void upload() {
+        for (Owned<T> &owned : memories)
+            if (!owned.at) owned.upload();
+        cublasSetPointerMode(h, cublasPointerMode_t(on_device));
+    }
+    // c = factor * (the sum of the products) + kept * c
+    void expect(M c, double factor, std::vector<std::pair<M, M>> products, double kept) {
+        std::vector<double> results;
+        c.each([&](int i, int j, double &value) {
+            double sum = 0;
+            for (auto &[left, right] : products)
+                for (int l = 0; factor && l < left.columns; l++)
+                    if (auto first = left(i, l), second = right(l, j); first && second) sum += *first * *second;
+            results.push_back(factor * sum + (kept ? kept * value : 0));
+        });
+        c.each([next = results.begin()](int, int, double &value) mutable { value = *next++; });
+    }
+    std::pair<M, M> sided(M square, M rectangle) { return side ? std::pair(rectangle, square) : std::pair(square, rectangle); }
+    // Makes x a right-hand side, and gives what restores it, scaled, to the solution.
+    auto pose(M x, std::pair<M, M> product, double factor) {
+        std::vector<double> solution = x.memory->want;
+        if (factor) expect(x, 1, {product}, 0);
+        return [=] { x.each([&](int i, int j, double &value) { value = factor ? factor * solution[x.memory->lead + x.place(i, j)] : 0; }); };
+    }
+    template <class R, class Call> void reduce(double want, Call call) {
+        R host[3] = {-1, -1, -1}, *result = host;
+        upload();
+        if (on_device) cudaMalloc(&result, sizeof host), cudaMemcpy(result, host, sizeof host, cudaMemcpyHostToDevice);
+        status |= call(result + 1);
+        if (on_device) cudaMemcpy(host, result, sizeof host, cudaMemcpyDeviceToHost), cudaFree(result);
+        if (host[0] != -1 || host[2] != -1 || !(fabs(host[1] - want) <= tolerance() * (1 + fabs(want))))
+            status |= !!printf("%.9g, not %.9g", double(host[1]), want);
+    }
+    double tolerance() { return sizeof(T) == 4 ? 2e-5 : 1e-13; }
+    bool passed() {
+        bool holds = !status || !printf(" status %d", status);
+        for (Owned<T> &owned : memories) holds = holds && owned.holds(tolerance());
+        return holds;
+    }
 
-    for (int i = 0; i < M * M; i++) a.set(a(i % M, i / M), a(i % M, i / M) / 8 + 2 * (i % M == i / M));
-    Entry triangle = [&](int i, int j) { return unit && i == j ? 1 : stored(a, FULL, upper, M, i, j) ? a(i, j) : 0; };
-    beta = 0;
-    auto diag = cublasDiagType_t(unit);
-    EXPECT(becomes(M, N, false, sided(flipped(triangle, flips)), [&] { CALL(trmm, side, uplo, op, diag, M, N, &alpha, a.at, LD, b.at, LD, c.at, LD); }));
-    CALL(trsm, side, uplo, op, diag, M, N, &alpha, a.at, LD, c.at, LD);
-    for (int i = 0; i < M * N; i++) c(i % M, i / M) = alpha * alpha * b(i % M, i / M);
-    EXPECT(c.holds());
+#define NAMED(name) pick<T>(cublasS##name, cublasD##name)
+#define CALL(name, ...) (upload(), status |= NAMED(name)(h, __VA_ARGS__))
+#define WITH_STEP(x) x, x.ld
+#define PAIRS(x_rights, y_rights) M x = vector(length, incx, x_rights), y = vector(length, incy, y_rights)
+#define EACH_PAIR(...) x.each([&](int i, int, double &X) { double &Y = (*y.memory)[y.place(i, 0)]; __VA_ARGS__; })
+
+    void axpy() { PAIRS(spared, READ_WRITE); CALL(axpy, length, alpha, WITH_STEP(x), WITH_STEP(y)); EACH_PAIR(Y += a ? a * X : 0); }
+    void copy() { PAIRS(READ, WRITE); CALL(copy, length, WITH_STEP(x), WITH_STEP(y)); EACH_PAIR(Y = X); }
+    void swap() { PAIRS(READ_WRITE, READ_WRITE); spiked(x); CALL(swap, length, WITH_STEP(x), WITH_STEP(y)); EACH_PAIR(std::swap(X, Y)); }
+    void scal() { PAIRS(READ_WRITE, NO_RIGHTS); CALL(scal, length, alpha, WITH_STEP(x)); EACH_PAIR((void)Y, X *= incx > 0 ? a : 1); }
+    void rot() {
+        PAIRS(READ_WRITE, READ_WRITE);
+        CALL(rot, length, WITH_STEP(x), WITH_STEP(y), alpha, beta);
+        EACH_PAIR(std::tie(X, Y) = std::pair(a * X + b * Y, a * Y - b * X));
+    }
+    void rotm() {
+        PAIRS(READ_WRITE, READ_WRITE);
+        T flag = one_of({-2, -1, 0, 1}), *param = scalars({flag, 2, 3, 4, 5});
+        std::vector<double> by = flag == -2 ? std::vector<double>{1, 0, 0, 1} : flag == -1 ? std::vector<double>{2, 3, 4, 5}
+                                 : flag == 0 ? std::vector<double>{1, 3, 4, 1} : std::vector<double>{2, -1, 1, 5};
+        CALL(rotm, length, WITH_STEP(x), WITH_STEP(y), param);
+        EACH_PAIR(std::tie(X, Y) = std::pair(by[0] * X + by[2] * Y, by[1] * X + by[3] * Y));
+    }
+    void dot() {
+        PAIRS(READ, READ);
+        double sum = 0;
+        EACH_PAIR(sum += X * Y);
+        reduce<T>(sum, [&](T *result) { return NAMED(dot)(h, length, WITH_STEP(x), WITH_STEP(y), result); });
+    }
+    void norms() {
+        M x = vector(length, abs(incx), READ);
+        double sum = 0, squares = 0;
+        int most = 0, least = 0;
+        x.each([&](int i, int, double &value) {
+            sum += fabs(value), squares += value * value;
+            if (fabs(value) > fabs(*x(most, 0))) most = i;
+            if (fabs(value) < fabs(*x(least, 0))) least = i;
+        });
+        reduce<T>(sum, [&](T *result) { return NAMED(asum)(h, length, WITH_STEP(x), result); });
+        reduce<T>(sqrt(squares), [&](T *result) { return NAMED(nrm2)(h, length, WITH_STEP(x), result); });
+        reduce<int>(most + 1, [&](int *result) { return pick<T>(cublasIsamax, cublasIdamax)(h, length, WITH_STEP(x), result); });
+        reduce<int>(least + 1, [&](int *result) { return pick<T>(cublasIsamin, cublasIdamin)(h, length, WITH_STEP(x), result); });
+    }
+
+#define TIMES_VECTOR(name, matrix, ...)                                                                                \
+    void name() {                                                                                                      \
+        M A = matrix, x = spiked(vector(A.columns, incx, READ)), y = vector(A.rows, incy, output);                    \
+        CALL(name, __VA_ARGS__, WITH_STEP(x), beta, WITH_STEP(y));                                                     \
+        expect(y, a, {{A, x}}, b);                                                                                     \
+    }
+    TIMES_VECTOR(gemv, general(m, n, spared_by_host).flipped(op), op, m, n, alpha, WITH_STEP(A))
+    TIMES_VECTOR(gbmv, band(m, n, below, above, READ).flipped(op), op, m, n, below, above, alpha, WITH_STEP(A))
+    TIMES_VECTOR(symv, triangle(FULL, n, READ).mirrored(), uplo, n, alpha, WITH_STEP(A))
+    TIMES_VECTOR(sbmv, triangle(BANDED, n, READ).mirrored(), uplo, n, below, alpha, WITH_STEP(A))
+    TIMES_VECTOR(spmv, triangle(PACKED, n, READ).mirrored(), uplo, n, alpha, A)
+#define TRIANGULAR(multiply, solve, storage, ...)                                                                      \
+    void multiply() {                                                                                                  \
+        M A = triangle(storage, n, READ, diag).flipped(op), x = vector(n, incx, READ_WRITE);                           \
+        if (storage == BANDED) spiked(x); /* NVIDIA's others multiply by the zeros of a tile */                        \
+        CALL(multiply, uplo, op, diag, n, __VA_ARGS__, WITH_STEP(x));                                                  \
+        expect(x, 1, {{A, x}}, 0);                                                                                     \
+    }                                                                                                                  \
+    void solve() {                                                                                                     \
+        M A = solvable(storage, n, READ), x = vector(n, incx, READ_WRITE);                                             \
+        auto solved = pose(x, {A, x}, 1);                                                                              \
+        CALL(solve, uplo, op, diag, n, __VA_ARGS__, WITH_STEP(x));                                                     \
+        solved();                                                                                                      \
+    }
+    TRIANGULAR(trmv, trsv, FULL, WITH_STEP(A))
+    TRIANGULAR(tbmv, tbsv, BANDED, below, WITH_STEP(A))
+    TRIANGULAR(tpmv, tpsv, PACKED, A)
+#define UPDATE(name, matrix, products, ...)                                                                            \
+    void name() {                                                                                                      \
+        M A = matrix, x = vector(A.rows, incx, spared_by_host), y = vector(n, incy, spared_by_host);                   \
+        CALL(name, __VA_ARGS__);                                                                                       \
+        expect(A, a, products, 1);                                                                                     \
+    }
+#define OUTER(x, y) std::pair(x, y.flipped())
+#define BOTH_WAYS(x, y) (std::vector{OUTER(x, y), OUTER(y, x)})
+    UPDATE(ger, general(m, n, READ_WRITE), {OUTER(x, y)}, m, n, alpha, WITH_STEP(x), WITH_STEP(y), WITH_STEP(A))
+    UPDATE(syr, triangle(FULL, n, READ_WRITE), {OUTER(x, x)}, uplo, n, alpha, WITH_STEP(x), WITH_STEP(A))
+    UPDATE(spr, triangle(PACKED, n, READ_WRITE), {OUTER(x, x)}, uplo, n, alpha, WITH_STEP(x), A)
+    UPDATE(syr2, triangle(FULL, n, READ_WRITE), BOTH_WAYS(x, y), uplo, n, alpha, WITH_STEP(x), WITH_STEP(y), WITH_STEP(A))
+    UPDATE(spr2, triangle(PACKED, n, READ_WRITE), BOTH_WAYS(x, y), uplo, n, alpha, WITH_STEP(x), WITH_STEP(y), A)
+
+    void gemm() {
+        M A = general(m, k, spared_by_host, op), B = spiked(general(k, n, spared_by_host, other)), C = general(m, n, output);
+        auto type = pick<T>(CUDA_R_32F, CUDA_R_64F);
+        if (diag)
+            CALL(gemm, op, other, m, n, k, alpha, WITH_STEP(A), WITH_STEP(B), beta, WITH_STEP(C));
+        else
+            upload(), status |= cublasGemmEx(h, op, other, m, n, k, alpha, (T *)A, type, A.ld, (T *)B, type, B.ld, beta, (T *)C, type, C.ld,
+                                             pick<T>(CUBLAS_COMPUTE_32F, CUBLAS_COMPUTE_64F), CUBLAS_GEMM_DEFAULT);
+        expect(C, a, {{A, B}}, b);
+    }
+    // B is the same in each product, and C runs forwards or backwards.
+    void gemmStridedBatched() {
+        M A = general(op ? k : m, 3 * (op ? m : k), spared_by_host), B = general(k, n, spared_by_host, other), C = general(m, 3 * n, output);
+        long long step = n * C.ld, first = incy < 0 ? 2 : 0, way = incy < 0 ? -1 : 1;
+        CALL(gemmStridedBatched, op, other, m, n, k, alpha, WITH_STEP(A), A.ld * A.columns / 3, WITH_STEP(B), 0, beta,
+             (T *)C + first * step, C.ld, way * step, 3);
+        for (int i = 0; i < 3; i++) expect(C.part((first + way * i) * n, n), a, {{A.part(i * A.columns / 3, A.columns / 3).flipped(op), B}}, b);
+    }
+    void gemmBatched() {
+        std::vector<M> parts;
+        for (int i = 0; i < 3; i++) parts.insert(parts.end(), {general(m, k, READ, op), general(k, n, READ, other), general(m, n, output)});
+        upload();
+        T *pointers[9], **list;
+        for (int i = 0; i < 9; i++) pointers[i] = parts[i % 3 * 3 + i / 3];
+        cudaMalloc(&list, sizeof pointers);
+        cudaMemcpy(list, pointers, sizeof pointers, cudaMemcpyHostToDevice);
+        CALL(gemmBatched, op, other, m, n, k, alpha, list, parts[0].ld, list + 3, parts[1].ld, beta, list + 6, parts[2].ld, 3);
+        cudaFree(list);
+        for (int i = 0; i < 9; i += 3) expect(parts[i + 2], a, {{parts[i], parts[i + 1]}}, b);
+    }
+    void symm() {
+        M A = triangle(FULL, order, READ).mirrored(), B = spiked(general(m, n, READ)), C = general(m, n, output);
+        CALL(symm, side, uplo, m, n, alpha, WITH_STEP(A), WITH_STEP(B), beta, WITH_STEP(C));
+        expect(C, a, {sided(A, B)}, b);
+    }
+    void syrk() {
+        M A = general(n, k, READ, op), C = triangle(FULL, n, output);
+        CALL(syrk, uplo, op, n, k, alpha, WITH_STEP(A), beta, WITH_STEP(C));
+        expect(C, a, {OUTER(A, A)}, b);
+    }
+    void syr2k() {
+        M A = general(n, k, READ, op), B = general(n, k, READ, op), C = triangle(FULL, n, output);
+        CALL(syr2k, uplo, op, n, k, alpha, WITH_STEP(A), WITH_STEP(B), beta, WITH_STEP(C));
+        expect(C, a, BOTH_WAYS(A, B), b);
+    }
+    void trmm() {
+        bool is_in_place = other;
+        M A = triangle(FULL, order, READ, diag).flipped(op), B = general(m, n, READ | (is_in_place ? WRITE : 0));
+        M C = is_in_place ? B : general(m, n, WRITE);
+        CALL(trmm, side, uplo, op, diag, m, n, alpha, WITH_STEP(A), WITH_STEP(B), WITH_STEP(C));
+        expect(C, a, {sided(A, B)}, 0);
+    }
+    void trsm() {
+        M A = solvable(FULL, order, READ), B = general(m, n, READ | WRITE);
+        auto solved = pose(B, sided(A, B), a);
+        CALL(trsm, side, uplo, op, diag, m, n, alpha, WITH_STEP(A), WITH_STEP(B));
+        solved();
+    }
+    void geam() {
+        bool is_in_place = !other && diag;
+        M A = general(m, n, spared, op), B = general(m, n, (b ? READ : 0) | (is_in_place ? WRITE : 0), other);
+        M C = is_in_place ? B : general(m, n, WRITE);
+        CALL(geam, op, other, m, n, alpha, WITH_STEP(A), beta, WITH_STEP(B), WITH_STEP(C));
+        C.each([&](int i, int j, double &value) { value = (a ? a * *A(i, j) : 0) + (b ? b * *B(i, j) : 0); });
+    }
+};
+
+template <class T> int failures(const char *plug_in, int trials) {
+#define ROW(name) {#name, &Trial<T>::name}
+    static const std::pair<const char *, void (Trial<T>::*)()> routines[] = {
+        ROW(axpy), ROW(copy), ROW(swap), ROW(scal), ROW(rot), ROW(rotm), ROW(dot), ROW(norms),
+        ROW(gemv), ROW(gbmv), ROW(symv), ROW(sbmv), ROW(spmv), ROW(trmv), ROW(tbmv), ROW(tpmv), ROW(trsv), ROW(tbsv), ROW(tpsv),
+        ROW(ger), ROW(syr), ROW(spr), ROW(syr2), ROW(spr2),
+        ROW(gemm), ROW(gemmStridedBatched), ROW(gemmBatched), ROW(symm), ROW(syrk), ROW(syr2k), ROW(trmm), ROW(trsm), ROW(geam)};
+    int count = !Owned<T>::watch(plug_in);
+    for (auto [name, run] : routines)
+        for (int i = 0; i < trials; i++) {
+            Trial<T> t;
+            (t.*run)();
+            if (t.passed()) continue;
+            count++;
+            printf(": %c%s m=%d n=%d k=%d length=%d band=%d,%d inc=%d,%d uplo=%d op=%d,%d side=%d diag=%d on_device=%d infinity=%d alpha=%g beta=%g\n",
+                   sizeof(T) == 4 ? 'S' : 'D', name, t.m, t.n, t.k, t.length, t.below, t.above, t.incx, t.incy, t.uplo, t.op, t.other, t.side,
+                   t.diag, t.on_device, t.has_infinity, t.a, t.b);
+        }
+    return count;
 }
 
 __global__ void fill(float *values, float value) { values[threadIdx.x] = value; }
 
-static void streams_scalars_and_mistakes() {
-    using T = float;
-    float *x, host[4] = {0}, one = 1;
+static bool keeps_to_its_stream() {
+    float *x, host[4] = {0};
     cudaStream_t stream;
     cudaMalloc(&x, 66 * sizeof *x);
     cudaStreamCreate(&stream);
     cublasSetStream(h, stream);
     cublasSetPointerMode(h, CUBLAS_POINTER_MODE_DEVICE);
     fill<<<1, 66>>>(x, 3); // the legacy stream comes before and after
-    CALL(scal, 64, x + 64, x, 1);
-    CALL(asum, 64, x, 1, x + 65);
-    EXPECT(!cublasGetVector(2, sizeof *x, x + 64, 1, host, 2) && host[0] == 3 && host[2] == 576);
+    return !cublasSscal(h, 64, x + 64, x, 1) && !cublasSasum(h, 64, x, 1, x + 65) &&
+           !cublasGetVector(2, sizeof *x, x + 64, 1, host, 2) && host[0] == 3 && host[2] == 576;
+}
+
+// NVIDIA's would crash or fault on the first three, and has the last.
+static bool refuses_by_name() {
+    float *x, host[4] = {0}, one = 1;
+    cudaMalloc(&x, 66 * sizeof *x);
     cublasSetPointerMode(h, CUBLAS_POINTER_MODE_HOST);
-    EXPECT(cublasSscal(h, 4, x, x, 1) == CUBLAS_STATUS_INVALID_VALUE);
-    EXPECT(cublasSscal(h, 4, &one, host, 1) == CUBLAS_STATUS_INVALID_VALUE);
-    EXPECT(cublasSscal(h, 67, &one, x, 1) == CUBLAS_STATUS_INVALID_VALUE);
-    EXPECT(cublasSger(h, 4, 4, &one, x, 1, x, 1, x, 3) == CUBLAS_STATUS_INVALID_VALUE);
-    EXPECT(cublasSscal(nullptr, 4, &one, x, 1) == CUBLAS_STATUS_NOT_INITIALIZED);
-    EXPECT(cublasCsscal(h, 4, &one, (cuComplex *)x, 1) == CUBLAS_STATUS_NOT_SUPPORTED);
+    return cublasSscal(h, 4, x, x, 1) == CUBLAS_STATUS_INVALID_VALUE && cublasSscal(h, 4, &one, host, 1) == CUBLAS_STATUS_INVALID_VALUE &&
+           cublasSscal(h, 67, &one, x, 1) == CUBLAS_STATUS_INVALID_VALUE && cublasCsscal(h, 4, &one, (cuComplex *)x, 1) == CUBLAS_STATUS_NOT_SUPPORTED;
 }
 
-template <class T> void all() {
-    level1<T>(1, 1);
-    level1<T>(3, -2);
-    rotations<T>();
-    for (int variant = 0; variant < 8; variant++) level2<T>(variant), level3<T>(variant);
-}
-
-int main() {
+int main(int argc, char **argv) {
     if (cublasCreate(&h)) return 1;
-    all<float>();
-    all<double>();
-    streams_scalars_and_mistakes();
-    printf("%d failures\n", failures + cublasDestroy(h));
+    const char *plug_in = argc > 1 && *argv[1] ? argv[1] : nullptr;
+    int trials = argc > 2 ? atoi(argv[2]) : 40, count = failures<float>(plug_in, trials);
+    count += failures<double>(plug_in, trials);
+    count += !keeps_to_its_stream();
+    count += plug_in && !refuses_by_name();
+    printf("%d failures\n", count + cublasDestroy(h));
 }

@@ -96,13 +96,24 @@ class Libraries(ClientTest):
         self.assertIn("in place of NVIDIA's", self.done.stderr)
         self.assertNotIn("clFFT", self.done.stderr)
 
+    def check_watched(self, source, flags):
+        self.execute("cc", "-shared", "-fPIC", "-O2", f"-I{SOURCE}", HERE / "watch.c", "-o", "watch.so", LD_PRELOAD="")
+        program = self.build("nvcc", HERE / source, f"-O1 -arch=sm_90 {flags}")
+        self.check("0 failures\n", "--mode=functional", "--plugin=./watch.so", program, "./watch.so")
+        self.assertNotIn("warning", self.done.stderr)
+
     def test_each_routine_of_cublas(self):
-        self.check("0 failures\n", "--mode=functional", self.build("nvcc", HERE / "blas.cu", "-arch=sm_90 -lcublas"))
-        for message in "does not implement cublasCsscal_v2", "it needs m >= 0", "is not memory that the GPU can reach":
+        self.check_watched("blas.cu", "-lcublas")
+        for message in "does not implement cublasCsscal_v2", "is not memory that the GPU can reach":
             self.assertIn(message, self.done.stderr)
 
+    def test_cublas_at_the_edges_does_what_nvidias_does(self):
+        program = self.build("nvcc", HERE / "blas_edges.cu", "-lcublas")
+        self.check((HERE / "h100-output" / "blas_edges.txt").read_text(), "--mode=functional", program)
+        self.assertIn("it needs m >= 0", self.done.stderr)
+
     def test_each_transform_of_cufft(self):
-        self.check("0 failures\n", "--mode=functional", self.build("nvcc", HERE / "fft.cu", "-lcufft"))
+        self.check_watched("fft.cu", "-lcufft")
 
 
 class Python(ClientTest):

@@ -1,8 +1,8 @@
-// Each type of transform against its definition, on the host.
+// Each type of transform against its definition, on only the elements that it owns. `fft [PLUG-IN]`; see owned.cuh.
+#include "owned.cuh"
+
 #include <complex>
-#include <cstdio>
 #include <cufft.h>
-#include <vector>
 
 using Complex = std::complex<double>;
 static int failures;
@@ -22,7 +22,7 @@ static std::vector<Complex> transformed(std::vector<Complex> values, const std::
 }
 
 // One side of a transform.
-template <class T> struct Side {
+struct Side {
     std::vector<int> sizes, embedding;
     int stride, distance, width, kept;
     Side(std::vector<int> sizes, Layout layout, bool is_real, bool is_half)
@@ -33,73 +33,89 @@ template <class T> struct Side {
         distance = stride;
         for (int &size : embedding) distance *= size += layout == ADVANCED;
     }
-    // NULL for an element that is not stored.
-    T *at(T *data, size_t i) {
-        if (int(i % sizes.back()) >= kept) return nullptr;
-        size_t place = 0;
-        for (size_t axis = sizes.size(), step = stride; axis--; i /= sizes[axis], step *= embedding[axis]) place += i % sizes[axis] * step;
-        return data + width * (place + i * distance);
-    }
-    bool holds(T *data, const std::vector<Complex> &want, double scale, double size) {
-        cudaDeviceSynchronize();
-        for (size_t i = 0; i < want.size(); i++) {
-            T *got = at(data, i);
-            if (got && !(abs(Complex(got[0], width > 1 ? got[1] : 0) - scale * want[i]) < (sizeof(T) == 4 ? 1e-5 : 1e-13) * size)) return false;
+    // Visits each real number that is stored, with its place.
+    template <class Action> void each(const std::vector<Complex> &values, Action action) {
+        for (size_t i = 0; i < values.size(); i++) {
+            size_t place = 0, rest = i;
+            for (size_t axis = sizes.size(), step = stride; axis--; rest /= sizes[axis], step *= embedding[axis]) place += rest % sizes[axis] * step;
+            for (int part = 0; int(i % sizes.back()) < kept && part < width; part++)
+                action(width * (place + rest * distance) + part, part ? values[i].imag() : values[i].real());
         }
-        return true;
     }
 };
 
-template <class T> void check(std::vector<int> sizes, int batches, bool is_real, Layout layout) {
+template <class T> void check(std::vector<int> sizes, int batches, bool is_real, Layout layout, double scale = 1) {
     constexpr bool single = sizeof(T) == 4;
-    Side<T> time(sizes, layout, is_real, false), frequency(sizes, layout, false, is_real);
-    size_t count = 1, bytes = 2 * sizeof(T) * batches * std::max(time.distance, frequency.distance);
+    Side time(sizes, layout, is_real, false), frequency(sizes, layout, false, is_real);
+    size_t count = 1;
     for (int size : sizes) count *= size;
-    T *in, *out;
-    cudaMallocManaged(&in, bytes);
-    cudaMallocManaged(&out, bytes);
-    if (layout == IN_PLACE) out = in;
     std::vector<Complex> values(count * batches);
-    for (size_t i = 0; i < values.size(); i++) {
-        values[i] = {rand() % 256 / 128.0 - 1, is_real ? 0 : rand() % 256 / 128.0 - 1};
-        for (int part = 0; part < time.width; part++) time.at(in, i)[part] = part ? values[i].imag() : values[i].real();
-    }
-    auto plan = [&](Side<T> &from, Side<T> &to, cufftType type) {
-        cufftHandle made;
-        EXPECT(!cufftPlanMany(&made, sizes.size(), sizes.data(), layout == ADVANCED ? from.embedding.data() : nullptr, from.stride, from.distance,
+    for (Complex &value : values) value = scale * Complex(rand() % 256 / 128.0 - 1, is_real ? 0 : rand() % 256 / 128.0 - 1);
+    std::vector<Complex> spectrum = transformed(values, sizes);
+    for (bool is_back : {false, true}) {
+        Side &from = is_back ? frequency : time, &to = is_back ? time : frequency;
+        Owned<T> input(batches % 2 * 2), other(layout == ADVANCED ? 2 : 0), &output = layout == IN_PLACE ? input : other;
+        int spoils = is_real && is_back ? WRITE | SPOIL : 0; // NVIDIA's does that to its input
+        to.each(values, [&](long place, double) { output.own(place, WRITE, 0); });
+        from.each(is_back ? spectrum : values, [&](long place, double value) { input.own(place, (layout == IN_PLACE ? READ_WRITE : READ) | spoils, value); });
+        T *in = input.upload(), *out = layout == IN_PLACE ? in : other.upload();
+
+        cufftHandle plan;
+        cufftType type = !is_real ? single ? CUFFT_C2C : CUFFT_Z2Z : is_back ? single ? CUFFT_C2R : CUFFT_Z2D : single ? CUFFT_R2C : CUFFT_D2Z;
+        int before = failures, direction = is_back ? CUFFT_INVERSE : CUFFT_FORWARD;
+        EXPECT(!cufftPlanMany(&plan, sizes.size(), sizes.data(), layout == ADVANCED ? from.embedding.data() : nullptr, from.stride, from.distance,
                               layout == ADVANCED ? to.embedding.data() : nullptr, to.stride, to.distance, type, batches));
-        return made;
-    };
-    cufftHandle there = plan(time, frequency, is_real ? single ? CUFFT_R2C : CUFFT_D2Z : single ? CUFFT_C2C : CUFFT_Z2Z);
-    cufftHandle back = plan(frequency, time, is_real ? single ? CUFFT_C2R : CUFFT_Z2D : single ? CUFFT_C2C : CUFFT_Z2Z);
-    int before = failures;
-    if constexpr (single)
-        EXPECT(!(is_real ? cufftExecR2C(there, in, (float2 *)out) : cufftExecC2C(there, (float2 *)in, (float2 *)out, CUFFT_FORWARD)));
-    else
-        EXPECT(!(is_real ? cufftExecD2Z(there, in, (double2 *)out) : cufftExecZ2Z(there, (double2 *)in, (double2 *)out, CUFFT_FORWARD)));
-    EXPECT(frequency.holds(out, transformed(values, sizes), 1, sqrt(count)));
-    if constexpr (single)
-        EXPECT(!(is_real ? cufftExecC2R(back, (float2 *)out, in) : cufftExecC2C(back, (float2 *)out, (float2 *)in, CUFFT_INVERSE)));
-    else
-        EXPECT(!(is_real ? cufftExecZ2D(back, (double2 *)out, in) : cufftExecZ2Z(back, (double2 *)out, (double2 *)in, CUFFT_INVERSE)));
-    EXPECT(time.holds(in, values, count, count));
-    EXPECT(!cufftDestroy(there) && !cufftDestroy(back));
-    if (failures > before) printf("  with %zu elements, single %d, real %d, layout %d\n", count, single, is_real, layout);
+        if constexpr (single)
+            EXPECT(!(!is_real ? cufftExecC2C(plan, (float2 *)in, (float2 *)out, direction)
+                     : is_back ? cufftExecC2R(plan, (float2 *)in, out) : cufftExecR2C(plan, in, (float2 *)out)));
+        else
+            EXPECT(!(!is_real ? cufftExecZ2Z(plan, (double2 *)in, (double2 *)out, direction)
+                     : is_back ? cufftExecZ2D(plan, (double2 *)in, out) : cufftExecD2Z(plan, in, (double2 *)out)));
+        to.each(is_back ? values : spectrum, [&](long place, double value) {
+            output[place] = is_back ? value * count : value;
+            output.rights[output.lead + place] &= ~SPOIL;
+        });
+        EXPECT(output.holds((single ? 1e-5 : 1e-13) * scale * (is_back ? count : sqrt(count))) && (layout == IN_PLACE || input.holds(0)));
+        EXPECT(!cufftDestroy(plan));
+        if (failures > before) printf("  with %zu elements, single %d, real %d, back %d, layout %d\n", count, single, is_real, is_back, layout);
+    }
 }
 
-int main() {
-    const std::vector<int> shapes[] = {{64}, {105}, {17}, {1}, {8, 12}, {1, 30}, {19, 6}, {4, 6, 5}};
-    for (auto &sizes : shapes)
-        for (int variant = 0; variant < 6; variant++) {
-            check<float>(sizes, 3, variant % 2, Layout(variant / 2));
-            check<double>(sizes, 2, variant % 2, Layout(variant / 2));
-        }
-    check<float>({8192}, 1, false, IN_PLACE);
-
+static void mistakes() {
     cufftHandle plan;
-    float2 host[8];
-    EXPECT(cufftPlan1d(&plan, 0, CUFFT_C2C, 1) == CUFFT_INVALID_SIZE);
-    EXPECT(!cufftPlan1d(&plan, 8, CUFFT_C2C, 1) && cufftExecC2C(plan, host, host, CUFFT_FORWARD) == CUFFT_INVALID_VALUE);
-    EXPECT(!cufftDestroy(plan) && cufftExecC2C(plan, host, host, CUFFT_FORWARD) == CUFFT_INVALID_PLAN);
+    float2 *data;
+    int n = 8;
+    size_t bytes;
+    cudaMalloc(&data, 4096);
+    auto many = [&](int rank, int *inembed, int istride, int idist, int *onembed, int batch) {
+        return cufftPlanMany(&plan, rank, &n, inembed, istride, idist, onembed, 1, n, CUFFT_C2C, batch);
+    };
+    EXPECT(cufftPlan1d(&plan, 0, CUFFT_C2C, 1) == CUFFT_INVALID_SIZE && cufftPlan1d(&plan, n, CUFFT_C2C, 0) == CUFFT_INVALID_SIZE);
+    EXPECT(cufftPlan1d(&plan, n, cufftType(7), 1) == CUFFT_INVALID_TYPE);
+    for (cufftResult result : {many(0, nullptr, 1, 0, nullptr, 1), many(1, &n, 0, n, &n, 2), many(1, &n, 1, 0, &n, 2), many(1, &n, 1, -n, &n, 1),
+                               many(1, &n, 2, 9, nullptr, 2), many(1, nullptr, 2, 9, &n, 2)})
+        EXPECT(result == CUFFT_INVALID_VALUE);
+    EXPECT(!many(1, nullptr, 0, -1, nullptr, 2) && cufftExecC2C(plan, data, data, 0) == CUFFT_INVALID_VALUE);
+    EXPECT(cufftMakePlan1d(plan, 2, CUFFT_C2C, 1, &bytes) == CUFFT_INVALID_PLAN);
+    EXPECT(!cufftDestroy(plan) && cufftExecC2C(plan, data, data, CUFFT_FORWARD) == CUFFT_INVALID_PLAN);
+    EXPECT(!cufftCreate(&plan) && cufftExecC2C(plan, data, data, CUFFT_FORWARD) == CUFFT_INVALID_PLAN && cufftGetSize(plan, &bytes) == CUFFT_INVALID_PLAN);
+}
+
+int main(int argc, char **argv) {
+    const char *plug_in = argc > 1 ? argv[1] : nullptr;
+    const std::vector<int> shapes[] = {{64}, {105}, {17}, {1}, {8, 12}, {1, 30}, {6, 1}, {19, 6}, {4, 6, 5}};
+    cudaFree(nullptr);
+    EXPECT(Owned<float>::watch(plug_in));
+    for (auto &sizes : shapes)
+        for (int variant = 0; variant < 6; variant++) check<float>(sizes, 3 - variant / 2 % 2, variant % 2, Layout(variant / 2));
+    check<float>({8192}, 1, false, IN_PLACE);
+    for (double scale : {0x1p112, 0x1p-126}) check<float>({64}, 2, false, BASIC, scale), check<float>({17}, 3, true, BASIC, scale);
+    EXPECT(Owned<double>::watch(plug_in));
+    for (auto &sizes : shapes)
+        for (int variant = 0; variant < 6; variant++) check<double>(sizes, 2 + variant / 2 % 2, variant % 2, Layout(variant / 2));
+    mistakes();
+    cufftHandle plan;
+    float2 host[8]; // NVIDIA's would fault
+    EXPECT(!plug_in || (!cufftPlan1d(&plan, 8, CUFFT_C2C, 1) && cufftExecC2C(plan, host, host, CUFFT_FORWARD) == CUFFT_INVALID_VALUE));
     printf("%d failures\n", failures);
 }
