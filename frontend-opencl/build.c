@@ -13,6 +13,10 @@ struct job {
     const cl_program *inputs; // headers, or what is linked
     const char **header_names;
 
+    struct options parsed;
+    bool is_understood;
+    struct reason why_not;
+
     // The last request and its result, which the next device can often use too.
     struct bundle request, reply;
     char *log;
@@ -37,8 +41,7 @@ static bool take_bitcode(cl_program program, cl_device_id device, struct bundle 
 static struct bundle make_request(const struct job *job, cl_program program, cl_device_id device) {
     struct bundle request = {0};
     bundle_add_text(&request, PART_ACTION, program->source ? job->action : ACTION_LINK);
-    // Building an object or a library is a link, for which the options of compilation come too late.
-    bundle_add_text(&request, PART_OPTIONS, program->source || program->linked ? job->options : "");
+    bundle_add_text(&request, PART_OPTIONS, job->options); // building an object or a library is a link
     if (program->source) bundle_add(&request, PART_SOURCE, program->source, program->source_size);
     if (!program->source) take_bitcode(program, device, &request);
     for (cl_uint i = 0; i < job->input_count; i++) {
@@ -60,10 +63,16 @@ static void forget_result(struct job *job) {
 
 static cl_int make_binary(struct job *job, cl_program program, cl_device_id device, struct build *result) {
     const struct bundle *given = &build_for(program, device)->binary;
-    if (!program->source && binary_type(given) == CL_PROGRAM_BINARY_TYPE_EXECUTABLE) {
-        bundle_parse(&result->binary, given->bytes.items, given->bytes.count);
+    // A binary outlives a build that fails.
+    if (!program->source) bundle_parse(&result->binary, given->bytes.items, given->bytes.count);
+    // Only ptxas's options are in time for an executable. As in NVIDIA's driver, the others may be anything.
+    if (binary_type(&result->binary) == CL_PROGRAM_BINARY_TYPE_EXECUTABLE) {
         result->log = must_strdup("");
         return CL_SUCCESS;
+    }
+    if (!job->is_understood) {
+        result->log = must_format("error: %s\n", job->why_not.text);
+        return job->bad_options;
     }
     struct bundle request = make_request(job, program, device);
     if (job->log && request.bytes.count == job->request.bytes.count &&
@@ -75,21 +84,27 @@ static cl_int make_binary(struct job *job, cl_program program, cl_device_id devi
         job->log = compiler_run(&request, &job->reply);
     }
     result->log = must_strdup(job->log);
-    REQUIRE(!bundle_says(&job->reply, PART_OUTCOME, OUTCOME_BAD_OPTIONS), job->bad_options);
     struct part binary = bundle_find(&job->reply, PART_BINARY);
     REQUIRE(bundle_says(&job->reply, PART_OUTCOME, OUTCOME_DONE), job->failure);
+    bundle_free(&result->binary);
     return bundle_parse(&result->binary, binary.bytes, binary.size) ? CL_SUCCESS : job->failure;
 }
 
 static cl_int load_binary(const struct job *job, cl_device_id device, struct build *result) {
     if (binary_type(&result->binary) != CL_PROGRAM_BINARY_TYPE_EXECUTABLE) return CL_SUCCESS;
     struct reason why;
-    result->executable = executable_load(device, &result->binary, &why);
-    if (result->executable) return CL_SUCCESS;
-    char *log = must_format("%serror: %s\n", result->log, why.text);
-    free(result->log);
-    result->log = log;
-    return job->failure;
+    result->executable = executable_load(device, &result->binary, &job->parsed, &why);
+    char *earlier = result->log;
+    size_t size;
+    FILE *log = open_memstream(&result->log, &size);
+    fputs(earlier, log);
+    if (!result->executable)
+        fprintf(log, "error: %s\n", why.text);
+    else if (job->parsed.flags & OPTION_VERBOSE)
+        executable_report(result->executable, log);
+    fclose(log);
+    free(earlier);
+    return result->executable ? CL_SUCCESS : job->failure;
 }
 
 static cl_int run_on_device(struct job *job, cl_program program, cl_device_id device) {
@@ -125,12 +140,16 @@ static cl_int run(struct job job, cl_program program, struct device_list devices
                   void *user_data) {
     REQUIRE(claim(program, devices), CL_INVALID_OPERATION);
     if (!job.options) job.options = "";
+    job.is_understood = options_parse(job.options, program->linked, &job.parsed, &job.why_not);
+    // Such a link gives no program, and so no log.
+    if (!job.is_understood && program->linked) say_error("clLinkProgram fails: %s", job.why_not.text);
     cl_int status = CL_SUCCESS;
     for (cl_uint i = 0; i < devices.count; i++) {
         cl_int on_device = run_on_device(&job, program, devices.items[i]);
         if (!status) status = on_device;
     }
     forget_result(&job);
+    options_free(&job.parsed);
     if (listener) listener(program, user_data);
     return status;
 }

@@ -53,23 +53,28 @@ static bool read_signature(json_t *entry, struct signature *signature) {
     return true;
 }
 
-static bool load(struct executable *executable, cl_device_id device, const struct bundle *binary, struct reason *why) {
+static bool load(struct executable *executable, cl_device_id device, const struct bundle *binary,
+                 const struct options *options, struct reason *why) {
     struct part table = bundle_find(binary, PART_KERNELS), ptx = bundle_find(binary, PART_PTX);
     executable->table = table.name ? json_loadb(table.bytes, table.size, 0, NULL) : NULL;
     bool sound = ptx.name && json_is_array(executable->table);
     for (size_t i = 0; sound && i < json_array_size(executable->table); i++)
         sound = read_signature(json_array_get(executable->table, i), array_add(&executable->kernels));
     if (!sound) return because(why, "the binary is damaged; build the program from its source");
-    struct tw_ptx unit = {ptx.bytes, ptx.size, "the OpenCL program"};
-    if (tw_module_load(device->gpu, &unit, 1, &executable->module, why) != TW_OK) return false;
+    char *text = options_add_to_ptx(options, ptx.bytes, ptx.size);
+    struct tw_ptx unit = {text, strlen(text), "the OpenCL program"};
+    enum tw_status status = tw_module_load(device->gpu, &unit, 1, &executable->module, why);
+    free(text);
+    if (status != TW_OK) return false;
     struct part source = bundle_find(binary, PART_SOURCE);
     if (source.name) tw_module_set_source(executable->module, source.bytes, source.size);
     return true;
 }
 
-struct executable *executable_load(cl_device_id device, const struct bundle *binary, struct reason *why) {
+struct executable *executable_load(cl_device_id device, const struct bundle *binary, const struct options *options,
+                                   struct reason *why) {
     struct executable *executable = object_create(sizeof *executable, EXECUTABLE, NULL, destroy_executable);
-    struct executable *loaded = load(executable, device, binary, why) ? hold(executable) : NULL;
+    struct executable *loaded = load(executable, device, binary, options, why) ? hold(executable) : NULL;
     object_release(executable, EXECUTABLE);
     return loaded;
 }
@@ -78,4 +83,21 @@ const struct signature *executable_find(const struct executable *executable, con
     for (size_t i = 0; i < executable->kernels.count; i++)
         if (!strcmp(executable->kernels.items[i].name, name)) return &executable->kernels.items[i];
     return NULL;
+}
+
+void executable_report(const struct executable *executable, FILE *log) {
+    array_each (signature, &executable->kernels) {
+        struct tw_kernel *kernel;
+        struct reason why;
+        if (tw_module_kernel(executable->module, signature->name, &kernel, &why) != TW_OK) {
+            fprintf(log, "warning: %s\n", why.text);
+            continue;
+        }
+        const struct tw_kernel_info *info = tw_kernel_info(kernel);
+        fprintf(log,
+                "ptxas info    : Function properties for %s\n"
+                "ptxas         .     %u bytes stack frame\n"
+                "ptxas info    : Used %u registers, %u bytes smem\n",
+                info->name, info->local_bytes, info->registers, info->shared_bytes);
+    }
 }

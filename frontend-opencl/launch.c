@@ -82,9 +82,9 @@ static cl_int shape_launch(cl_kernel kernel, cl_device_id device, struct range r
     launch->driver_chose_block = !range.local && !required[0];
     if (launch->driver_chose_block) choose_group(global, MIN(most, CHOSEN_GROUP_THREADS), local);
 
+    REQUIRE(local[0] * local[1] * local[2] <= most, CL_INVALID_WORK_GROUP_SIZE);
     for (int i = 0; i < 3; i++)
         REQUIRE(local[i] <= (i == 2 ? MAX_GROUP_DEPTH : device->config->block_max_threads), CL_INVALID_WORK_ITEM_SIZE);
-    REQUIRE(local[0] * local[1] * local[2] <= most, CL_INVALID_WORK_GROUP_SIZE);
     for (int i = 0; i < 3; i++) {
         REQUIRE(local[i] && global[i] % local[i] == 0, CL_INVALID_WORK_GROUP_SIZE);
         REQUIRE(!required[0] || local[i] == required[i], CL_INVALID_WORK_GROUP_SIZE);

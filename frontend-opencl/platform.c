@@ -29,7 +29,8 @@ cl_int devices_of_type(cl_device_type type, struct device_list *devices) {
 }
 
 cl_int answer_extensions(struct query query, bool with_versions) {
-#define EXTENSIONS(X) X(cl_khr_icd) KERNEL_EXTENSIONS(X) X(cl_nv_device_attribute_query)
+#define EXTENSIONS(X)                                                                                                  \
+    X(cl_khr_icd) KERNEL_EXTENSIONS(X) X(cl_nv_compiler_options) X(cl_nv_device_attribute_query) X(cl_nv_pragma_unroll)
 #define WITH_VERSION(name) {CL_MAKE_VERSION(1, 0, 0), #name},
 #define WITH_SPACE(name) " " #name
     if (with_versions) return ANSWER(query, cl_name_version, EXTENSIONS(WITH_VERSION));

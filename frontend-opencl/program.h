@@ -3,6 +3,7 @@
 
 #include "frontend-opencl/bundle.h"
 #include "frontend-opencl/context.h"
+#include "frontend-opencl/options.h"
 
 #include <jansson.h>
 
@@ -79,7 +80,10 @@ cl_int choose_devices(struct device_list all, cl_uint count, const cl_device_id 
 // executable.c
 
 // Gives a hold, or NULL and the reason.
-struct executable *executable_load(cl_device_id device, const struct bundle *binary, struct reason *why);
+struct executable *executable_load(cl_device_id device, const struct bundle *binary, const struct options *options,
+                                   struct reason *why);
+// Writes what each kernel takes of the GPU, in the words of ptxas, which programs look for.
+void executable_report(const struct executable *executable, FILE *log);
 const struct signature *executable_find(const struct executable *executable, const char *name);
 
 // launch.c

@@ -18,7 +18,6 @@
 // A reply:
 #define PART_OUTCOME "outcome"
 #define OUTCOME_DONE "done"
-#define OUTCOME_BAD_OPTIONS "bad options"
 #define OUTCOME_FAILED "failed"
 #define PART_BINARY "binary"
 #define PART_PATH "path" // one that the compiler looked at; its fingerprint is the next part

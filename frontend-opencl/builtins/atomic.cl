@@ -1,6 +1,9 @@
 // OpenCL C 1's atomics order nothing, so each is one instruction, without the fences that libclc's bring.
 #include "builtins.h"
 
+// A pointer to private memory is a generic address, and has the generic pointer's name to the linker.
+#define GENERIC private
+
 #define FETCH(prefix, space, type, name, operation)                                                                    \
     BUILTIN type prefix##name(volatile space type *p, type value) {                                                    \
         return __atomic_##operation(p, value, __ATOMIC_RELAXED);                                                       \
@@ -21,7 +24,8 @@
         __atomic_compare_exchange_n(p, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);                   \
         return expected;                                                                                               \
     }
-#define ATOMICS(prefix, type) ATOMICS_IN(prefix, global, type) ATOMICS_IN(prefix, local, type)
+#define ATOMICS(prefix, type)                                                                                          \
+    ATOMICS_IN(prefix, global, type) ATOMICS_IN(prefix, local, type) ATOMICS_IN(prefix, GENERIC, type)
 
 ATOMICS(atomic_, int)
 ATOMICS(atomic_, uint)
@@ -67,21 +71,22 @@ BUILTIN float atomic_xchg(volatile local float *p, float value) {
 #define RELAXED(space, in_ptx, bits, width, constraint)                                                                \
     HELPER bits relaxed_load(volatile space bits *p) {                                                                 \
         bits value;                                                                                                    \
-        __asm__ volatile("ld.relaxed.gpu." in_ptx width " %0, [%1];"                                                   \
+        __asm__ volatile("ld.relaxed.gpu" in_ptx width " %0, [%1];"                                                    \
                          : "=" constraint(value)                                                                       \
                          : "l"((ulong)p)                                                                               \
                          : "memory");                                                                                  \
         return value;                                                                                                  \
     }                                                                                                                  \
     HELPER void relaxed_store(volatile space bits *p, bits value) {                                                    \
-        __asm__ volatile("st.relaxed.gpu." in_ptx width " [%0], %1;" ::"l"((ulong)p), constraint(value) : "memory");   \
+        __asm__ volatile("st.relaxed.gpu" in_ptx width " [%0], %1;" ::"l"((ulong)p), constraint(value) : "memory");    \
     }
 #define RELAXED_IN(space, in_ptx)                                                                                      \
     RELAXED(space, in_ptx, int, ".b32", "r")                                                                           \
-    RELAXED(space, in_ptx, uint, ".b32", "r") RELAXED(space, in_ptx, long, ".b64", "l")                                \
-        RELAXED(space, in_ptx, ulong, ".b64", "l")
-RELAXED_IN(global, "global")
-RELAXED_IN(local, "shared")
+    RELAXED(space, in_ptx, uint, ".b32", "r")                                                                          \
+    RELAXED(space, in_ptx, long, ".b64", "l") RELAXED(space, in_ptx, ulong, ".b64", "l")
+RELAXED_IN(global, ".global")
+RELAXED_IN(local, ".shared")
+RELAXED_IN(GENERIC, "")
 
 #define ANY_TYPE_IN(space, type, bits)                                                                                 \
     BUILTIN void atomic_init(volatile space atomic_##type *p, type value) { *(volatile space type *)p = value; }       \
@@ -118,3 +123,4 @@ RELAXED_IN(local, "shared")
 
 ALL_TYPES_IN(global)
 ALL_TYPES_IN(local)
+ALL_TYPES_IN(GENERIC)

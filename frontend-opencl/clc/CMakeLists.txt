@@ -21,6 +21,7 @@ target_compile_definitions(tw-opencl PRIVATE LLVM_LIBRARIES="${LLVM_LIBRARY}","$
 
 set(resources ${TWINWARP_LIB}/opencl)
 configure_file(${llvm}/lib/clang/${llvm_major}/include/opencl-c-base.h ${resources}/opencl-c-base.h COPYONLY)
+configure_file(prelude.h ${resources}/twinwarp-prelude.h COPYONLY)
 
 file(GLOB builtins CONFIGURE_DEPENDS ../builtins/*.cl)
 file(GLOB builtin_headers CONFIGURE_DEPENDS ../builtins/*.h)
@@ -48,7 +49,8 @@ add_custom_command(
 # LLVM is not built for sanitizers, and its headers change their layout under them, so this program has none.
 file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
 file(GLOB base_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/base/*.c)
-add_executable(twinwarp-clc ${sources} ../bundle.c ../protocol.c ${base_sources} ${resources}/builtins.bc)
+add_executable(twinwarp-clc ${sources} ../bundle.c ../options.c ../protocol.c ${base_sources}
+               ${resources}/builtins.bc)
 target_include_directories(twinwarp-clc SYSTEM PRIVATE ${CLANG_HEADERS})
 target_compile_features(twinwarp-clc PRIVATE cxx_std_17)
 target_compile_options(twinwarp-clc PRIVATE -fno-sanitize=all $<$<COMPILE_LANGUAGE:CXX>:-O0>)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <llvm-c/Types.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #ifdef __cplusplus
@@ -13,10 +14,23 @@ struct source_file {
     size_t size;
 };
 
-// Runs clang's front end with cc1 arguments. The files lie over the real ones; `will_read` hears of each real path
-// before clang looks at it. NULL after an error.
-LLVMModuleRef run_clang(LLVMContextRef context, const char *const *arguments, size_t argument_count,
-                        const struct source_file *files, size_t file_count, void (*will_read)(const char *path));
+struct source {
+    LLVMContextRef context;
+    const char *name;                // of the file to compile
+    const struct source_file *files; // they lie over the real ones
+    size_t file_count;
+    void (*will_read)(const char *path); // hears of each real path before clang looks at it
+};
+
+struct translation {
+    LLVMModuleRef module; // NULL after an error
+    char *log;
+    bool breaks_language;     // an error is more than a warning made fatal
+    bool has_error_directive; // the program reached an #error
+};
+
+// Runs clang's front end with cc1 arguments.
+struct translation run_clang(const char *const *arguments, size_t argument_count, const struct source *source);
 // A new string: the name of a function as the user wrote it.
 char *demangle(const char *name);
 

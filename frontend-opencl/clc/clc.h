@@ -2,7 +2,8 @@
 // for one request, so it frees nothing. Whatever it prints on stderr is the build log.
 #pragma once
 
-#include "base/array.h"
+#include "frontend-opencl/clc/clang.h"
+#include "frontend-opencl/options.h"
 
 #include <llvm-c/Core.h>
 #include <llvm-c/Support.h>
@@ -13,16 +14,22 @@
 #define TARGET_CPU "sm_70"
 #define TARGET_FEATURES "+ptx78"
 
-struct options {
-    ARRAY(const char *) for_clang;
-    bool unoptimized, relaxed_math, create_library;
-};
+// A file of the installation.
+const char *resource_path(const char *name);
+// NULL after an error.
+LLVMModuleRef compile(const struct source *source, const struct options *options);
 
-// Reads the options of a build or compilation, or else of a link.
-bool parse_options(const char *text, bool for_link, struct options *options);
+// Does all that options ask of code after clang. It adds to what the options of an earlier step did.
+void apply_options(LLVMModuleRef module, const struct options *options);
+bool is_unoptimized(LLVMValueRef function);
+// Whether all its functions were compiled for ptxas's level 0.
+bool wants_level_zero(LLVMModuleRef module);
+// Whether all its functions flush float denormals.
+bool flushes_denormals(LLVMModuleRef module);
+void set_denormals(LLVMModuleRef module, bool flush);
+// Consumes the modules. NULL after an error.
+LLVMModuleRef link_objects(const LLVMModuleRef *modules, size_t count);
 
-// Gives the float functions whose error -cl-fast-relaxed-math widens to their native_ forms.
-void relax_math(LLVMModuleRef module);
 // Needs variables in registers, and the built-in functions still to be linked.
 void narrow_indices(LLVMModuleRef module);
 // `passes` is a pipeline as LLVM's opt takes it.
@@ -30,14 +37,23 @@ bool run_passes(LLVMModuleRef module, LLVMTargetMachineRef machine, const char *
 bool optimize(LLVMModuleRef module, LLVMTargetMachineRef machine);
 // The kernel table, as JSON.
 char *describe_kernels(LLVMModuleRef module);
+// Gives kernels the directives that bound their registers, from their required sizes and `max_registers` if given.
+void bound_kernels(LLVMModuleRef module, int max_registers);
 // Links the built-in library, optimizes and generates code. NULL if that fails.
-LLVMMemoryBufferRef generate_ptx(LLVMModuleRef module, const char *library_path, bool unoptimized);
+LLVMMemoryBufferRef generate_ptx(LLVMModuleRef module, const char *library_path);
 
 #define SET_LLVM_OPTIONS(...)                                                                                          \
     LLVMParseCommandLineOptions(COUNT_OF(((const char *[]){"", __VA_ARGS__})), (const char *[]){"", __VA_ARGS__}, "")
 
 #define each_function(function, module)                                                                                \
     for (LLVMValueRef function = LLVMGetFirstFunction(module); function; (function) = LLVMGetNextFunction(function))
+#define each_definition(function, module)                                                                              \
+    each_function (function, module)                                                                                   \
+        if (!LLVMIsDeclaration(function))
+
+static inline bool starts_with(const char *text, const char *prefix) { return !strncmp(text, prefix, strlen(prefix)); }
+
+static inline LLVMContextRef context_of(LLVMValueRef value) { return LLVMGetTypeContext(LLVMTypeOf(value)); }
 
 static inline bool is_kernel(LLVMValueRef function) {
     return LLVMGetFunctionCallConv(function) == LLVMPTXKernelCallConv;
@@ -46,3 +62,17 @@ static inline bool is_kernel(LLVMValueRef function) {
 static inline const char *name_of(LLVMValueRef value) { return LLVMGetValueName2(value, &(size_t){0}); }
 
 static inline unsigned attribute_kind(const char *name) { return LLVMGetEnumAttributeKindForName(name, strlen(name)); }
+
+static inline void set_attribute(LLVMValueRef function, const char *name, const char *value) {
+    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                            LLVMCreateStringAttribute(context_of(function), name, strlen(name), value, strlen(value)));
+}
+
+// Gives a function an attribute of LLVM's own, or takes it away.
+static inline void mark(LLVMValueRef function, const char *attribute, bool is_set) {
+    unsigned kind = attribute_kind(attribute);
+    LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, kind);
+    if (is_set)
+        LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                                LLVMCreateEnumAttribute(context_of(function), kind, 0));
+}

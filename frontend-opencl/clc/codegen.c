@@ -1,5 +1,4 @@
 // From the LLVM IR of a whole program to PTX.
-#include "frontend-opencl/clc/clang.h"
 #include "frontend-opencl/clc/clc.h"
 
 #include <llvm-c/BitReader.h>
@@ -9,32 +8,6 @@
 
 // clang makes each kernel a stub that calls its body under this prefix.
 #define KERNEL_BODY "__clang_ocl_kern_imp_"
-#define FLOAT_DENORMALS "denormal-fp-math-f32"
-
-static bool starts_with(const char *text, const char *prefix) { return !strncmp(text, prefix, strlen(prefix)); }
-
-static void rename_callee(LLVMModuleRef module, LLVMValueRef function, const char *name) {
-    LLVMValueRef existing = LLVMGetNamedFunction(module, name);
-    if (existing)
-        LLVMReplaceAllUsesWith(function, existing);
-    else
-        LLVMSetValueName2(function, name, strlen(name));
-}
-
-void relax_math(LLVMModuleRef module) {
-    static const char *const relaxed[] = {"sin", "cos", "tan", "exp", "exp2", "exp10", "log", "log2", "log10", "powr"};
-    each_function (function, module) {
-        for (size_t i = 0; i < COUNT_OF(relaxed) && LLVMIsDeclaration(function); i++) {
-            size_t length = strlen(relaxed[i]);
-            const char *prefix = must_format("_Z%zu%s", length, relaxed[i]);
-            if (!starts_with(name_of(function), prefix)) continue;
-            const char *types = name_of(function) + strlen(prefix);
-            if (strchr(types, 'f'))
-                rename_callee(module, function,
-                              must_format("_Z%zunative_%s%s", length + strlen("native_"), relaxed[i], types));
-        }
-    }
-}
 
 // The linker copies a linkonce definition only if it is used, and reads only those from the file.
 static bool link_library(LLVMModuleRef module, const char *path) {
@@ -56,23 +29,12 @@ static bool link_library(LLVMModuleRef module, const char *path) {
 
 // Leaves only the kernels visible, so that all else can be inlined and dropped.
 static void internalize(LLVMModuleRef module) {
-    LLVMContextRef context = LLVMGetModuleContext(module);
-    LLVMAttributeRef always_inline = LLVMCreateEnumAttribute(context, attribute_kind("alwaysinline"), 0);
-    LLVMAttributeRef denormals = NULL;
-    each_function (function, module) {
-        if (is_kernel(function) && !denormals)
-            denormals = LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, FLOAT_DENORMALS,
-                                                      strlen(FLOAT_DENORMALS));
-    }
-    each_function (function, module) {
-        if (LLVMIsDeclaration(function)) continue;
-        // The inliner refuses a callee that treats denormals differently.
-        if (denormals) LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, denormals);
+    each_definition (function, module) {
         if (is_kernel(function)) continue;
         LLVMSetLinkage(function, LLVMInternalLinkage);
         if (!starts_with(name_of(function), KERNEL_BODY)) continue;
-        LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute_kind("noinline"));
-        LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, always_inline);
+        mark(function, "noinline", false);
+        mark(function, "alwaysinline", true);
     }
     for (LLVMValueRef variable = LLVMGetFirstGlobal(module); variable; variable = LLVMGetNextGlobal(variable))
         if (!LLVMIsDeclaration(variable) && !starts_with(name_of(variable), "llvm."))
@@ -107,15 +69,17 @@ static LLVMTargetMachineRef create_machine(void) {
                                    LLVMCodeGenLevelAggressive, LLVMRelocDefault, LLVMCodeModelDefault);
 }
 
-LLVMMemoryBufferRef generate_ptx(LLVMModuleRef module, const char *library_path, bool unoptimized) {
+LLVMMemoryBufferRef generate_ptx(LLVMModuleRef module, const char *library_path) {
     LLVMTargetMachineRef machine = create_machine();
     if (!run_passes(module, machine, "function(sroa)")) return NULL;
     narrow_indices(module);
+    // A program has one mode, as in NVIDIA's driver. The inliner would refuse a callee that has another.
+    bool flush = flushes_denormals(module);
     if (!link_library(module, library_path)) return NULL;
+    set_denormals(module, flush);
     internalize(module);
     if (!run_passes(module, machine, "globaldce") || !check_all_defined(module)) return NULL;
-    if (!(unoptimized ? run_passes(module, machine, "always-inline,globaldce") : optimize(module, machine)))
-        return NULL;
+    if (!optimize(module, machine)) return NULL;
 
     // Blocks stay in the source's order, as nvcc leaves them: a short branch can then become predicates.
     SET_LLVM_OPTIONS("-disable-block-placement");

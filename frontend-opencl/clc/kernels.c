@@ -1,4 +1,4 @@
-// Reads the kernel table out of clang's metadata.
+// What clang's metadata says of kernels.
 #include "frontend-opencl/clc/clc.h"
 #include "frontend-opencl/kernel_table.h"
 
@@ -98,9 +98,20 @@ static json_t *describe_kernel(LLVMValueRef kernel) {
 
 char *describe_kernels(LLVMModuleRef module) {
     json_t *kernels = json_array();
-    each_function (function, module) {
-        if (is_kernel(function) && !LLVMIsDeclaration(function))
-            json_array_append_new(kernels, describe_kernel(function));
-    }
+    each_definition (function, module)
+        if (is_kernel(function)) json_array_append_new(kernels, describe_kernel(function));
     return json_dumps(kernels, JSON_COMPACT);
+}
+
+void bound_kernels(LLVMModuleRef module, int max_registers) {
+    enum { MOST_THREADS = 1024 }; // a kernel that requires more is refused when it is launched
+    each_definition (kernel, module) {
+        if (!is_kernel(kernel)) continue;
+        unsigned size[3];
+        for (unsigned i = 0; i < 3; i++) size[i] = metadata_number(kernel, "reqd_work_group_size", i);
+        if (size[0] && (double)size[0] * size[1] * size[2] <= MOST_THREADS)
+            set_attribute(kernel, "nvvm.reqntid", must_format("%u,%u,%u", size[0], size[1], size[2]));
+        else if (max_registers > 0)
+            set_attribute(kernel, "nvvm.maxnreg", must_format("%d", max_registers));
+    }
 }

@@ -1,11 +1,9 @@
-#include "frontend-opencl/clc/clang.h"
 #include "frontend-opencl/clc/clc.h"
 #include "frontend-opencl/protocol.h"
 
 #include <libgen.h>
 #include <llvm-c/BitReader.h>
 #include <llvm-c/BitWriter.h>
-#include <llvm-c/Linker.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -26,7 +24,7 @@ static void report(LLVMDiagnosticInfoRef diagnostic, void *unused __attribute__(
     llvm_failed = true;
 }
 
-static const char *resource_path(const char *name) {
+const char *resource_path(const char *name) {
     return must_format("%s/opencl/%s", dirname(realpath("/proc/self/exe", NULL)), name);
 }
 
@@ -41,14 +39,16 @@ static void note_dependency(const char *path) {
     free(fingerprint);
 }
 
-// LLVM 19 gives kernels the calling convention of no target, and lets one call another directly.
+// LLVM 19 gives kernels the calling convention of no target. It lets one call another directly, and so does an object
+// that declares another's kernel as a plain function.
 static void mark_kernels(LLVMModuleRef module) {
     each_function (function, module) {
-        if (LLVMGetFunctionCallConv(function) != LLVMSPIRKERNELCallConv) continue;
-        LLVMSetFunctionCallConv(function, LLVMPTXKernelCallConv);
-        LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute_kind("noinline"));
+        if (LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv)
+            LLVMSetFunctionCallConv(function, LLVMPTXKernelCallConv);
+        if (!is_kernel(function)) continue;
         for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use)) {
             if (!LLVMIsACallInst(LLVMGetUser(use))) continue;
+            mark(function, "noinline", false);
             LLVMSetInstructionCallConv(LLVMGetUser(use), LLVMPTXKernelCallConv);
             LLVMAddCallSiteAttribute(LLVMGetUser(use), LLVMAttributeFunctionIndex,
                                      LLVMCreateEnumAttribute(context, attribute_kind("alwaysinline"), 0));
@@ -56,29 +56,7 @@ static void mark_kernels(LLVMModuleRef module) {
     }
 }
 
-static LLVMModuleRef compile(const struct bundle *request, const char *name, const struct options *options) {
-#define ENABLE(name) ",+" #name
-    static const char extensions[] = "-cl-ext=-all" KERNEL_EXTENSIONS(ENABLE) KERNEL_FEATURES(ENABLE);
-    // clang-format off
-    const char *const fixed[] = {
-        "-triple", TARGET_TRIPLE, "-target-cpu", TARGET_CPU, "-target-feature", TARGET_FEATURES,
-        "-x", "cl", "-cl-std=CL1.2", extensions, "-D__OPENCL_VERSION__=300", "-D__IMAGE_SUPPORT__=1",
-        "-finclude-default-header", "-fdeclare-opencl-builtins", "-nostdsysteminc", "-nobuiltininc",
-        "-internal-isystem", resource_path(""), "-I.",
-        // NVIDIA's compiler, an older clang, only warns of these:
-        "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion",
-        "-fgnu89-inline",                    // a plain inline function has a definition to call
-        "-ffp-contract=fast-honor-pragmas",  // nvcc fuses across statements too
-        "-cl-fp32-correctly-rounded-divide-sqrt", "-cl-kernel-arg-info",
-        "-debug-info-kind=line-directives-only", "-dwarf-version=2",
-        "-fdebug-compilation-dir=<none>", "-fdebug-prefix-map=<none>=", // files keep the names that they were given
-        "-O3", "-disable-llvm-passes", "-disable-free", "-discard-value-names", "-ferror-limit", "20", name,
-    };
-    // clang-format on
-    ARRAY(const char *) arguments = {0};
-    for (size_t i = 0; i < COUNT_OF(fixed); i++) array_push(&arguments, fixed[i]);
-    for (size_t i = 0; i < options->for_clang.count; i++) array_push(&arguments, options->for_clang.items[i]);
-
+static LLVMModuleRef compile_request(const struct bundle *request, const char *name, const struct options *options) {
     ARRAY(struct source_file) files = {0};
     for (struct part part = {0}; bundle_next(request, &part);) {
         const char *file_name = name;
@@ -92,26 +70,21 @@ static LLVMModuleRef compile(const struct bundle *request, const char *name, con
     }
     if (mentions_clock(request->bytes.items, request->bytes.count)) bundle_add_text(&reply, PART_UNREPEATABLE, name);
 
-    LLVMModuleRef module =
-        run_clang(context, arguments.items, arguments.count, files.items, files.count, note_dependency);
-    if (module) mark_kernels(module);
-    if (module && options->relaxed_math) relax_math(module);
-    array_free(&arguments);
+    LLVMModuleRef module = compile(&(struct source){context, name, files.items, files.count, note_dependency}, options);
     array_free(&files);
     return module;
 }
 
 static LLVMModuleRef link_inputs(const struct bundle *request) {
-    LLVMModuleRef whole = NULL, input;
-    for (struct part part = {0}; bundle_next(request, &part);) {
+    ARRAY(LLVMModuleRef) inputs = {0};
+    bool readable = true;
+    for (struct part part = {0}; readable && bundle_next(request, &part);) {
         if (strcmp(part.name, PART_BITCODE) != 0) continue;
         LLVMMemoryBufferRef bitcode = LLVMCreateMemoryBufferWithMemoryRangeCopy(part.bytes, part.size, "input");
-        if (LLVMParseBitcodeInContext2(context, bitcode, &input)) return NULL;
-        if (!whole)
-            whole = input;
-        else if (LLVMLinkModules2(whole, input))
-            return NULL;
+        readable = !LLVMParseBitcodeInContext2(context, bitcode, array_add(&inputs));
     }
+    LLVMModuleRef whole = readable ? link_objects(inputs.items, inputs.count) : NULL;
+    array_free(&inputs);
     return whole;
 }
 
@@ -122,13 +95,26 @@ static void add_buffer(struct bundle *binary, const char *name, LLVMMemoryBuffer
 // Returns the outcome.
 static const char *serve(const struct bundle *request, const char *source_name, struct bundle *binary) {
     bool links = bundle_says(request, PART_ACTION, ACTION_LINK);
-    struct options options = {0};
-    if (!parse_options(bundle_find(request, PART_OPTIONS).bytes, links, &options)) return OUTCOME_BAD_OPTIONS;
-    LLVMModuleRef module = links ? link_inputs(request) : compile(request, source_name, &options);
+    struct options options;
+    struct reason why;
+    if (!options_parse(bundle_find(request, PART_OPTIONS).bytes, links, &options, &why)) {
+        fprintf(stderr, "error: %s\n", why.text);
+        return OUTCOME_FAILED;
+    }
+    LLVMModuleRef module = links ? link_inputs(request) : compile_request(request, source_name, &options);
     LLVMContextSetDiagnosticHandler(context, report, NULL);
     if (!module) return OUTCOME_FAILED;
+    mark_kernels(module);
+    // As in NVIDIA's driver, the options of the last link reach every library, and a library's own reach nothing.
+    // Comparisons stay as they were compiled.
+    bool is_library = options.flags & OPTION_CREATE_LIBRARY;
+    if (links) options.flags &= ~OPTION_NO_NANS;
+    if (!is_library) apply_options(module, &options);
+    // ptxas's options are for a whole program, so an object keeps its own in its kernels.
+    bool is_object = bundle_says(request, PART_ACTION, ACTION_COMPILE);
+    bound_kernels(module, is_object ? options.ptxas[PTXAS_MAX_REGISTERS] : NOT_GIVEN);
 
-    if (options.create_library || bundle_says(request, PART_ACTION, ACTION_COMPILE)) {
+    if (is_library || is_object) {
         bundle_add_text(binary, PART_TYPE, links ? TYPE_LIBRARY : TYPE_OBJECT);
         add_buffer(binary, PART_BITCODE, LLVMWriteBitcodeToMemoryBuffer(module));
         return OUTCOME_DONE;
@@ -136,9 +122,10 @@ static const char *serve(const struct bundle *request, const char *source_name, 
     bundle_add_text(binary, PART_TYPE, TYPE_EXECUTABLE);
     if (!links) bundle_add_text(binary, PART_SOURCE, bundle_find(request, PART_SOURCE).bytes);
     bundle_add_text(binary, PART_KERNELS, describe_kernels(module));
-    LLVMMemoryBufferRef ptx = generate_ptx(module, resource_path("builtins.bc"), options.unoptimized);
+    if (options.ptxas[PTXAS_LEVEL] == NOT_GIVEN && wants_level_zero(module)) options.ptxas[PTXAS_LEVEL] = 0;
+    LLVMMemoryBufferRef ptx = generate_ptx(module, resource_path("builtins.bc"));
     if (!ptx || llvm_failed) return OUTCOME_FAILED;
-    add_buffer(binary, PART_PTX, ptx);
+    bundle_add_text(binary, PART_PTX, options_add_to_ptx(&options, LLVMGetBufferStart(ptx), LLVMGetBufferSize(ptx)));
     return OUTCOME_DONE;
 }
 

@@ -31,21 +31,19 @@ static bool has_private_array(LLVMValueRef function) {
     return false;
 }
 
+// Passes skip the functions that are marked so.
+static void skip_functions(LLVMModuleRef module, bool all_without_arrays) {
+    each_definition (function, module)
+        mark(function, "optnone", is_unoptimized(function) || (all_without_arrays && !has_private_array(function)));
+}
+
 static bool unroll_over_arrays(LLVMModuleRef module, LLVMTargetMachineRef machine) {
     static const char passes[] = "function(loop(indvars,loop-unroll-full),sroa,early-cse<memssa>," TIDY_UP
                                  ",loop(indvars,loop-unroll-full),sroa,gvn,loop-mssa(licm),dse," TIDY_UP ")";
     SET_LLVM_OPTIONS("-unroll-threshold=" WHOLE_LOOP_SIZE_FOR_ARRAYS);
-    // Passes skip the functions that are marked so.
-    unsigned skipped = attribute_kind("optnone");
-    each_function (function, module) {
-        if (!LLVMIsDeclaration(function) && !has_private_array(function))
-            LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
-                                    LLVMCreateEnumAttribute(LLVMGetModuleContext(module), skipped, 0));
-    }
+    skip_functions(module, true);
     bool done = run_passes(module, machine, passes);
-    each_function (function, module) {
-        LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, skipped);
-    }
+    skip_functions(module, false);
     return done;
 }
 
@@ -62,13 +60,9 @@ static bool unroll_counted_loops(LLVMModuleRef module, LLVMTargetMachineRef mach
 
 static void set_convergent(LLVMValueRef function, bool is_convergent) {
     if (!function) return;
-    unsigned kind = attribute_kind("convergent");
-    LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, kind);
+    mark(function, "convergent", is_convergent);
     for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use))
-        LLVMRemoveCallSiteEnumAttribute(LLVMGetUser(use), LLVMAttributeFunctionIndex, kind);
-    if (is_convergent)
-        LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
-                                LLVMCreateEnumAttribute(LLVMGetTypeContext(LLVMTypeOf(function)), kind, 0));
+        LLVMRemoveCallSiteEnumAttribute(LLVMGetUser(use), LLVMAttributeFunctionIndex, attribute_kind("convergent"));
 }
 
 // LLVM gives a loop with a barrier no remainder, in case work-items differ in their counts. In OpenCL they may not.
@@ -98,11 +92,24 @@ static void keep_absolute_values(LLVMModuleRef module) {
     }
 }
 
+// What was compiled with -cl-opt-disable gets only the calls inlined that must be, and stays out of its callers.
+static bool set_aside_unoptimized(LLVMModuleRef module, LLVMTargetMachineRef machine) {
+    bool any = false;
+    each_definition (function, module) any |= is_unoptimized(function);
+    if (any && !run_passes(module, machine, "always-inline,globaldce")) return false;
+    each_definition (function, module)
+        if (is_unoptimized(function)) mark(function, "noinline", true);
+    skip_functions(module, false);
+    return true;
+}
+
 bool optimize(LLVMModuleRef module, LLVMTargetMachineRef machine) {
+    if (!set_aside_unoptimized(module, machine)) return false;
     SET_LLVM_OPTIONS("-unroll-threshold=" WHOLE_LOOP_SIZE, "-unroll-allow-partial=false", "-unroll-runtime=false");
     bool done = run_passes(module, machine, "default<O3>") && unroll_over_arrays(module, machine) &&
                 unroll_counted_loops(module, machine) && unroll_other_loops(module, machine) &&
                 run_passes(module, machine, "function(" TIDY_UP ",loop-mssa(licm))");
+    each_definition (function, module) mark(function, "optnone", false);
     keep_absolute_values(module);
     return done;
 }

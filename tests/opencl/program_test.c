@@ -1,5 +1,5 @@
 // Building, linking, binaries and the disk cache. The tests run in a scratch folder, which also holds the cache.
-#include "tests/opencl/fixture.h"
+#include "tests/opencl/builds.h"
 
 #include <ftw.h>
 #include <glob.h>
@@ -7,25 +7,6 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#define STORES(value) "kernel void test(global int *p) { *p = " value "; }"
-
-static int result_of(cl_kernel kernel) {
-    int result;
-    read_buffer(run(kernel, 1, sizeof result), &result, sizeof result);
-    return result;
-}
-
-static int built_result(const char *source, const char *options) { return result_of(kernel_of(source, options)); }
-static int program_result(cl_program program) { return result_of(MADE(clCreateKernel(program, "test", &error))); }
-
-static const char *failed_log(const char *source, const char *options, cl_int expected) {
-    cl_program program = program_of(source);
-    assert_int_equal(clBuildProgram(program, 0, NULL, options, NULL, NULL), expected);
-    assert_int_equal(INFO(cl_int, clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_STATUS), CL_BUILD_ERROR);
-    REFUSED(clCreateKernel(program, "test", &error), CL_INVALID_PROGRAM_EXECUTABLE);
-    return log_of(program);
-}
 
 static void write_file(const char *path, const char *text) {
     FILE *file = fopen(path, "w");
@@ -55,40 +36,33 @@ TEST(options_are_split_as_people_write_them) {
     mkdir("my headers", 0700);
     write_file("my headers/ten.h", "\xef\xbb\xbf#define TEN 10 // caf\xe9\r\n");
     assert_int_equal(built_result("#include <ten.h>\n" STORES("TEN + (A) + B + (C)"),
-                                  " -I \"my headers\"\t-D A=\"1 + 2\" -DB='a'\n'-DC=2 * 50' -cl-mad-enable"),
+                                  " -I \"my headers\"\t-D A=\"1 + 2\" -DB=\"'a'\"\n'-DC=2 * 50' -cl-mad-enable"),
                      10 + 3 + 'a' + 100);
-    assert_int_equal(built_result(STORES("__OPENCL_C_VERSION__ + sizeof 1.0"), ""), 128);
-    assert_int_equal(
-        built_result(STORES("__OPENCL_C_VERSION__ + sizeof 1.0"), "-cl-std=CL3.0 -cl-single-precision-constant"), 304);
-    assert_int_equal(built_result("inline int f(int x) { return x + 1; }" STORES("f(*p)"), "-cl-opt-disable"), 1);
-    const char *doubles_a_denormal = STORES("as_int(as_float(*p + 3) * 2)");
-    assert_int_equal(built_result(doubles_a_denormal, ""), 6);
-    assert_int_equal(built_result(doubles_a_denormal, "-cl-denorms-are-zero"), 0);
-}
-
-TEST(what_older_compilers_let_pass_is_a_warning) {
-    cl_kernel kernel = kernel_of("kernel void test(global int *p) { global int2 *q = p; q->x = 6; }", "");
-    assert_contains(log_of(INFO(cl_program, clGetKernelInfo, kernel, CL_KERNEL_PROGRAM)), "warning: incompatible");
-    assert_holds(run(kernel, 1, 8), int, 6, 0);
+    mkdir("o'neil", 0700);
+    write_file("o'neil/ten.h", "#define TEN 10");
+    static const char *const spellings[] = {
+        "-I o'neil -DA=3",
+        "-Io'neil -DA=3 -I /home/o'hara",
+        "-I \"o'neil\" -DA='3'",
+        "-I 'o'\"'\"'neil' -D'A=1 + 2'",
+        "-I o\\'neil -DA=1\\ +\\ 2",
+        "-I'my headers'\r\n-D\tA=3\n",
+        "-Imy\\ headers -I C:\\kernels\\ -DA=3",
+        "-I \"C:\\my kernels\\\" -DA=3 -I 'my headers'",
+        "-I -DA=3 -I \"\" -I o'neil",
+        "-DA=sizeof\\\"ab\\\" -I o'neil",
+        "-DA=\"sizeof \\\"ab\\\"\" -I o'neil",
+        "-DA=1 -UA -DA=3 -cl-nv-arch sm_90 -I o'neil",
+    };
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        assert_int_equal(built_result("#include <ten.h>\n" STORES("TEN + A"), spellings[i]), 13);
+    assert_contains(failed_log(STORES("1"), "-I \"my headers -DA=3", CL_INVALID_BUILD_OPTIONS), "never closed");
 }
 
 static cl_program compiled(const char *source, const char *header) {
     cl_program program = program_of(source), included = program_of(header);
     OK(clCompileProgram(program, 0, NULL, "", 1, &included, (const char *[]){"sub/header.h"}, NULL, NULL));
     return program;
-}
-
-static cl_program linked(const char *options, cl_uint count, const cl_program *inputs) {
-    return clLinkProgram(context, 0, NULL, options, count, inputs, NULL, NULL, &error);
-}
-
-static size_t get_binary(cl_program program, unsigned char *binary) {
-    OK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL));
-    return INFO(size_t, clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
-}
-
-static cl_program from_binary(const unsigned char *binary, size_t size) {
-    return clCreateProgramWithBinary(context, 1, &device, &size, &binary, NULL, &error);
 }
 
 static unsigned char binary[1 << 16];
@@ -106,7 +80,10 @@ TEST(objects_and_libraries_link) {
     assert_int_equal(error, CL_LINK_PROGRAM_FAILURE);
     assert_contains(log_of(incomplete), "twice");
     assert_contains(log_of(linked(NULL, 3, (cl_program[]){caller, callee, library})), "multiply defined");
-    REFUSED(linked("-DX", 1, &callee), CL_INVALID_LINKER_OPTIONS);
+    begin_capture(stderr);
+    cl_program refused = linked("-static", 1, &callee);
+    assert_contains(end_capture(), "'-static'");
+    REFUSED(refused, CL_INVALID_LINKER_OPTIONS);
     REFUSED(linked(NULL, 1, (cl_program[]){program_of("")}), CL_INVALID_OPERATION);
 }
 
@@ -202,11 +179,11 @@ int main(void) {
     char scratch[] = P_tmpdir "/twinwarp-test-XXXXXX";
     if (!mkdtemp(scratch) || chdir(scratch)) return 1;
     setenv("XDG_CACHE_HOME", scratch, true);
-    int failed = RUN_TESTS(
-        CASE(errors_are_in_the_log), CASE(a_compiler_that_crashes_or_hangs_fails_the_build),
-        CASE(options_are_split_as_people_write_them), CASE(what_older_compilers_let_pass_is_a_warning),
-        CASE(objects_and_libraries_link), CASE(a_binary_runs_and_any_damage_to_it_is_noticed),
-        CASE(the_cache_sees_all_that_changes_a_result), CASE(the_cache_stays_within_its_bound_under_parallel_runs));
+    int failed =
+        RUN_TESTS(CASE(errors_are_in_the_log), CASE(a_compiler_that_crashes_or_hangs_fails_the_build),
+                  CASE(options_are_split_as_people_write_them), CASE(objects_and_libraries_link),
+                  CASE(a_binary_runs_and_any_damage_to_it_is_noticed), CASE(the_cache_sees_all_that_changes_a_result),
+                  CASE(the_cache_stays_within_its_bound_under_parallel_runs));
     nftw(scratch, remove_file, 8, FTW_DEPTH | FTW_PHYS);
     return failed;
 }
