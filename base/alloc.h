@@ -10,7 +10,7 @@ void *must_calloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *must_realloc(void *memory, size_t size) __attribute__((returns_nonnull));
 // Zeroed, and aligned to a host cache line.
 void *must_alloc_aligned(size_t size) __attribute__((returns_nonnull));
-// Zeroed pages that the host backs only when they are touched. They are never freed.
+// Zeroed pages that the host backs only when they are touched.
 void *must_map(size_t size);
 char *must_strdup(const char *text) __attribute__((returns_nonnull));
 char *must_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));

@@ -1,13 +1,19 @@
 #include "base/diag.h"
 
+#include "base/write_signals.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+// Not by fprintf, which takes 10 KiB of stack for a stream without a buffer.
 static void say(const char *severity, const char *format, va_list arguments) {
-    char *text = NULL;
+    char *text = NULL, *line = NULL;
     if (vasprintf(&text, format, arguments) < 0) text = NULL;
-    fprintf(stderr, "twinwarp: %s%s\n", severity, text ? text : format);
+    if (asprintf(&line, "twinwarp: %s%s\n", severity, text ? text : format) < 0) line = NULL;
+    WITHOUT_WRITE_SIGNALS;
+    fputs(line ?: format, stderr);
+    free(line);
     free(text);
 }
 

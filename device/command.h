@@ -27,6 +27,7 @@ struct command {
     size_t unmet;    // events that it still waits for
     uint64_t ready_ps;
     bool after_earlier, cancelled;
+    bool has_called_back, is_recorded;
     TAILQ_ENTRY(command) in_queue, in_api, in_stage;
     union {
         struct {
@@ -40,5 +41,7 @@ struct command {
     _Alignas(16) char parameters[];
 };
 
+// That those which are now on a list, oldest first, finish.
+struct goal commands_finish(const struct command_list *unfinished);
 // Takes a finished command off its queue and frees it.
 void command_retire(struct command *command);

@@ -19,8 +19,6 @@ struct engine_host {
     // Device malloc and free. A failed malloc gives 0, and a free of anything but a live block false.
     uint64_t (*heap_allocate)(void *context, uint64_t bytes);
     bool (*heap_free)(void *context, uint64_t address);
-    // Whether the program could yet change managed or pinned memory that a kernel spins on.
-    bool (*host_can_write)(void);
 };
 
 struct engine_options {
@@ -41,6 +39,12 @@ uint64_t engine_now(const struct engine *engine);
 bool engine_is_busy(const struct engine *engine);
 // Whether its kernels only spin, until work elsewhere changes memory.
 bool engine_is_stuck(const struct engine *engine);
+// Whether, while stuck, they read memory that the program can write.
+bool engine_polls_host(const struct engine *engine);
+// Work elsewhere may have changed memory, so they may no longer be stuck.
+void engine_note_change(struct engine *engine);
+// Says where they are stuck, for a wait that goes on.
+void engine_explain_spin(struct engine *engine);
 bool engine_has_room(const struct engine *engine);
 // Starts a launch at `time`, or now if that is later. `stack_bytes` bounds a thread's call stack.
 void engine_start(struct engine *engine, struct launch *launch, uint64_t time, uint64_t stack_bytes);

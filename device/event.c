@@ -1,23 +1,24 @@
 #include "device/event.h"
 
-#include "device/autostart.h"
+#include "base/fifo.h"
+#include "device/callbacks.h"
 #include "device/lock.h"
-#include "device/progress.h"
+#include "device/self_start.h"
 #include "device/timeline.h"
 
-struct due_notice {
+struct clean_up {
     struct tw_callback callback;
     enum tw_status status;
 };
 
-static ARRAY(struct due_notice) due;
-static size_t delivered; // of those in `due`
-static _Thread_local unsigned callback_depth;
+static FIFO(struct clean_up) clean_ups;
+static bool is_cleaning_up;
 
-struct tw_event *event_create(uint64_t time) {
+struct tw_event *event_create(uint64_t time, unsigned callback_thread) {
     struct tw_event *event = NEW(struct tw_event);
     event->references = 1;
     event->queued_ps = time;
+    event->callback_thread = callback_thread;
     return event;
 }
 
@@ -27,49 +28,49 @@ void event_reach(struct tw_event *event, enum tw_stage stage) {
     for (enum tw_stage reached = TW_RUNNING; reached <= stage; reached++) {
         size_t kept = 0;
         array_each (notice, &event->notices) {
-            if (notice->stage == reached)
-                array_push(&due, {notice->callback, event->status});
-            else
+            if (notice->stage != reached)
                 event->notices.items[kept++] = *notice;
+            else if (notice->is_clean_up)
+                fifo_push(&clean_ups, {notice->callback, event->status});
+            else
+                callback_post(event->callback_thread, notice->callback, event->status, NULL);
         }
         event->notices.count = kept;
     }
 }
 
-bool event_deliver_notice(void) {
-    if (delivered == due.count) return false;
-    struct due_notice notice = due.items[delivered++];
-    if (delivered == due.count) delivered = due.count = 0;
-    event_call_back(notice.callback, notice.status);
+static void clean_up_unlocked(struct clean_up due) {
+    device_unlock();
+    due.callback.function(due.callback.context, due.status);
+    device_lock();
+}
+
+bool event_run_clean_up(void) {
+    if (!fifo_length(&clean_ups)) return false;
+    struct clean_up due = *fifo_front(&clean_ups);
+    fifo_drop(&clean_ups, 1);
+    is_cleaning_up = true;
+    clean_up_unlocked(due);
+    is_cleaning_up = false;
     return true;
 }
 
-void event_call_back(struct tw_callback callback, enum tw_status status) {
-    progress_hide();
-    callback_depth++;
-    device_unlock();
-    callback.function(callback.context, status);
-    device_lock();
-    callback_depth--;
-}
+bool event_has_clean_ups(void) { return is_cleaning_up || fifo_length(&clean_ups); }
 
-bool event_is_calling_back(void) { return callback_depth; }
-
-void event_after_fork(void) { delivered = due.count = 0; }
+void event_after_fork(void) { is_cleaning_up = false; }
 
 struct tw_event *tw_user_event_create(void) {
     WITH_DEVICE_LOCK;
-    return event_create(timeline_now());
+    return event_create(timeline_now(), OPENCL_CALLBACKS);
 }
 
 void tw_user_event_finish(struct tw_event *event, enum tw_status status) {
     WITH_DEVICE_LOCK;
     if (event->stage == TW_FINISHED) return;
     timeline_finish_event(event, status, timeline_now(), timeline_now());
-    // Within a callback, the loop that made it delivers the rest, and a long chain does not grow the stack.
-    while (!event_is_calling_back() && event_deliver_notice()) continue;
-    if (timeline_backlog() || event_is_calling_back()) autostart_request(AUTOSTART_SOON);
-    if (timeline_is_closed()) timeline_run_while_backlog_over(0);
+    self_start_note_interest(EXPECTS);
+    engine_thread_note_work();
+    if (timeline_is_closed()) engine_thread_finish_all();
 }
 
 void tw_event_retain(struct tw_event *event) { event->references++; }
@@ -81,7 +82,13 @@ void tw_event_release(struct tw_event *event) {
     free(event);
 }
 
-static bool has_finished(const void *event) { return ((const struct tw_event *)event)->stage == TW_FINISHED; }
+static bool has_finished(const struct goal *goal) {
+    return ((const struct tw_event *)goal->subject)->stage == TW_FINISHED;
+}
+
+struct goal event_finishes(const struct tw_event *event) {
+    return (struct goal){has_finished, event, 0};
+}
 
 static struct tw_event_state state_of(const struct tw_event *event) {
     return (struct tw_event_state){
@@ -95,15 +102,15 @@ static struct tw_event_state state_of(const struct tw_event *event) {
 
 enum tw_status tw_event_wait(struct tw_event *event) {
     WITH_DEVICE_LOCK;
-    timeline_wait(has_finished, event);
-    return event->status;
+    engine_thread_wait(event_finishes(event));
+    return event->stage == TW_FINISHED ? event->status : TW_CANCELLED;
 }
 
 struct tw_event_state tw_event_query(struct tw_event *event) {
     WITH_DEVICE_LOCK;
-    if (!has_finished(event)) timeline_poll(has_finished, event);
+    engine_thread_poll(event_finishes(event));
     // A program that sleeps between queries would otherwise get only a slice for each sleep.
-    if (!has_finished(event)) autostart_request(AUTOSTART_SOON);
+    if (event->stage != TW_FINISHED) self_start_note_interest(EXPECTS);
     return state_of(event);
 }
 
@@ -112,22 +119,25 @@ struct tw_event_state tw_event_peek(const struct tw_event *event) {
     return state_of(event);
 }
 
-// Returns whether the callback is still to come.
-static bool add_notice(struct tw_event *event, enum tw_stage stage, struct tw_callback callback) {
-    bool later = event->stage < stage;
-    if (later)
-        array_push(&event->notices, {stage, callback});
-    else
-        event_call_back(callback, event->status);
-    return later;
-}
-
 void tw_event_notify(struct tw_event *event, enum tw_stage stage, struct tw_callback callback) {
     WITH_DEVICE_LOCK;
-    if (add_notice(event, stage, callback) && timeline_backlog()) autostart_request(AUTOSTART_SOON);
+    if (event->stage < stage) {
+        array_push(&event->notices, {stage, callback, false});
+        self_start_note_interest(EXPECTS);
+    } else {
+        callback_post(event->callback_thread, callback, event->status, NULL);
+    }
 }
 
 void tw_event_clean_up(struct tw_event *event, struct tw_callback callback) {
     WITH_DEVICE_LOCK;
-    add_notice(event, TW_FINISHED, callback);
+    if (event && event->stage < TW_FINISHED)
+        array_push(&event->notices, {TW_FINISHED, callback, true});
+    else
+        clean_up_unlocked((struct clean_up){callback, event ? event->status : TW_OK});
+}
+
+void tw_call_back(struct tw_callback callback) {
+    WITH_DEVICE_LOCK;
+    callback_post(OPENCL_CALLBACKS, callback, TW_OK, NULL);
 }

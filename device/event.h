@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "device/engine_thread.h"
 #include "device/queue.h"
 
 struct command;
@@ -15,23 +16,26 @@ struct waiter {
 struct notice {
     enum tw_stage stage;
     struct tw_callback callback;
+    bool is_clean_up;
 };
 
 struct tw_event {
     _Atomic unsigned references;
     enum tw_stage stage;
     enum tw_status status;
+    unsigned callback_thread;
     uint64_t queued_ps, start_ps, end_ps;
     ARRAY(struct waiter) waiters;
     ARRAY(struct notice) notices; // for stages not yet reached
 };
 
-struct tw_event *event_create(uint64_t time);
+struct tw_event *event_create(uint64_t time, unsigned callback_thread);
 // Moves to a later stage, whose notices become due.
 void event_reach(struct tw_event *event, enum tw_stage stage);
-// Calls back the oldest notice that is due, if there is one.
-bool event_deliver_notice(void);
-// Runs a callback of the frontend's without the lock.
-void event_call_back(struct tw_callback callback, enum tw_status status);
-bool event_is_calling_back(void);
+struct goal event_finishes(const struct tw_event *event);
+
+// For the engine's thread: runs the oldest clean-up that is due, without the lock, if there is one.
+bool event_run_clean_up(void);
+// Whether any is due, or under way.
+bool event_has_clean_ups(void);
 void event_after_fork(void);

@@ -1,12 +1,14 @@
 // The GPUs, and their life in the user's process: set-up, fork and exit.
 #include "device/gpu_state.h"
 
+#include "base/stack.h"
 #include "device/address_space.h"
-#include "device/autostart.h"
+#include "device/callbacks.h"
 #include "device/launch_log.h"
 #include "device/lock.h"
 #include "device/observers/events.h"
 #include "device/records.h"
+#include "device/self_start.h"
 #include "device/threads.h"
 #include "device/timeline.h"
 
@@ -34,14 +36,16 @@ static void restore_limits(struct tw_gpu *gpu) {
 }
 
 static void enter_child(void) {
-    device_lock_after_fork();
-    autostart_after_fork();
+    engine_thread_after_fork();
+    self_start_after_fork();
+    callbacks_after_fork();
+    event_after_fork();
     own_threads_after_fork();
     timeline_after_fork();
     launch_log_after_fork();
     records_after_fork();
     observe_fork();
-    device_unlock();
+    device_unlock_after_fork();
 }
 
 // Before a fork, handlers run newest first. This one must be the oldest, since every other lock is taken before its.
@@ -49,7 +53,8 @@ __attribute__((constructor(101))) static void watch_forks(void) {
     pthread_atfork(device_lock, device_unlock, enter_child);
 }
 
-static void open_gpus(void) {
+static void open_gpus(void *unused) {
+    (void)unused;
     struct reason why;
     if (!settings_read(&settings, &why) || !observers_open(&settings, &why) || !records_open(&settings, &why)) {
         say_error("%s", why.text);
@@ -66,19 +71,26 @@ static void open_gpus(void) {
     gpu_count = settings.gpus.count;
 }
 
-// A destructor and not an atexit handler, so that it comes after the program's static destructors, which may still
-// queue work.
-__attribute__((destructor)) static void close_gpus(void) {
-    // If this thread has the lock, a signal handler has called exit in the middle of a step.
-    if (!gpu_count || device_lock_is_mine()) return;
-    WITH_DEVICE_LOCK;
-    // The engines must look their regions up again: see find_region.
-    for (unsigned i = 0; i < gpu_count; i++) gpus[i].memory_generation = 0;
-    timeline_close();
+static void open_gpus_once(void) { on_large_stack(open_gpus, NULL); }
+
+static void write_last_output(void *unused) {
+    (void)unused;
     launch_log_close();
     for (unsigned i = 0; i < gpu_count; i++)
         if (gpus[i].engine) engine_stop_policies(gpus[i].engine);
     observe_exit();
+}
+
+// A destructor and not an atexit handler, so that it comes after the program's static destructors, which may still
+// queue work.
+__attribute__((destructor)) static void close_gpus(void) {
+    if (!gpu_count) return;
+    WITH_DEVICE_LOCK;
+    if (device_lock_is_nested()) return;
+    // The engines must look their regions up again: see find_region.
+    for (unsigned i = 0; i < gpu_count; i++) gpus[i].memory_generation = 0;
+    engine_thread_close();
+    on_large_stack(write_last_output, NULL);
 }
 
 static bool is_on_peer(const void *gpu, uint64_t address) {
@@ -101,10 +113,6 @@ static bool find_region(void *gpu, uint64_t address, struct ir_region *region) {
     return true;
 }
 
-static bool host_can_write(void) {
-    return !timeline_is_closed() && !(timeline_is_awaited() && program_thread_count() == 1);
-}
-
 static uint64_t allocate_on_heap(void *context, uint64_t bytes) {
     struct tw_gpu *gpu = context;
     return heap_allocate(&gpu->heap, gpu, gpu->limits[TW_LIMIT_HEAP_BYTES], bytes);
@@ -124,8 +132,7 @@ struct engine *gpu_engine(struct tw_gpu *gpu) {
                                    .find_region = find_region,
                                    .is_on_peer = gpu_count > 1 ? is_on_peer : NULL,
                                    .heap_allocate = allocate_on_heap,
-                                   .heap_free = free_on_heap,
-                                   .host_can_write = host_can_write};
+                                   .heap_free = free_on_heap};
         gpu->engine = engine_create(gpu->config, options, host);
     } else if (gpu->memory_generation != memory_generation()) {
         engine_forget_regions(gpu->engine);
@@ -138,7 +145,7 @@ const struct settings *run_settings(void) { return &settings; }
 
 unsigned tw_gpu_count(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, open_gpus);
+    pthread_once(&once, open_gpus_once);
     return gpu_count;
 }
 

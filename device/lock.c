@@ -1,33 +1,30 @@
 #include "device/lock.h"
 
-#include <pthread.h>
-#include <sched.h>
-#include <stdatomic.h>
+#include "base/lock.h"
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t woken = PTHREAD_COND_INITIALIZER;
-static _Thread_local bool mine;
+#include <sched.h>
+
+enum {
+    AWAIT_SPINS = 2000,  // outlast the simulation of a tiny launch
+    MOST_SKIPPED = 1023, // waits without a spin
+};
+
+static struct lock lock;
 static atomic_uint waiting, handovers; // threads blocked in device_lock, and how often one got through
-static unsigned sleeping, wakes;       // threads in device_sleep that have not been woken, and how often some were
 
 void device_lock(void) {
-    if (pthread_mutex_trylock(&mutex)) {
-        waiting++;
-        pthread_mutex_lock(&mutex);
-        waiting--;
-        handovers++;
-    }
-    mine = true;
+    if (lock_try(&lock)) return;
+    waiting++;
+    lock_take(&lock);
+    waiting--;
+    handovers++;
 }
 
-void device_unlock(void) {
-    mine = false;
-    pthread_mutex_unlock(&mutex);
-}
+void device_unlock(void) { lock_release(&lock); }
 
-bool device_lock_is_mine(void) { return mine; }
+bool device_lock_is_nested(void) { return lock.nesting; }
 
-// A mutex is not fair: a thread that unlocks and locks again at once nearly always keeps it.
+// The lock is not fair: a thread that unlocks and locks again at once nearly always keeps it.
 void device_yield(void) {
     if (!waiting) return;
     unsigned before = handovers;
@@ -36,24 +33,26 @@ void device_yield(void) {
     device_lock();
 }
 
-void device_sleep(void) {
-    mine = false;
-    sleeping++;
-    for (unsigned before = wakes; wakes == before;) pthread_cond_wait(&woken, &mutex);
-    waiting--;
-    handovers++;
-    mine = true;
+// A spin is wasted if the waits are long, or the other thread needs this core. So each that fails puts off the next
+// for twice as many waits.
+static bool spin_if_it_pays(const struct bell *bell, unsigned seen) {
+    static _Thread_local unsigned skips, skips_left;
+    if (skips_left) return skips_left--, false;
+    bool has_rung = bell_spin(bell, seen, AWAIT_SPINS);
+    skips_left = has_rung ? 0 : skips;
+    skips = has_rung ? 0 : MIN(2 * skips + 1, MOST_SKIPPED);
+    return has_rung;
 }
 
-void device_wake(void) {
-    if (!sleeping) return;
-    waiting += sleeping;
-    sleeping = 0;
-    wakes++;
-    pthread_cond_broadcast(&woken);
+void device_await(struct bell *own, struct bell *other, double until) {
+    unsigned seen = own->rings;
+    device_unlock();
+    if (other) bell_ring(other);
+    if (!spin_if_it_pays(own, seen)) bell_sleep(own, seen, until);
+    device_lock();
 }
 
-void device_lock_after_fork(void) {
-    waiting = sleeping = 0;
-    pthread_cond_init(&woken, NULL);
+void device_unlock_after_fork(void) {
+    waiting = 0;
+    device_unlock();
 }

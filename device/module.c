@@ -1,6 +1,6 @@
 #include "device/module.h"
 
-#include "base/float_mode.h"
+#include "base/stack.h"
 #include "device/kernel.h"
 #include "device/memory.h"
 
@@ -95,6 +95,20 @@ static enum tw_status load(struct tw_module *module, const struct tw_module *sib
     return load_variables(module, sibling, why);
 }
 
+struct loading {
+    struct tw_module *module;
+    const struct tw_module *sibling;
+    const struct tw_ptx *units;
+    size_t count;
+    struct reason *why;
+    enum tw_status status;
+};
+
+static void run_loading(void *context) {
+    struct loading *job = context;
+    job->status = load(job->module, job->sibling, job->units, job->count, job->why);
+}
+
 enum tw_status tw_module_load(struct tw_gpu *gpu, const struct tw_ptx *units, size_t count, struct tw_module **module,
                               struct reason *why) {
     return tw_module_load_beside(NULL, gpu, units, count, module, why);
@@ -105,12 +119,11 @@ enum tw_status tw_module_load_beside(const struct tw_module *sibling, struct tw_
     struct tw_module *loaded = NEW(struct tw_module);
     loaded->gpu = gpu;
     pthread_mutex_init(&loaded->building, NULL);
-    fenv_t host = enter_default_float_mode();
-    enum tw_status status = load(loaded, sibling, units, count, why);
-    fesetenv(&host);
-    if (status != TW_OK) tw_module_unload(loaded);
-    *module = status == TW_OK ? loaded : NULL;
-    return status;
+    struct loading job = {loaded, sibling, units, count, why, TW_OK};
+    on_large_stack(run_loading, &job);
+    if (job.status != TW_OK) tw_module_unload(loaded);
+    *module = job.status == TW_OK ? loaded : NULL;
+    return job.status;
 }
 
 void tw_module_set_source(struct tw_module *module, const char *text, size_t length) {
@@ -134,6 +147,27 @@ const char *tw_module_kernel_name(const struct tw_module *module, size_t index) 
     return ir_module_kernel_name(module->ir, index);
 }
 
+struct building {
+    struct tw_module *module;
+    size_t index;
+    struct reason *why;
+};
+
+static void run_building(void *context) {
+    static _Atomic uint64_t built;
+    const struct building *job = context;
+    struct tw_module *module = job->module;
+    struct reason problem;
+    struct tw_kernel *kernel = kernel_build(module->ir, job->index, tw_gpu_config(module->gpu), &problem);
+    module->kernels[job->index] = kernel;
+    if (kernel) {
+        kernel->texts = module->texts;
+        kernel->serial = built++;
+    } else {
+        invalid_ptx(module, &problem, job->why);
+    }
+}
+
 enum tw_status tw_module_kernel(struct tw_module *module, const char *name, struct tw_kernel **kernel,
                                 struct reason *why) {
     int64_t index = ir_module_find_kernel(module->ir, name);
@@ -141,21 +175,11 @@ enum tw_status tw_module_kernel(struct tw_module *module, const char *name, stru
         because(why, "the PTX has no kernel named %s", name);
         return TW_NOT_FOUND;
     }
-    struct reason problem;
     pthread_mutex_lock(&module->building);
-    if (!module->kernels[index]) {
-        fenv_t host = enter_default_float_mode();
-        module->kernels[index] = kernel_build(module->ir, index, tw_gpu_config(module->gpu), &problem);
-        if (module->kernels[index]) {
-            static _Atomic uint64_t built;
-            module->kernels[index]->texts = module->texts;
-            module->kernels[index]->serial = built++;
-        }
-        fesetenv(&host);
-    }
+    if (!module->kernels[index]) on_large_stack(run_building, &(struct building){module, index, why});
     *kernel = module->kernels[index];
     pthread_mutex_unlock(&module->building);
-    return *kernel ? TW_OK : invalid_ptx(module, &problem, why);
+    return *kernel ? TW_OK : TW_INVALID_PTX;
 }
 
 bool tw_module_variable(struct tw_module *module, const char *name, struct tw_variable *variable) {

@@ -2,10 +2,11 @@
 #include "device/command.h"
 
 #include "device/address_space.h"
-#include "device/autostart.h"
+#include "device/callbacks.h"
 #include "device/gpu_state.h"
 #include "device/lock.h"
 #include "device/observers/events.h"
+#include "device/self_start.h"
 #include "device/timeline.h"
 
 #include <string.h>
@@ -53,6 +54,15 @@ void command_retire(struct command *command) {
     release(queue);
     tw_event_release(command->event);
     free(command);
+}
+
+static bool list_has_passed(const struct goal *goal) {
+    const struct command *oldest = TAILQ_FIRST((const struct command_list *)goal->subject);
+    return !oldest || oldest->number >= goal->bound;
+}
+
+struct goal commands_finish(const struct command_list *unfinished) {
+    return (struct goal){list_has_passed, unfinished, timeline_commands_queued()};
 }
 
 static void wait_for(struct command *command, struct tw_event *event, bool shares_failure) {
@@ -121,32 +131,35 @@ static enum tw_status prepare(struct command *command, const struct tw_command *
     return TW_OK;
 }
 
-static bool has_finished(const void *event) { return ((const struct tw_event *)event)->stage == TW_FINISHED; }
-
 // Rather than hold a second copy of a large source, run the timeline up to the copy, as a driver blocks once its
 // staging buffers are full.
 static void secure_source(struct exposed_copy copy) {
-    timeline_run(has_finished, copy.event);
-    if (!has_finished(copy.event)) transfer_snapshot(&copy.command->transfer);
+    engine_thread_run(event_finishes(copy.event));
+    if (copy.event->stage != TW_FINISHED) transfer_snapshot(&copy.command->transfer);
     tw_event_release(copy.event);
 }
 
 static void settle(void) {
-    struct unsettled work = unsettled; // a callback may queue more
+    struct unsettled work = unsettled;
     unsettled = (struct unsettled){0};
     array_each (copy, &work.copies) secure_source(*copy);
     array_free(&work.copies);
-    if (work.has_backlog) timeline_run_while_backlog_over(timeline_is_closed() ? 0 : MAX_BACKLOG / 2);
+    if (work.has_backlog && timeline_is_closed())
+        engine_thread_finish_all();
+    else if (work.has_backlog)
+        engine_thread_run_until_backlog(MAX_BACKLOG / 2);
 }
 
 void tw_settle(void) {
-    if (!unsettled.has_backlog && !unsettled.copies.count) return;
+    bool has_posted = callbacks_were_posted();
+    if (!has_posted && !unsettled.has_backlog && !unsettled.copies.count) return;
     WITH_DEVICE_LOCK;
     settle();
+    if (has_posted) engine_thread_await_callbacks();
 }
 
 static void note_unsettled(struct command *command) {
-    unsettled.has_backlog |= timeline_is_closed() || (timeline_backlog() > MAX_BACKLOG && !event_is_calling_back());
+    unsettled.has_backlog |= timeline_is_closed() || (timeline_backlog() > MAX_BACKLOG && !is_callback_thread());
     if (command->kind != TW_COPY || !command->transfer.must_snapshot) return;
     if (transfer_is_cheap_to_snapshot(&command->transfer)) {
         transfer_snapshot(&command->transfer);
@@ -159,9 +172,9 @@ static void note_unsettled(struct command *command) {
 // Whether the host could be waiting for the command without making any call.
 static void start_if_watched(const struct command *command) {
     bool is_transfer = command->kind == TW_COPY || command->kind == TW_FILL;
-    if (command->kind == TW_CALLBACK) autostart_request(AUTOSTART_SOON);
+    if (command->kind == TW_CALLBACK) self_start_note_interest(EXPECTS);
     if (command->kind == TW_LAUNCH ? memory_is_shared_with_host() : is_transfer && command->transfer.host_sees_result)
-        autostart_request(AUTOSTART_EVENTUALLY);
+        self_start_note_interest(MAY_WATCH);
 }
 
 enum tw_status tw_enqueue(struct tw_queue *queue, const struct tw_command *request, struct tw_event *const *waits,
@@ -180,11 +193,13 @@ enum tw_status tw_enqueue(struct tw_queue *queue, const struct tw_command *reque
         free(command);
         return status;
     }
-    struct tw_event *own = command->event = event_create(timeline_now());
+    struct tw_event *own = command->event =
+        event_create(timeline_now(), callback_thread_of(queue->gpu, queue->options.api));
     tw_event_retain(own);
     for (size_t i = 0; i < wait_count; i++) wait_for(command, waits[i], true);
     join_queue(command, request);
     timeline_add(command);
+    engine_thread_note_work();
     start_if_watched(command);
     note_unsettled(command);
 
@@ -208,11 +223,16 @@ struct tw_event *tw_queue_tail(struct tw_queue *queue) {
 void tw_queue_wait(struct tw_queue *queue) {
     WITH_DEVICE_LOCK;
     queue->references++;
-    timeline_wait_for_all(&queue->unfinished);
+    engine_thread_wait(commands_finish(&queue->unfinished));
     release(queue);
 }
 
 void tw_flush(void) {
     WITH_DEVICE_LOCK;
-    if (timeline_backlog()) autostart_request(AUTOSTART_SOON);
+    self_start_note_interest(EXPECTS);
+}
+
+void tw_run_queued_work(void) {
+    WITH_DEVICE_LOCK;
+    engine_thread_run_until_backlog(0);
 }

@@ -1,5 +1,5 @@
 // Queues of commands and their events: CUDA's streams and OpenCL's command queues. All run on one simulated timeline,
-// which advances when the host waits, queries or flushes, and at exit.
+// which advances on a thread of its own when the host waits, queries or flushes, and at exit.
 #pragma once
 
 #include "device/module.h"
@@ -34,6 +34,7 @@ struct tw_copy {
     struct tw_extent to, from;
     uint64_t row_bytes, rows, slices; // rows and slices are 1 for a plain copy
     bool snapshot_source;             // read a pageable source during tw_enqueue and not when the command runs
+    bool writes_changes_only;         // so the destination may be read-only where it has the source's bytes already
 };
 
 struct tw_fill {
@@ -43,7 +44,7 @@ struct tw_fill {
     uint32_t pattern_bytes;
 };
 
-// Runs without the device lock, on whichever thread advances the timeline. `status` is TW_OK unless it was cancelled.
+// Runs without the device lock, on a thread for callbacks. `status` is TW_OK unless it was cancelled.
 struct tw_callback {
     void (*function)(void *context, enum tw_status status);
     void *context;
@@ -65,7 +66,7 @@ struct tw_queue_options {
     enum tw_api api;
     bool out_of_order;
     int priority;       // lower goes first
-    bool settles_later; // its tw_enqueue never advances the timeline, and the caller follows it with tw_settle
+    bool settles_later; // its tw_enqueue never waits, and the caller follows it with tw_settle
 };
 
 enum tw_stage { TW_QUEUED, TW_RUNNING, TW_FINISHED };
@@ -86,21 +87,25 @@ EXPORT enum tw_status tw_check_launch(const struct tw_launch *launch, struct rea
 // Queues a command behind `waits`. It is cancelled if one of those fails; a failure earlier in its queue cancels it
 // only in CUDA, where a fault cancels all of that GPU's CUDA work. `event` may be NULL, or gets a new reference.
 // A copy or fill that runs past an allocation, or whose device address is in none, is TW_INVALID_VALUE.
-// To bound the memory that queued work takes, this may advance the timeline, and so run callbacks.
+// To bound the memory that queued work takes, this may wait for some of it.
 EXPORT enum tw_status tw_enqueue(struct tw_queue *queue, const struct tw_command *command,
                                  struct tw_event *const *waits, size_t wait_count, struct tw_event **event,
                                  struct reason *why);
-// Does what this thread's calls of tw_enqueue have put off, which may run callbacks. A frontend calls it once it holds
-// no lock, and before the program gets its buffers back.
+// Does the waiting that this thread's calls of tw_enqueue have put off, and gives the callbacks that its calls made due
+// a moment to run. A frontend calls it once it holds no lock, and before the program gets its buffers back.
 EXPORT void tw_settle(void);
 // A new reference to the last command of an in-order queue, or NULL if that has finished.
 EXPORT struct tw_event *tw_queue_tail(struct tw_queue *queue);
+// Likewise an event that finishes with the last of the CUDA commands that a GPU has now.
+EXPORT struct tw_event *tw_cuda_tail(struct tw_gpu *gpu);
 // Returns when all that is queued so far has finished.
 EXPORT void tw_queue_wait(struct tw_queue *queue);
 // Likewise for every queue of one API on a GPU, released queues included.
 EXPORT void tw_gpu_wait(struct tw_gpu *gpu, enum tw_api api);
 // Lets queued work start by itself after a short idle time. Callbacks and host-visible memory imply this.
 EXPORT void tw_flush(void);
+// Runs all that does not wait for the program, so that the memory which it holds comes back.
+EXPORT void tw_run_queued_work(void);
 
 // The first failure of a CUDA kernel on this GPU, which stays until it is cleared.
 EXPORT enum tw_status tw_gpu_fault(const struct tw_gpu *gpu);
@@ -117,7 +122,10 @@ EXPORT enum tw_status tw_event_wait(struct tw_event *event);
 EXPORT struct tw_event_state tw_event_query(struct tw_event *event);
 // Reads it and advances nothing.
 EXPORT struct tw_event_state tw_event_peek(const struct tw_event *event);
-// Calls back once the event reaches the stage, at once if it has.
+// Calls back once the event reaches the stage, or now if it has.
 EXPORT void tw_event_notify(struct tw_event *event, enum tw_stage stage, struct tw_callback callback);
-// Likewise once it has finished, for bookkeeping: nobody waits for this callback, so it starts no work.
+// For bookkeeping, which must neither block nor run the program's code: calls a function once the event has finished,
+// and before any wait for it returns. It starts no work. A NULL event counts as finished.
 EXPORT void tw_event_clean_up(struct tw_event *event, struct tw_callback callback);
+// Calls back now, behind OpenCL's earlier callbacks.
+EXPORT void tw_call_back(struct tw_callback callback);

@@ -2,42 +2,38 @@
 // that takes no time, the end of a transfer, or a slice of the GPU that is furthest behind.
 #include "device/timeline.h"
 
-#include "device/autostart.h"
+#include "base/fifo.h"
+#include "device/callbacks.h"
 #include "device/gpu_state.h"
 #include "device/lock.h"
-#include "device/patience.h"
 #include "device/progress.h"
 #include "device/records.h"
+#include "device/self_start.h"
 
-enum {
-    MAX_SKEW_PS = 1000 * PS_PER_NS,   // how far one busy GPU runs ahead of another
-    FIRST_POLL_PS = 5000 * PS_PER_NS, // what a query advances; it doubles while the program only polls
-    MAX_POLL_DOUBLINGS = 12,
-    STEPS_PER_POLL = 256,
-    PATIENT_POLLS = 5000, // after as many queries in a row, the host is taken to be waiting and to queue no more
+enum { MAX_SKEW_PS = 1000 * PS_PER_NS }; // how far one busy GPU runs ahead of another
+
+// An event that finishes with the last of the commands that are numbered below `first_later`.
+struct tail {
+    struct tw_event *event; // a reference
+    uint64_t first_later;
 };
-
-#define NEVER UINT64_MAX
 
 struct gpu_schedule {
     struct tw_gpu *gpu;
     struct command_list unfinished[TW_OPENCL + 1];       // of each API, oldest first
     struct command_list ready_launches, ready_transfers; // most urgent first
     struct command_list launches, transfers;             // running
+    FIFO(struct tail) cuda_tails;
     struct copy_engines copy_engines;
 };
-
-enum step { STALLED, STEPPED, RAN_SLICE };
 
 static struct {
     struct gpu_schedule schedules[MAX_GPUS];
     unsigned gpu_count;
     struct command_list instant; // ready, and taking no time: markers, callbacks and what is cancelled
-    uint64_t now, commands_queued, commands_readied, advances;
-    uint64_t given_up_at; // commands_readied, when it last stopped waiting for the host's other threads
-    uint64_t inherited;   // commands numbered below this were queued by the process that this one forked from
+    uint64_t now, commands_queued, changes;
+    uint64_t inherited; // commands numbered below this were queued by the process that this one forked from
     size_t backlog;
-    unsigned polls, callbacks_running, waiters;
     bool closed;
 } timeline = {.instant = TAILQ_HEAD_INITIALIZER(timeline.instant)};
 
@@ -68,7 +64,7 @@ static bool goes_before(const struct command *a, const struct command *b) {
 
 static void make_ready(struct command *command) {
     struct gpu_schedule *schedule = schedule_of(command->queue->gpu);
-    timeline.commands_readied++;
+    timeline.changes++;
     if (command->cancelled || (command->kind != TW_LAUNCH && !is_transfer(command))) {
         TAILQ_INSERT_TAIL(&timeline.instant, command, in_stage);
         return;
@@ -89,7 +85,6 @@ void timeline_add(struct command *command) {
     command->cancelled |= queue->options.api == TW_CUDA && queue->gpu->fault != TW_OK;
     TAILQ_INSERT_TAIL(&schedule_of(queue->gpu)->unfinished[queue->options.api], command, in_api);
     timeline.backlog++;
-    timeline.polls = 0;
     if (!command->unmet) make_ready(command);
 }
 
@@ -106,7 +101,6 @@ void timeline_finish_event(struct tw_event *event, enum tw_status status, uint64
         if (!--command->unmet) make_ready(command);
     }
     array_free(&event->waiters);
-    device_wake();
 }
 
 static void begin(struct command *command, uint64_t time) {
@@ -114,19 +108,38 @@ static void begin(struct command *command, uint64_t time) {
     event_reach(command->event, TW_RUNNING);
 }
 
-// The command is on no in_stage list.
-static void finish(struct command *command, enum tw_status status, uint64_t start_ps, uint64_t end_ps) {
+static void record(struct command *command, enum tw_status status, uint64_t start_ps, uint64_t end_ps) {
+    if (command->number < timeline.inherited || command->is_recorded) return;
+    command->is_recorded = true;
     const struct tw_queue *queue = command->queue;
     struct record_origin origin = {queue->options.api, queue->gpu->index, queue->number, status, start_ps, end_ps};
-    if (command->number >= timeline.inherited) {
-        if (command->kind == TW_LAUNCH) launch_log_end(command->logged, &command->launch, &origin);
-        if (is_transfer(command)) transfer_record(&command->transfer, &origin);
+    if (command->kind == TW_LAUNCH) launch_log_end(command->logged, &command->launch, &origin);
+    if (is_transfer(command)) transfer_record(&command->transfer, &origin);
+}
+
+static void finish_tails(struct gpu_schedule *schedule, uint64_t time) {
+    const struct command *oldest = TAILQ_FIRST(&schedule->unfinished[TW_CUDA]);
+    for (; fifo_length(&schedule->cuda_tails); fifo_drop(&schedule->cuda_tails, 1)) {
+        struct tail tail = *fifo_front(&schedule->cuda_tails);
+        if (oldest && oldest->number < tail.first_later) return;
+        timeline_finish_event(tail.event, TW_OK, time, time);
+        tw_event_release(tail.event);
     }
+}
+
+// The command is on no in_stage list.
+static void finish(struct command *command, enum tw_status status, uint64_t start_ps, uint64_t end_ps) {
+    struct gpu_schedule *own = schedule_of(command->queue->gpu);
+    record(command, status, start_ps, end_ps);
     if (is_transfer(command)) transfer_release(&command->transfer);
-    TAILQ_REMOVE(&schedule_of(queue->gpu)->unfinished[queue->options.api], command, in_api);
+    TAILQ_REMOVE(&own->unfinished[command->queue->options.api], command, in_api);
     timeline.backlog--;
-    autostart_note_finish();
+    timeline.changes++;
+    self_start_note_finish(command->number);
     timeline_finish_event(command->event, status, start_ps, end_ps);
+    finish_tails(own, timeline.now);
+    each_schedule (schedule)
+        if (command->kind != TW_MARKER && !TAILQ_EMPTY(&schedule->launches)) engine_note_change(schedule->gpu->engine);
     command_retire(command);
 }
 
@@ -135,14 +148,21 @@ static bool run_instant(void) {
     if (!command) return false;
     TAILQ_REMOVE(&timeline.instant, command, in_stage);
     enum tw_status status = command->cancelled ? TW_CANCELLED : TW_OK;
-    if (command->kind == TW_CALLBACK) {
+    if (command->kind == TW_CALLBACK && !command->has_called_back) {
         begin(command, command->ready_ps);
-        timeline.callbacks_running++;
-        event_call_back(command->callback, status);
-        timeline.callbacks_running--;
+        callback_post(command->event->callback_thread, command->callback, status, command);
+    } else {
+        finish(command, status, command->ready_ps, command->ready_ps);
     }
-    finish(command, status, command->ready_ps, command->ready_ps);
     return true;
+}
+
+// Time goes on without a callback that is slow, and what follows it starts no earlier than that.
+void timeline_end_callback(struct command *command) {
+    command->has_called_back = true;
+    command->ready_ps = MAX(command->ready_ps, timeline.now);
+    timeline.changes++;
+    TAILQ_INSERT_HEAD(&timeline.instant, command, in_stage);
 }
 
 // Takes the next command off a ready list. One that was cancelled while it stood there is sent on to finish instead.
@@ -185,14 +205,17 @@ static void finish_transfer(struct command *command) {
     finish(command, status, transfer->start_ps, transfer->end_ps);
 }
 
+static void cancel_work(struct gpu_schedule *schedule, enum tw_api api) {
+    struct command *command = NULL;
+    TAILQ_FOREACH (command, &schedule->launches, in_stage)
+        if (command->launch.api == api && !command->cancelled) engine_cancel(schedule->gpu->engine, &command->launch);
+    TAILQ_FOREACH (command, &schedule->unfinished[api], in_api) command->cancelled = true;
+}
+
 // As on hardware, a fault ends all the work of the GPU's CUDA context.
 static void spread_fault(struct gpu_schedule *schedule, enum tw_status fault) {
     if (schedule->gpu->fault == TW_OK) schedule->gpu->fault = fault;
-    struct command *command = NULL;
-    TAILQ_FOREACH (command, &schedule->launches, in_stage)
-        if (command->launch.api == TW_CUDA && !command->cancelled)
-            engine_cancel(schedule->gpu->engine, &command->launch);
-    TAILQ_FOREACH (command, &schedule->unfinished[TW_CUDA], in_api) command->cancelled = true;
+    cancel_work(schedule, TW_CUDA);
 }
 
 static enum step run_slice(struct gpu_schedule *schedule, uint64_t until, bool others_pending) {
@@ -203,6 +226,7 @@ static enum step run_slice(struct gpu_schedule *schedule, uint64_t until, bool o
     if (ended->api == TW_CUDA && ended->status != TW_OK && ended->status != TW_CANCELLED)
         spread_fault(schedule, ended->status);
     progress_hide();
+    if (ended->has_printed) fflush(stdout);
     finish(command, ended->status, ended->start_ps, ended->end_ps);
     return STEPPED;
 }
@@ -233,9 +257,8 @@ static bool another_gpu_progresses(const struct gpu_schedule *except) {
     return false;
 }
 
-// Nothing runs past `horizon`. `host_is_active` says that the host may still queue what a spinning kernel waits for.
-static enum step step(uint64_t horizon, bool host_is_active) {
-    if (event_deliver_notice() || run_instant()) return STEPPED;
+enum step timeline_step(uint64_t horizon, bool host_may_act) {
+    if (run_instant()) return STEPPED;
     bool dispatched = false;
     each_schedule (schedule) dispatched |= dispatch(schedule);
     if (dispatched) return STEPPED;
@@ -246,15 +269,20 @@ static enum step step(uint64_t horizon, bool host_is_active) {
     if (behind && engine_now(behind->gpu->engine) < until) {
         const struct gpu_schedule *next = rearmost(behind);
         if (next) until = MIN(until, engine_now(next->gpu->engine) + MAX_SKEW_PS);
-        return run_slice(behind, until,
-                         host_is_active || timeline.callbacks_running || transfer || another_gpu_progresses(behind));
+        return run_slice(behind, until, host_may_act || transfer || another_gpu_progresses(behind));
     }
     if (!transfer || transfer->transfer.end_ps > horizon) return STALLED;
     finish_transfer(transfer);
     return STEPPED;
 }
 
-static void show_progress(void) {
+void timeline_pass_time(uint64_t horizon) {
+    const struct gpu_schedule *behind = rearmost(NULL);
+    if (behind || earliest_transfer())
+        timeline.now = MAX(timeline.now, behind ? MIN(horizon, engine_now(behind->gpu->engine)) : horizon);
+}
+
+void timeline_show_progress(void) {
     const struct gpu_schedule *schedule = rearmost(NULL);
     if (!schedule) return;
     const struct command *oldest = TAILQ_FIRST(&schedule->launches);
@@ -262,118 +290,72 @@ static void show_progress(void) {
     progress_show(&oldest->launch, oldest->number, now - MIN(now, oldest->event->start_ps));
 }
 
-static bool only_spins(void) { return rearmost(NULL) && !another_gpu_progresses(NULL); }
+bool timeline_only_spins(void) { return rearmost(NULL) && !another_gpu_progresses(NULL) && !earliest_transfer(); }
 
-// Whether it is now up to the host's other threads to release the kernels that spin.
-static bool depends_on_host(void) {
-    return only_spins() && !earliest_transfer() && !timeline.callbacks_running && TAILQ_EMPTY(&timeline.instant);
-}
-
-// Naps while a thread that is not waiting here may yet queue work. Returns false once none will.
-static bool await_other_threads(bool caller_waits) {
-    uint64_t readied = timeline.commands_readied;
-    bool may_act = !timeline.closed;
-    do {
-        may_act = may_act && other_threads_may_act(timeline.waiters + !caller_waits, readied);
-    } while (may_act && caller_waits && readied == timeline.commands_readied && depends_on_host());
-    return may_act;
-}
-
-// Once patience has run out, it returns only with new work.
-static bool host_may_release(bool caller_waits) {
-    if (timeline.given_up_at == timeline.commands_readied) return false;
-    if (!depends_on_host() || await_other_threads(caller_waits)) return true;
-    timeline.given_up_at = timeline.commands_readied;
+bool timeline_polls_host(void) {
+    each_schedule (schedule)
+        if (!TAILQ_EMPTY(&schedule->launches) && engine_polls_host(schedule->gpu->engine)) return true;
     return false;
 }
 
-static void advance(timeline_goal *goal, const void *context, bool may_sleep) {
-    bool host_may_act = may_sleep;
-    while (!goal(context)) {
-        timeline.advances++;
-        enum step result = step(NEVER, host_may_act);
-        if (may_sleep) host_may_act = result != RAN_SLICE || host_may_release(true);
-        if (result == STALLED && !may_sleep) break;
-        if (result == RAN_SLICE) show_progress();
-        if (result == STALLED)
-            device_sleep();
-        else
-            device_yield();
-    }
-    while (event_deliver_notice()) continue;
+void timeline_explain_spin(void) {
+    if (timeline_polls_host()) return; // as persistent kernels do
+    each_schedule (schedule)
+        if (!TAILQ_EMPTY(&schedule->launches)) engine_explain_spin(schedule->gpu->engine);
+}
+
+void timeline_cancel_all(void) {
+    if (!timeline.backlog) return;
     progress_hide();
+    say_warning("the program exited without waiting for its GPU work, and %zu unfinished %s cancelled. To simulate "
+                "all of it, end with cudaDeviceSynchronize or clFinish",
+                timeline.backlog, timeline.backlog == 1 ? "command was" : "commands were");
+    timeline.changes++;
+    each_schedule (schedule) {
+        cancel_work(schedule, TW_CUDA);
+        cancel_work(schedule, TW_OPENCL);
+    }
 }
 
-void timeline_wait(timeline_goal *goal, const void *context) {
-    timeline.waiters++;
-    advance(goal, context, true);
-    timeline.waiters--;
+void timeline_record_stranded(void) {
+    each_schedule (schedule)
+        for (enum tw_api api = TW_CUDA; api <= TW_OPENCL; api++) {
+            cancel_work(schedule, api);
+            struct command *command = NULL;
+            TAILQ_FOREACH (command, &schedule->unfinished[api], in_api)
+                record(command, TW_CANCELLED, timeline.now, timeline.now);
+        }
 }
 
-bool timeline_is_awaited(void) { return timeline.waiters; }
-
-void timeline_run(timeline_goal *goal, const void *context) { advance(goal, context, false); }
-
-struct list_goal {
-    const struct command_list *unfinished;
-    uint64_t first_later; // the number of the first command that is not waited for
-};
-
-static bool list_has_passed(const void *context) {
-    const struct list_goal *goal = context;
-    const struct command *oldest = TAILQ_FIRST(goal->unfinished);
-    return !oldest || oldest->number >= goal->first_later;
-}
-
-void timeline_wait_for_all(const struct command_list *unfinished) {
-    timeline_wait(list_has_passed, &(struct list_goal){unfinished, timeline.commands_queued});
-}
-
-static bool backlog_is_within(const void *count) { return timeline.backlog <= *(const size_t *)count; }
-
-void timeline_run_while_backlog_over(size_t count) { timeline_run(backlog_is_within, &count); }
-
-void timeline_poll(timeline_goal *goal, const void *context) {
-    // Long slices would be wasted on kernels that only spin.
-    bool host_may_act = timeline.polls < PATIENT_POLLS || host_may_release(false);
-    unsigned doublings = only_spins() ? 0 : MIN(timeline.polls, MAX_POLL_DOUBLINGS);
-    uint64_t horizon = timeline.now + ((uint64_t)FIRST_POLL_PS << doublings);
-    timeline.advances++;
-    timeline.polls += timeline.polls < PATIENT_POLLS;
-    enum step result = STEPPED;
-    for (unsigned i = 0; i < STEPS_PER_POLL && result == STEPPED && !goal(context); i++)
-        result = step(horizon, host_may_act);
-    // Time has passed for the host too, as far as everything that is running has come.
-    const struct gpu_schedule *behind = rearmost(NULL);
-    if (result != STEPPED && (behind || earliest_transfer()))
-        timeline.now = MAX(timeline.now, behind ? MIN(horizon, engine_now(behind->gpu->engine)) : horizon);
-    while (event_deliver_notice()) continue;
-}
-
-bool timeline_step_unattended(void) { return step(NEVER, true) != STALLED; }
-
-void timeline_close(void) {
-    timeline.closed = true;
-    // A child that has queued nothing must not run its parent's kernels again.
-    if (timeline.commands_queued > timeline.inherited) timeline_run_while_backlog_over(0);
-}
+void timeline_close(void) { timeline.closed = true; }
 
 bool timeline_is_closed(void) { return timeline.closed; }
 
-void timeline_after_fork(void) {
-    timeline.inherited = timeline.commands_queued;
-    event_after_fork();
-}
+void timeline_after_fork(void) { timeline.inherited = timeline.commands_queued; }
 
 uint64_t timeline_now(void) { return timeline.now; }
 
 size_t timeline_backlog(void) { return timeline.backlog; }
 
-uint64_t timeline_activity(void) { return timeline.commands_queued + timeline.advances; }
+bool timeline_has_own_work(void) { return timeline.backlog && timeline.commands_queued > timeline.inherited; }
+
+uint64_t timeline_commands_queued(void) { return timeline.commands_queued; }
+
+uint64_t timeline_changes(void) { return timeline.changes; }
+
+struct tw_event *tw_cuda_tail(struct tw_gpu *gpu) {
+    WITH_DEVICE_LOCK;
+    struct gpu_schedule *schedule = schedule_of(gpu);
+    if (TAILQ_EMPTY(&schedule->unfinished[TW_CUDA])) return NULL;
+    struct tw_event *event = event_create(timeline.now, callback_thread_of(gpu, TW_CUDA));
+    tw_event_retain(event);
+    fifo_push(&schedule->cuda_tails, {event, timeline.commands_queued});
+    return event;
+}
 
 void tw_gpu_wait(struct tw_gpu *gpu, enum tw_api api) {
     WITH_DEVICE_LOCK;
-    timeline_wait_for_all(&schedule_of(gpu)->unfinished[api]);
+    engine_thread_wait(commands_finish(&schedule_of(gpu)->unfinished[api]));
 }
 
 uint64_t tw_now_ns(void) {

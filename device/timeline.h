@@ -1,40 +1,48 @@
-// The one simulated timeline on which the commands of all GPUs run. The caller holds the device lock; the functions
-// that advance time give it up for callbacks and for other threads' turns.
+// The one simulated timeline on which the commands of all GPUs run. The caller holds the device lock, and only the
+// engine's thread takes steps.
 #pragma once
 
 #include "device/command.h"
 
 enum { PS_PER_NS = 1000 };
-
-typedef bool timeline_goal(const void *context);
+#define NEVER UINT64_MAX
 
 void timeline_open(struct tw_gpu *gpus, unsigned count);
-// Runs what is left at exit. Commands that are queued later still run, at once.
+// The program is exiting.
 void timeline_close(void);
 bool timeline_is_closed(void);
-// Whether some thread of the program is blocked until queued work finishes.
-bool timeline_is_awaited(void);
 void timeline_after_fork(void);
 
 // The latest time at which anything has finished, or to which a query has advanced.
 uint64_t timeline_now(void);
 // How many commands are unfinished.
 size_t timeline_backlog(void);
-// Changes whenever the program queues a command or advances time.
-uint64_t timeline_activity(void);
+// Whether this process has queued any of them, and not only the one that it forked from.
+bool timeline_has_own_work(void);
+// The number that the next command will get.
+uint64_t timeline_commands_queued(void);
+// Grows whenever a command becomes ready or finishes.
+uint64_t timeline_changes(void);
 
 // Takes over a command whose waits are set.
 void timeline_add(struct command *command);
 void timeline_finish_event(struct tw_event *event, enum tw_status status, uint64_t start_ps, uint64_t end_ps);
+void timeline_end_callback(struct command *command);
 
-// Advances until the goal is met, and waits for other threads where it must.
-void timeline_wait(timeline_goal *goal, const void *context);
-// Likewise until the commands that are now on a list, oldest first, have finished.
-void timeline_wait_for_all(const struct command_list *unfinished);
-// These stop early if all that is left waits for the host.
-void timeline_run(timeline_goal *goal, const void *context);
-void timeline_run_while_backlog_over(size_t count);
-// Advances by a bounded slice at most.
-void timeline_poll(timeline_goal *goal, const void *context);
-// One step while the host is busy elsewhere. Returns false if nothing can advance.
-bool timeline_step_unattended(void);
+enum step { STALLED, STEPPED, RAN_SLICE };
+// Nothing runs past `horizon`. Unless `host_may_act`, kernels that only spin are a deadlock.
+enum step timeline_step(uint64_t horizon, bool host_may_act);
+// Moves timeline_now towards `horizon`, as far as everything that is running has come.
+void timeline_pass_time(uint64_t horizon);
+void timeline_show_progress(void);
+
+// Whether kernels run, all of them spin, and no other work can release them.
+bool timeline_only_spins(void);
+// Whether one of them reads memory that the host can write.
+bool timeline_polls_host(void);
+void timeline_explain_spin(void);
+
+// At exit: ends what runs, and lets nothing else start.
+void timeline_cancel_all(void);
+// Likewise records as cancelled what waits for the program, and so will never run.
+void timeline_record_stranded(void);

@@ -1,6 +1,7 @@
 #include "device/transfer.h"
 
 #include "device/address_space.h"
+#include "device/bytes.h"
 #include "device/gpu_state.h"
 #include "device/observers/events.h"
 #include "device/timeline.h"
@@ -11,7 +12,6 @@ enum {
     NULL_PAGE_BYTES = 4096,
     LARGEST_CHEAP_SNAPSHOT = 4 << 20,
     SNAPSHOT_BUDGET = 32 << 20,
-    LARGE_FILL_BYTES = 64 << 20, // a zero fill of more gives the pages back, so that the buffer stays unbacked
 };
 
 static const char *const route_names[ROUTE_COUNT] = {
@@ -101,7 +101,7 @@ static enum tw_status prepare(struct transfer *transfer, struct reason *why) {
         transfer->route = to.gpu ? TO_DEVICE : from.gpu ? TO_HOST : WITHIN_HOST;
     transfer->from_gpu = from.gpu;
     transfer->to_gpu = to.gpu;
-    transfer->host_sees_result = !to.pageable && !tw_is_device_address(transfer->to.address);
+    transfer->host_sees_result = !tw_is_device_address(transfer->to.address);
     transfer->must_snapshot &= from.pageable;
     transfer->queued_before_exit = !timeline_is_closed();
     return TW_OK;
@@ -110,6 +110,7 @@ static enum tw_status prepare(struct transfer *transfer, struct reason *why) {
 enum tw_status transfer_prepare_copy(struct transfer *transfer, const struct tw_copy *copy, struct reason *why) {
     *transfer = (struct transfer){
         .to = copy->to, .from = copy->from, .row_bytes = copy->row_bytes, .rows = copy->rows, .slices = copy->slices};
+    transfer->writes_changes_only = copy->writes_changes_only;
     transfer->must_snapshot = copy->snapshot_source && total_bytes(transfer);
     return prepare(transfer, why);
 }
@@ -181,18 +182,38 @@ void transfer_stop(const struct transfer *transfer, struct copy_engines *engines
     engines->freed_ps = transfer->end_ps;
 }
 
-static void fill_row(const struct transfer *transfer, char *row, bool discardable) {
-    uint64_t bytes = transfer->row_bytes;
+static void fill_row(const struct transfer *transfer, char *row, uint64_t bytes, bool discardable) {
     if (!memcmp(transfer->pattern, transfer->pattern + 1, transfer->pattern_bytes - 1)) {
-        if (!transfer->pattern[0] && discardable && bytes > LARGE_FILL_BYTES)
-            memory_discard(row, bytes);
-        else
+        if (transfer->pattern[0])
             memset(row, transfer->pattern[0], bytes);
+        else
+            clear_bytes(row, bytes, discardable);
         return;
     }
     uint64_t done = MIN(bytes, transfer->pattern_bytes);
     memcpy(row, transfer->pattern, done);
     for (; done < bytes; done *= 2) memcpy(row + done, row, MIN(done, bytes - done));
+}
+
+static bool is_packed(const struct transfer *transfer, struct tw_extent extent) {
+    return (transfer->rows == 1 || extent.row_pitch == transfer->row_bytes) &&
+           (transfer->slices == 1 || extent.slice_pitch == transfer->row_bytes * transfer->rows);
+}
+
+static void write_rows(const struct transfer *transfer, const struct side *to, const struct side *from) {
+    uint64_t rows = transfer->rows * transfer->slices, bytes = transfer->row_bytes;
+    bool source_is_packed =
+        transfer->pattern_bytes ? bytes % transfer->pattern_bytes == 0 : is_packed(transfer, from->extent);
+    if (source_is_packed && is_packed(transfer, to->extent)) bytes *= rows, rows = 1;
+    for (uint64_t row = 0; row < rows; row++) {
+        char *start = to->host + row_offset(transfer, to->extent, row);
+        if (transfer->pattern_bytes)
+            fill_row(transfer, start, bytes, to->discardable);
+        else if (transfer->writes_changes_only)
+            update_bytes(start, from->host + row_offset(transfer, from->extent, row), bytes);
+        else
+            move_bytes(start, from->host + row_offset(transfer, from->extent, row), bytes, to->discardable);
+    }
 }
 
 static void pass_through_l2(const struct side *side, uint64_t offset, uint64_t bytes, bool is_write) {
@@ -217,14 +238,10 @@ enum tw_status transfer_move(const struct transfer *transfer) {
         return TW_INVALID_VALUE;
     }
     if (host_memory_is_gone(transfer, &to, &from)) return TW_OK;
+    write_rows(transfer, &to, &from);
     for (uint64_t row = 0; row < transfer->rows * transfer->slices; row++) {
         uint64_t to_offset = row_offset(transfer, to.extent, row), from_offset = row_offset(transfer, from.extent, row);
-        if (transfer->pattern_bytes) {
-            fill_row(transfer, to.host + to_offset, to.discardable);
-        } else {
-            memmove(to.host + to_offset, from.host + from_offset, transfer->row_bytes);
-            pass_through_l2(&from, from_offset, transfer->row_bytes, false);
-        }
+        if (!transfer->pattern_bytes) pass_through_l2(&from, from_offset, transfer->row_bytes, false);
         pass_through_l2(&to, to_offset, transfer->row_bytes, true);
         observe_transfer(to.extent.address + to_offset, from.extent.address + from_offset, transfer->row_bytes);
     }

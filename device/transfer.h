@@ -15,6 +15,7 @@ struct transfer {
     const struct tw_gpu *from_gpu, *to_gpu; // NULL for the host
     bool queued_before_exit;
     bool host_sees_result; // without making a call
+    bool writes_changes_only;
     bool must_snapshot;
     char *snapshot; // the source's rows, packed; `from` then describes these
     uint64_t start_ps, end_ps;

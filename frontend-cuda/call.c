@@ -1,4 +1,5 @@
 // The frame around every call, and the errors that calls give.
+#include "base/lock.h"
 #include "base/names.h"
 #include "frontend-cuda/runtime.h"
 
@@ -9,15 +10,16 @@
 enum { MAX_SIMILAR_COMPLAINTS = 10 };
 
 _Thread_local struct thread_state this_thread;
-bool is_initialised;
+bool is_initialised, launches_block;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct lock lock;
 
-static void take_lock(void) { pthread_mutex_lock(&lock); }
-static void release_lock(void) { pthread_mutex_unlock(&lock); }
+static void take_lock(void) { lock_take(&lock); }
+static void release_lock(void) { lock_release(&lock); }
 
 static void start(void) {
     find_devices();
+    launches_block = strtol(getenv("CUDA_LAUNCH_BLOCKING") ?: "", NULL, 10) == 1;
     // Registered after the device layer's handlers, so that fork takes the two locks in the order that calls do.
     pthread_atfork(take_lock, release_lock, release_lock);
 }
@@ -49,15 +51,15 @@ void call_leave(const cuda_error *unused) {
 
 struct thread_state call_suspend(void) {
     struct thread_state suspended = this_thread;
+    release_lock();
     this_thread.depth = 0;
     this_thread.driver_caller = NULL;
-    release_lock();
     return suspended;
 }
 
 void call_resume(struct thread_state suspended) {
-    take_lock();
     this_thread = suspended;
+    take_lock();
 }
 
 cuda_error device_fault(const struct device *device) {
@@ -77,6 +79,12 @@ cuda_error wait_for_event(struct tw_event *event, const struct device *device) {
 
 void wait_for_all_devices(void) {
     for (int i = 0; i < device_count; i++) UNLOCKED(tw_gpu_wait(devices[i].gpu, TW_CUDA));
+}
+
+void after_queued_work(const struct device *device, struct tw_callback clean_up) {
+    struct tw_event *tail = tw_cuda_tail(device->gpu);
+    tw_event_clean_up(tail, clean_up);
+    tw_event_release(tail);
 }
 
 cuda_error error_of(enum tw_status status) {

@@ -34,18 +34,21 @@ cuda_error forbid_during_capture(void) {
     return CUDA_OK;
 }
 
+// The capture that one of the device's streams is in, or with `blocking` one of its blocking streams.
+static struct capture *capture_on(const struct device *device, bool blocking) {
+    array_each (capture, &captures)
+        array_each (stream, &(*capture)->streams)
+            if ((*stream)->handle.device == device && ((*stream)->blocking || !blocking)) return *capture;
+    return NULL;
+}
+
 cuda_error forbid_device_capture(const struct device *device) {
-    array_each (stream, &device->streams)
-        if ((*stream)->capture)
-            return spoil_capture((*stream)->capture, CUDA_CAPTURE_UNSUPPORTED, "the device cannot be waited for");
-    return CUDA_OK;
+    struct capture *capture = capture_on(device, false);
+    return capture ? spoil_capture(capture, CUDA_CAPTURE_UNSUPPORTED, "the device cannot be waited for") : CUDA_OK;
 }
 
 static struct capture *capture_that_blocks(const struct stream *stream) {
-    if (!stream->is_legacy || !captures.count) return NULL;
-    array_each (other, &stream->handle.device->streams)
-        if ((*other)->capture && (*other)->blocking) return (*other)->capture;
-    return NULL;
+    return stream->is_legacy ? capture_on(stream->handle.device, true) : NULL;
 }
 
 cuda_error forbid_implicit_capture(const struct stream *stream) {

@@ -102,7 +102,8 @@ void reset_context(struct device *device) {
     wait_for_all_devices();
     handle_destroy_all(device);
     release_events(&device->orphans);
-    array_free(&device->streams);
+    tw_event_release(device->fence);
+    array_free(&device->default_streams);
     memset(&device->is_active, 0, sizeof *device - offsetof(struct device, is_active));
     bool gpu_is_in_use = false;
     array_each (other, &contexts) {

@@ -2,39 +2,85 @@
 #include "frontend-cuda/array.h"
 #include "frontend-cuda/stream.h"
 
-static cuda_error submit_transfer(struct work *work, cuda_handle key, bool wait, bool snapshot) {
-    struct stream *stream;
-    TRY(find_stream(key == SYNCHRONOUS ? NULL : key, &stream));
-    if (key == SYNCHRONOUS && stream->capture)
-        return spoil_capture(stream->capture, CUDA_CAPTURE_UNSUPPORTED, "a copy or fill must be asynchronous");
-    if (snapshot) work->copy.command.snapshot_source = !stream->capture;
+// What a transfer's call does about the host, which may use the memory again once that returns.
+enum host_rule { GOES_ON, SNAPSHOTS_SOURCE, WAITS };
+
+enum memory_class { PAGEABLE, PINNED, MANAGED, ON_DEVICE };
+
+static enum memory_class class_of(struct tw_extent side) {
+    struct tw_allocation allocation;
+    if (tw_is_device_address(side.address)) return ON_DEVICE;
+    if (!tw_find_allocation(side.address, &allocation)) return PAGEABLE;
+    return allocation.kind == TW_MEMORY_MANAGED ? MANAGED : PINNED;
+}
+
+static cuda_error find_transfer_stream(cuda_handle key, struct stream **stream) {
+    bool is_given = key != SYNCHRONOUS && key != BETWEEN_PEERS;
+    TRY(find_stream(is_given ? key : NULL, stream));
+    if (is_given || !(*stream)->capture) return CUDA_OK;
+    return spoil_capture((*stream)->capture, CUDA_CAPTURE_UNSUPPORTED, "a copy or fill must be asynchronous");
+}
+
+static cuda_error submit_transfer(struct work *work, struct stream *stream, enum host_rule rule) {
+    if (rule == SNAPSHOTS_SOURCE) work->copy.command.snapshot_source = !stream->capture;
     struct tw_event *event = NULL;
-    TRY(submit(stream, work, wait ? &event : NULL));
+    TRY(submit(stream, work, rule == WAITS ? &event : NULL));
     return event ? wait_for_event(event, stream->handle.device) : CUDA_OK;
 }
 
-static bool is_pageable(struct tw_extent side) {
-    struct tw_allocation allocation;
-    return !tw_find_allocation(side.address, &allocation);
+static bool takes_part(const struct device *device, const struct tw_copy *copy) {
+    struct tw_allocation side;
+    return device->gpu == current_device()->gpu ||
+           (tw_find_allocation(copy->to.address, &side) && side.gpu == device->gpu) ||
+           (tw_find_allocation(copy->from.address, &side) && side.gpu == device->gpu);
 }
 
-// As on hardware: the host waits for a synchronous copy unless it stays on the device, and for an asynchronous one only
-// if it goes to pageable memory.
-cuda_error submit_copy(struct copy_description description, cuda_handle stream) {
+static cuda_error submit_between_peers(struct work *work, struct stream *stream, enum host_rule rule) {
+    const struct tw_copy copy = work->copy.command;
+    for (const struct device *device = devices; device < devices + device_count; device++) {
+        struct tw_event *earlier = takes_part(device, &copy) ? tw_cuda_tail(device->gpu) : NULL;
+        cuda_error error = earlier ? mark_stream(stream, earlier, NULL) : CUDA_OK;
+        tw_event_release(earlier);
+        TRY(error);
+    }
+    if (rule == WAITS) return submit_transfer(work, stream, rule);
+    TRY(submit_transfer(work, stream, rule));
+    array_each (context, &contexts) {
+        if (!takes_part(*context, &copy)) continue;
+        tw_event_release((*context)->fence);
+        (*context)->fence = tw_queue_tail(stream->queue);
+    }
+    return CUDA_OK;
+}
+
+// As on an H100: the host waits for a synchronous copy unless it stays in device memory, and for an asynchronous one
+// if it goes to pageable memory or stays on the host.
+static enum host_rule rule_of_copy(const struct work *work, bool is_synchronous) {
+    const struct tw_copy *command = &work->copy.command;
+    if (!command->row_bytes) return GOES_ON;
+    enum memory_class to = class_of(command->to), from = class_of(command->from);
+    if (is_synchronous) return to == ON_DEVICE && from == ON_DEVICE ? GOES_ON : WAITS;
+    enum memory_class furthest_on_host = work->copy.description.direction == HOST_TO_HOST ? MANAGED : PINNED;
+    if (to == PAGEABLE || MAX(to, from) <= furthest_on_host) return WAITS;
+    return from == PAGEABLE ? SNAPSHOTS_SOURCE : GOES_ON;
+}
+
+cuda_error submit_copy(struct copy_description description, cuda_handle key) {
     struct work work;
-    TRY(make_copy(&description, &work));
-    const struct tw_copy *command = &work.copy.command;
-    bool on_device = tw_is_device_address(command->to.address) && tw_is_device_address(command->from.address);
-    bool wait = command->row_bytes && (stream == SYNCHRONOUS ? !on_device : is_pageable(command->to));
-    return submit_transfer(&work, stream, wait, !wait && is_pageable(command->from));
+    struct stream *stream;
+    TRY(make_copy(&description, &work) ?: find_transfer_stream(key, &stream));
+    enum host_rule rule = rule_of_copy(&work, key == SYNCHRONOUS || key == BETWEEN_PEERS);
+    return key == BETWEEN_PEERS ? submit_between_peers(&work, stream, rule) : submit_transfer(&work, stream, rule);
 }
 
+// On hardware a fill is a kernel.
 cuda_error submit_fill(struct pitched_pointer memory, uint32_t value, uint32_t element_bytes, struct extent bytes,
-                       cuda_handle stream) {
+                       cuda_handle key) {
     struct work work;
-    TRY(make_fill_3d(memory, value, element_bytes, bytes, &work));
-    return submit_transfer(&work, stream, stream == SYNCHRONOUS && !tw_is_device_address(address_of(memory.pointer)),
-                           false);
+    struct stream *stream;
+    TRY(make_fill_3d(memory, value, element_bytes, bytes, &work) ?: find_transfer_stream(key, &stream));
+    bool waits = launches_block || (key == SYNCHRONOUS && !tw_is_device_address(address_of(memory.pointer)));
+    return submit_transfer(&work, stream, waits ? WAITS : GOES_ON);
 }
 
 // Given the types of the parameters of NAMEAsync, but for its stream, this defines NAME and the twins of both.
@@ -83,52 +129,110 @@ API(cudaMemcpyPeerAsync, void *to, int to_device, const void *from, int from_dev
     return submit_copy(linear_copy(to, from, bytes, DEVICE_TO_DEVICE), stream);
 }
 
-// This copy is ordered against the work of both devices, before it and after it.
 API(cudaMemcpyPeer, void *to, int to_device, const void *from, int from_device, size_t bytes) {
     ENTER();
-    wait_for_all_devices();
-    TRY(api_cudaMemcpyPeerAsync(to, to_device, from, from_device, bytes, SYNCHRONOUS));
-    wait_for_all_devices();
-    return device_fault(current_device());
+    return api_cudaMemcpyPeerAsync(to, to_device, from, from_device, bytes, BETWEEN_PEERS);
 }
 
 API(cudaMemcpy3DPeerAsync, const struct peer_copy_description *description, cuda_handle stream) {
     ENTER();
     REQUIRE_POINTER(description);
     TRY(check_device(description->to_device) ?: check_device(description->from_device));
-    if (stream == SYNCHRONOUS) wait_for_all_devices();
-    TRY(submit_copy(
-        (struct copy_description){description->from, description->to, description->extent, DEVICE_TO_DEVICE}, stream));
-    if (stream == SYNCHRONOUS) wait_for_all_devices();
-    return CUDA_OK;
+    return submit_copy(
+        (struct copy_description){description->from, description->to, description->extent, DEVICE_TO_DEVICE},
+        stream == SYNCHRONOUS ? BETWEEN_PEERS : stream);
 }
 SYNCHRONOUS_FORM(cudaMemcpy3DPeer, const struct peer_copy_description *);
 
-static cuda_error copy_batch(void *const *to, const void *const *from, const size_t *bytes, size_t count,
-                             cuda_handle stream) {
-    REQUIRE(to && from && bytes && count, "the list of copies is missing");
-    for (size_t i = 0; i < count; i++) TRY(submit_copy(linear_copy(to[i], from[i], bytes[i], ANY_DIRECTION), stream));
+// Batches.
+
+enum source_order { IN_STREAM_ORDER = 1, DURING_THE_CALL, AT_ANY_TIME };
+enum { PREFER_OVERLAP = 1 };
+
+// Managed memory never moves here, so where it would best lie cannot matter.
+struct copy_attributes {
+    enum source_order source_order;
+    struct location source_hint, destination_hint;
+    unsigned flags;
+};
+
+struct batch {
+    void *const *to;
+    const void *const *from;
+    const size_t *bytes;
+    size_t count;
+    const struct copy_attributes *attributes;
+    const size_t *attribute_starts;
+    size_t attribute_count;
+};
+
+static cuda_error check_attributes(const struct batch *batch) {
+    REQUIRE(batch->attributes && batch->attribute_starts && batch->attribute_count, "each copy needs attributes");
+    for (size_t i = 0; i < batch->attribute_count; i++) {
+        size_t start = batch->attribute_starts[i];
+        REQUIRE(start < batch->count && (i ? start > batch->attribute_starts[i - 1] : !start),
+                "the indices of the attributes must start at 0, rise, and stay below the count of copies");
+        enum source_order order = batch->attributes[i].source_order;
+        REQUIRE(order >= IN_STREAM_ORDER && order <= AT_ANY_TIME, "there is no cudaMemcpySrcAccessOrder %d",
+                (int)order);
+        REQUIRE_FLAGS(batch->attributes[i].flags, PREFER_OVERLAP);
+    }
     return CUDA_OK;
 }
 
-// The attributes of a batch only permit more freedom than copying in order takes.
-API_13(cudaMemcpyBatchAsync, void *const *to, const void *const *from, const size_t *bytes, size_t count,
-       const void *attributes, const size_t *attribute_starts, size_t attribute_count, cuda_handle stream) {
-    (void)attributes, (void)attribute_starts, (void)attribute_count;
-    ENTER();
-    return copy_batch(to, from, bytes, count, stream);
+static cuda_error make_batched_copy(const struct batch *batch, size_t index, struct work *work) {
+    REQUIRE(batch->bytes[index], "copy %zu has no bytes", index);
+    struct copy_description copy =
+        linear_copy(batch->to[index], batch->from[index], batch->bytes[index], ANY_DIRECTION);
+    return make_copy(&copy, work);
 }
-PER_THREAD_13(cudaMemcpyBatchAsync, void *const *, const void *const *, const size_t *, size_t, const void *,
-              const size_t *, size_t, cuda_handle);
+
+// As on an H100, where the host does not wait merely because the destination is its own memory.
+static enum host_rule rule_in_batch(const struct tw_copy *command, enum source_order order) {
+    if (class_of(command->from) != PAGEABLE) return order == DURING_THE_CALL ? WAITS : GOES_ON;
+    if (order != IN_STREAM_ORDER) return SNAPSHOTS_SOURCE;
+    return class_of(command->to) >= MANAGED ? WAITS : GOES_ON;
+}
+
+// `failed` gets the index of a copy that is refused, and then none is queued.
+static cuda_error copy_batch(const struct batch *batch, cuda_handle key, size_t *failed) {
+    REQUIRE(batch->to && batch->from && batch->bytes && batch->count, "the list of copies is missing");
+    TRY(check_attributes(batch));
+    struct stream *stream;
+    TRY(find_stream(key, &stream));
+    REQUIRE(!stream->is_legacy, "a batch of copies cannot use the legacy default stream");
+    if (stream->capture) return fail(CUDA_CAPTURE_UNSUPPORTED, "a batch of copies cannot be captured");
+    struct work work;
+    for (*failed = 0; *failed < batch->count; ++*failed) TRY(make_batched_copy(batch, *failed, &work));
+    *failed = SIZE_MAX;
+    for (size_t i = 0, group = 0; i < batch->count; i++) {
+        group += group + 1 < batch->attribute_count && batch->attribute_starts[group + 1] == i;
+        TRY(make_batched_copy(batch, i, &work) ?: find_stream(key, &stream));
+        TRY(submit_transfer(&work, stream, rule_in_batch(&work.copy.command, batch->attributes[group].source_order)));
+    }
+    return CUDA_OK;
+}
 
 API_12(cudaMemcpyBatchAsync, void *const *to, const void *const *from, const size_t *bytes, size_t count,
        const void *attributes, const size_t *attribute_starts, size_t attribute_count, size_t *failed,
        cuda_handle stream) {
-    if (failed) *failed = SIZE_MAX;
-    return v13_cudaMemcpyBatchAsync(to, from, bytes, count, attributes, attribute_starts, attribute_count, stream);
+    ENTER();
+    size_t index = SIZE_MAX;
+    cuda_error error = copy_batch(
+        &(struct batch){to, from, bytes, count, attributes, attribute_starts, attribute_count}, stream, &index);
+    if (failed) *failed = index;
+    return error;
 }
 PER_THREAD_12(cudaMemcpyBatchAsync, void *const *, const void *const *, const size_t *, size_t, const void *,
               const size_t *, size_t, size_t *, cuda_handle);
+
+API_13(cudaMemcpyBatchAsync, void *const *to, const void *const *from, const size_t *bytes, size_t count,
+       const void *attributes, const size_t *attribute_starts, size_t attribute_count, cuda_handle stream) {
+    return v12_cudaMemcpyBatchAsync(to, from, bytes, count, attributes, attribute_starts, attribute_count, NULL,
+                                    stream);
+}
+PER_THREAD_13(cudaMemcpyBatchAsync, void *const *, const void *const *, const size_t *, size_t, const void *,
+              const size_t *, size_t, cuda_handle);
 
 // Two dimensions. These calls count bytes even across an array.
 

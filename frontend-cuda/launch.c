@@ -105,7 +105,7 @@ static cuda_error launch(const struct launch_configuration *configuration, const
                                              .extra = extra};
     struct work work;
     TRY(make_kernel(&description, cooperative, &work));
-    return submit(stream, &work, NULL);
+    return submit(stream, &work, NULL) ?: finish_blocking_launch(stream);
 }
 
 API(cudaLaunchKernel, const void *function, struct dimensions grid, struct dimensions block, void **arguments,

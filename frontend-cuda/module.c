@@ -155,9 +155,11 @@ cuda_error module_use(struct module *module, struct tw_module **loaded) {
     return error ? fail(error, "%s", why.text) : CUDA_OK;
 }
 
+static void unload_ptx(void *loaded, enum tw_status status __attribute__((unused))) { tw_module_unload(loaded); }
+
 static void unload(struct module *module, struct instance *instance) {
     array_remove(&module->instances, instance);
-    if (instance->loaded) tw_module_unload(instance->loaded);
+    if (instance->loaded) after_queued_work(instance->device, (struct tw_callback){unload_ptx, instance->loaded});
     device_code_free(&instance->code);
     array_free(&instance->functions);
     free(instance->explanation);
@@ -186,7 +188,8 @@ struct module *module_create(struct module described) {
 void module_destroy(struct module *module) {
     array_remove(&modules, module);
     if (module->handle.type) handle_remove(&module->handle);
-    if (module->is_used) wait_for_all_devices();
+    // One that the program has not unloaded by a call goes at exit, or with its library, and neither waits.
+    if (module->is_used && module->handle.type) wait_for_all_devices();
     while (module->instances.count) {
         // Destructors that run later may still use its managed variables.
         if (module->host_sees_variables) array_last(&module->instances)->loaded = NULL;

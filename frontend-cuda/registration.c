@@ -57,8 +57,8 @@ API_RETURNING(char, __cudaInitModule, struct module *module) {
 
 API_RETURNING(void, __cudaUnregisterFatBinary, struct module *module) {
     LOCK(NEEDS_LOCK);
-    // A host function that calls exit cannot wait for the work that it is part of.
-    if (!this_thread.in_host_function) module_destroy(module);
+    // Otherwise a signal's handler has called exit in the middle of another call.
+    if (this_thread.depth == 1) module_destroy(module);
 }
 
 API(cudaGetKernel, const void **kernel, const void *stub) {

@@ -13,6 +13,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/queue.h>
 
 enum { MAX_DEVICES = 64, UUID_BYTES = 16 };
 
@@ -29,8 +30,12 @@ struct device {
     unsigned references; // that the program holds through the driver API
     // A reset zeroes the rest.
     bool is_active, is_held_by_runtime;
-    ARRAY(struct stream *) streams;
-    event_list orphans; // the last work of destroyed streams, which the legacy stream still waits for
+    ARRAY(struct stream *) default_streams;
+    // What the legacy stream's next work must wait for: the blocking streams that were given work since its last, and
+    // the last work of those among them that were destroyed.
+    LIST_HEAD(, stream) busy_streams;
+    event_list orphans;
+    struct tw_event *fence; // a peer copy that all later work waits for, or NULL
     struct pool *default_pool, *current_pool, *graph_pool;
     uint64_t peers, pool_peers; // a bit for each device whose memory it may use, and whose pools have let it in
     unsigned flags, cache_preference;
@@ -140,6 +145,7 @@ void handle_destroy_all(const struct device *device);
 extern struct device devices[MAX_DEVICES];
 extern int device_count;
 extern bool is_initialised; // by cuInit, or by the runtime
+extern bool launches_block; // CUDA_LAUNCH_BLOCKING
 
 void find_devices(void);
 // The number by which the program knows a GPU, or NO_DEVICE_ID if CUDA_VISIBLE_DEVICES hides it.
@@ -158,6 +164,8 @@ cuda_error device_fault(const struct device *device);
 // Waits for the event, if there is one, and releases it.
 cuda_error wait_for_event(struct tw_event *event, const struct device *device);
 void wait_for_all_devices(void);
+// Frees what the work that is now queued on the device may use, once that has finished: see tw_event_clean_up.
+void after_queued_work(const struct device *device, struct tw_callback clean_up);
 
 // Contexts.
 

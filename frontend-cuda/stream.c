@@ -17,17 +17,33 @@ static void drop_finished_orphans(struct device *device) {
             device->orphans.items[kept++] = *orphan;
     }
     device->orphans.count = kept;
+    array_reserve(&device->orphans, 2 * kept);
+}
+
+static void set_busy(struct stream *stream, bool is_busy) {
+    if (is_busy == stream->is_busy) return;
+    stream->is_busy = is_busy;
+    if (is_busy)
+        LIST_INSERT_HEAD(&stream->handle.device->busy_streams, stream, among_busy);
+    else
+        LIST_REMOVE(stream, among_busy);
+}
+
+static bool add_tail(event_list *events, const struct stream *stream) {
+    struct tw_event *tail = tw_queue_tail(stream->queue);
+    if (tail) array_push(events, tail);
+    return tail;
 }
 
 static void destroy_stream(void *object) {
     struct stream *stream = object;
     struct device *device = stream->handle.device;
     leave_capture(stream);
-    drop_finished_orphans(device);
-    struct tw_event *tail = stream->blocking ? tw_queue_tail(stream->queue) : NULL;
-    if (tail) array_push(&device->orphans, tail);
+    if (device->orphans.count == device->orphans.capacity) drop_finished_orphans(device);
+    if (stream->is_busy) add_tail(&device->orphans, stream);
+    set_busy(stream, false);
     tw_queue_release(stream->queue);
-    array_remove(&device->streams, stream);
+    if (stream->is_legacy || stream->thread) array_remove(&device->default_streams, stream);
     handle_remove(&stream->handle);
     array_free(&stream->hints);
     array_free(&stream->ordinary_edges);
@@ -45,12 +61,11 @@ static struct stream *create_stream(bool blocking, int priority) {
     stream->queue = tw_queue_create(
         device->gpu, (struct tw_queue_options){.api = TW_CUDA, .priority = priority, .settles_later = true});
     handle_add(&stream->handle, &stream_type, stream, device);
-    array_push(&device->streams, stream);
     return stream;
 }
 
 static struct stream *existing_default_stream(const struct device *device, bool legacy) {
-    array_each (stream, &device->streams)
+    array_each (stream, &device->default_streams)
         if (legacy ? (*stream)->is_legacy : (*stream)->thread == &this_thread) return *stream;
     return NULL;
 }
@@ -73,6 +88,7 @@ static struct stream *default_stream(bool legacy) {
     if (stream) return stream;
     stream = create_stream(true, LEAST_PRIORITY);
     stream->is_legacy = legacy;
+    array_push(&current_device()->default_streams, stream);
     if (legacy) return stream;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_thread_exits);
@@ -95,26 +111,41 @@ cuda_error find_stream(cuda_handle key, struct stream **stream) {
 // Gives references to the work in other streams that the next work in this one must wait for.
 static void find_implicit_waits(const struct stream *stream, event_list *waits) {
     struct device *device = stream->handle.device;
-    if (!stream->blocking) return;
-    array_each (item, &device->streams) {
-        const struct stream *other = *item;
-        struct tw_event *tail =
-            other->blocking && other->is_legacy != stream->is_legacy ? tw_queue_tail(other->queue) : NULL;
-        if (tail) array_push(waits, tail);
+    if (!stream->is_legacy) {
+        const struct stream *legacy = stream->blocking ? existing_default_stream(device, true) : NULL;
+        if (legacy) add_tail(waits, legacy);
+        return;
     }
-    if (!stream->is_legacy) return;
+    for (struct stream *other = LIST_FIRST(&device->busy_streams), *next; other; other = next) {
+        next = LIST_NEXT(other, among_busy);
+        set_busy(other, add_tail(waits, other));
+    }
     drop_finished_orphans(device);
     array_each (orphan, &device->orphans) add_event(waits, *orphan);
+}
+
+static void note_queued(struct stream *stream) {
+    struct device *device = stream->handle.device;
+    if (!stream->is_legacy) return set_busy(stream, stream->blocking);
+    while (!LIST_EMPTY(&device->busy_streams)) set_busy(LIST_FIRST(&device->busy_streams), false);
+    release_events(&device->orphans);
 }
 
 static cuda_error enqueue(struct stream *stream, const struct work *work, struct tw_event *also,
                           struct tw_event **event) {
     TRY(forbid_implicit_capture(stream));
+    struct device *device = stream->handle.device;
+    if (device->fence && tw_event_peek(device->fence).stage == TW_FINISHED) {
+        tw_event_release(device->fence);
+        device->fence = NULL;
+    }
     event_list waits = {0};
     find_implicit_waits(stream, &waits);
+    add_event(&waits, device->fence);
     add_event(&waits, also);
     cuda_error error = work_enqueue(work, stream->queue, waits.items, waits.count, event);
     release_events(&waits);
+    if (!error) note_queued(stream);
     return error;
 }
 
@@ -139,6 +170,20 @@ cuda_error tw_cuda_lend_stream(const char *call, cuda_handle key, struct tw_gpu 
     *gpu = stream->handle.device->gpu;
     *queue = stream->queue;
     return mark_stream(stream, NULL, NULL);
+}
+
+cuda_error tw_cuda_return_stream(const char *call, cuda_handle key) {
+    __attribute__((cleanup(call_leave))) const cuda_error entered = call_enter(call, NEEDS_WORKING_DEVICE);
+    if (entered) return entered;
+    struct stream *stream;
+    TRY(find_stream(key, &stream));
+    if (!stream->is_legacy) note_queued(stream);
+    return finish_blocking_launch(stream);
+}
+
+cuda_error finish_blocking_launch(struct stream *stream) {
+    if (!launches_block || stream->capture) return CUDA_OK;
+    return wait_for_event(tw_queue_tail(stream->queue), stream->handle.device);
 }
 
 API(cudaStreamCreateWithPriority, cuda_handle *stream, unsigned flags, int priority) {
@@ -181,8 +226,7 @@ static cuda_error find_pending_work(cuda_handle key, event_list *pending, struct
     TRY(forbid_implicit_capture(stream));
     TRY(forbid_during_capture());
     if (stream->is_legacy) find_implicit_waits(stream, pending);
-    struct tw_event *tail = tw_queue_tail(stream->queue);
-    if (tail) array_push(pending, tail);
+    add_tail(pending, stream);
     *device = stream->handle.device;
     return CUDA_OK;
 }

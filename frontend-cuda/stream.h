@@ -9,7 +9,9 @@ struct stream {
     uint64_t id;
     int priority;
     bool is_legacy;
-    bool blocking;                     // it and the legacy stream wait for each other
+    bool blocking; // it and the legacy stream wait for each other
+    bool is_busy;  // and so among its device's busy_streams
+    LIST_ENTRY(stream) among_busy;
     const struct thread_state *thread; // whose default stream it is, if anyone's
     struct hints hints;
     struct capture *capture;
@@ -34,8 +36,13 @@ cuda_error submit(struct stream *stream, struct work *work, struct tw_event **ev
 // Queues a marker behind the stream's work and behind `also`. Either event may be NULL.
 cuda_error mark_stream(struct stream *stream, struct tw_event *also, struct tw_event **event);
 
+// Under CUDA_LAUNCH_BLOCKING, waits for the kernels that a call has queued in the stream, and gives their error.
+cuda_error finish_blocking_launch(struct stream *stream);
+
 // Stands for the stream of a call that has none, and is not asynchronous.
 #define SYNCHRONOUS ((cuda_handle)-1)
+// Likewise for a copy between devices, which comes after all their earlier work and before all their later work.
+#define BETWEEN_PEERS ((cuda_handle)-2)
 // These check the work, submit it, and make the host wait as long as hardware would.
 cuda_error submit_copy(struct copy_description description, cuda_handle stream);
 cuda_error submit_fill(struct pitched_pointer memory, uint32_t value, uint32_t element_bytes, struct extent bytes,

@@ -29,6 +29,8 @@ static void destroy_context(void *object) {
     cl_context context = object;
     tw_queue_release(context->uploads);
     free(context->devices.items);
+    array_each (fault, &context->faults) tw_event_release(fault->event);
+    array_free(&context->faults);
 }
 
 static cl_int check_context(const cl_context_properties *given, struct device_list devices,

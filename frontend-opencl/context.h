@@ -34,6 +34,13 @@ struct device_list {
 
 typedef void(CL_CALLBACK *context_listener)(const char *text, const void *data, size_t size, void *user_data);
 
+// A kernel that has failed, while its queue and its event have yet to say so.
+struct fault {
+    struct tw_event *event; // a reference
+    cl_command_queue queue; // only compared
+    bool is_known;          // a wait for something else in the context has failed because of it
+};
+
 struct _cl_context {
     struct object object;
     struct device_list devices;
@@ -41,6 +48,7 @@ struct _cl_context {
     struct tw_queue *uploads; // gives new memory objects their contents
     context_listener listener;
     void *user_data;
+    ARRAY(struct fault) faults; // under lock_objects
 };
 
 extern struct _cl_platform_id the_platform;

@@ -29,9 +29,8 @@ cl_int clSetUserEventStatus(cl_event event, cl_int status) {
     cl_int unset = CL_SUBMITTED;
     REQUIRE(atomic_compare_exchange_strong(&event->user_status, &unset, status), CL_INVALID_OPERATION);
     pending_host_changes--;
-    hold(event); // a callback may release it
     tw_user_event_finish(event->event, status == CL_COMPLETE ? TW_OK : TW_CANCELLED);
-    drop(event);
+    tw_settle();
     return CL_SUCCESS;
 }
 
@@ -44,16 +43,22 @@ cl_int clWaitForEvents(cl_uint count, const cl_event *events) {
         REQUIRE_A(events[i], EVENT);
         REQUIRE(events[i]->object.context == events[0]->object.context, CL_INVALID_CONTEXT);
     }
-    bool failed = false;
+    cl_int result = CL_SUCCESS;
     for (cl_uint i = 0; i < count; i++) hold(events[i]);
-    for (cl_uint i = 0; i < count; i++) failed |= tw_event_wait(events[i]->event) != TW_OK;
+    for (cl_uint i = 0; i < count; i++) {
+        if (tw_event_wait(events[i]->event) == TW_OK) continue;
+        note_fault_is_seen(events[i]);
+        result = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+    }
+    if (!result) result = take_faults(events[0]->object.context, NULL);
     for (cl_uint i = 0; i < count; i++) drop(events[i]);
-    return failed ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_SUCCESS;
+    return result;
 }
 
 // A failed kernel has the status that NVIDIA's driver gives it.
 static cl_int failure_status(cl_event event, enum tw_status status) {
     if (!event->queue) return event->user_status;
+    note_fault_is_seen(event);
     return status == TW_CANCELLED ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_OUT_OF_RESOURCES;
 }
 
@@ -117,5 +122,6 @@ cl_int clSetEventCallback(cl_event event, cl_int trigger, event_listener listene
     static const enum tw_stage stages[] = {
         [CL_SUBMITTED] = TW_QUEUED, [CL_RUNNING] = TW_RUNNING, [CL_COMPLETE] = TW_FINISHED};
     tw_event_notify(event->event, stages[trigger], (struct tw_callback){call_back, callback});
+    tw_settle();
     return CL_SUCCESS;
 }

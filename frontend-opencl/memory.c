@@ -41,14 +41,23 @@ static cl_mem new_memory(cl_context context, cl_mem_flags flags, struct box box)
     return memory;
 }
 
+static bool place(cl_mem memory) {
+    struct device_list devices = memory->object.context->devices;
+    struct placement *placement = &memory->placement;
+    for (cl_uint i = 0; i < devices.count && !placement->device; i++)
+        if (!tw_allocate(devices.items[i]->gpu, TW_MEMORY_DEVICE, box_bytes(memory->box), 0, &placement->address))
+            placement->device = devices.items[i];
+    return placement->device;
+}
+
 static cl_int allocate(cl_mem memory, struct tw_extent given) {
     cl_context context = memory->object.context;
     struct box box = memory->box;
     struct placement *placement = &memory->placement;
-    for (cl_uint i = 0; i < context->devices.count && !placement->device; i++)
-        if (!tw_allocate(context->devices.items[i]->gpu, TW_MEMORY_DEVICE, box_bytes(box), 0, &placement->address))
-            placement->device = context->devices.items[i];
-    REQUIRE(placement->device, CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    if (!place(memory)) {
+        tw_run_queued_work(); // which may hold objects that the application has released
+        REQUIRE(place(memory), CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    }
     tw_describe(placement->address, (struct tw_purpose){.is_read_only = memory->flags & CL_MEM_READ_ONLY});
     placement->has_contents = given.address;
     memory->device = packed(placement->address, box);
@@ -143,9 +152,6 @@ cl_int clRetainMemObject(cl_mem memory) { return object_retain(memory, MEMORY); 
 cl_int clReleaseMemObject(cl_mem memory) {
     if (memory && !is_a(memory, MEMORY))
         tw_note_bad_free("clReleaseMemObject was given what is not a live memory object");
-    REQUIRE_A(memory, MEMORY);
-    // The application may now wait for a destructor, behind commands that still use the object.
-    if (memory->object.destructors.count) tw_flush();
     return object_release(memory, MEMORY);
 }
 

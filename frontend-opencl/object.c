@@ -1,5 +1,8 @@
 #include "frontend-opencl/object.h"
 
+#include "base/lock.h"
+#include "device/queue.h"
+
 #include <pthread.h>
 #include <search.h>
 #include <string.h>
@@ -8,13 +11,13 @@
 // last is kept: a stale handle then gets its error code.
 enum { GRAVES = 4096 };
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct lock lock;
 static void *living; // a search tree of objects
 static struct object *graves[GRAVES];
 static size_t deaths;
 
-void lock_objects(void) { pthread_mutex_lock(&mutex); }
-void unlock_objects(void) { pthread_mutex_unlock(&mutex); }
+void lock_objects(void) { lock_take(&lock); }
+void unlock_objects(void) { lock_release(&lock); }
 
 __attribute__((constructor)) static void guard_fork(void) {
     pthread_atfork(lock_objects, unlock_objects, unlock_objects);
@@ -45,6 +48,17 @@ bool is_a(const void *handle, enum object_kind kind) {
     return valid;
 }
 
+struct due_destructor {
+    struct destructor destructor;
+    void *object;
+};
+
+static void call_destructor(void *context, enum tw_status status __attribute__((unused))) {
+    struct due_destructor due = *(struct due_destructor *)context;
+    free(context);
+    due.destructor.function(due.object, due.destructor.user_data);
+}
+
 // Gives up the lock, and destroys the object if nothing keeps it.
 static void unlock_and_collect(struct object *object) {
     bool dead = !object->references && !object->holds;
@@ -52,12 +66,14 @@ static void unlock_and_collect(struct object *object) {
     unlock_objects();
     if (!dead) return;
 
-    if (object->destroy) object->destroy(object);
+    // These come before those of the objects that it holds.
     while (object->destructors.count) {
-        struct destructor destructor = array_pop(&object->destructors);
-        destructor.function(object, destructor.user_data);
+        struct due_destructor *due = NEW(struct due_destructor);
+        *due = (struct due_destructor){array_pop(&object->destructors), object};
+        tw_call_back((struct tw_callback){call_destructor, due});
     }
     array_free(&object->destructors);
+    if (object->destroy) object->destroy(object);
     drop(object->context);
 
     lock_objects();
@@ -84,7 +100,11 @@ cl_int object_release(void *handle, enum object_kind kind) {
         return kind;
     }
     object->references--;
+    // The application may now wait for a destructor, behind commands that still use the object.
+    bool is_awaited = !object->references && object->holds && object->destructors.count;
     unlock_and_collect(object);
+    if (is_awaited) tw_flush();
+    tw_settle();
     return CL_SUCCESS;
 }
 

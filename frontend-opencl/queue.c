@@ -1,7 +1,5 @@
 #include "frontend-opencl/memory.h"
 
-#include <stdatomic.h>
-
 _Atomic size_t pending_host_changes;
 
 static void destroy_queue(void *object) { tw_queue_release(((cl_command_queue)object)->queue); }
@@ -69,20 +67,17 @@ cl_int clFlush(cl_command_queue queue) {
     return CL_SUCCESS;
 }
 
-static cl_int take_fault(cl_command_queue queue) {
-    return atomic_exchange(&queue->unreported_fault, false) ? CL_OUT_OF_RESOURCES : CL_SUCCESS;
-}
-
 cl_int clFinish(cl_command_queue queue) {
     REQUIRE_A(queue, QUEUE);
     tw_queue_wait(queue->queue);
-    return take_fault(queue);
+    return take_faults(queue->object.context, queue);
 }
 
 // What a command keeps until it ends.
 struct in_flight {
     cl_command_queue queue;
-    bool has_event, changes_host;
+    struct tw_event *done; // a reference
+    bool changes_host;
     size_t use_count;
     struct use uses[];
 };
@@ -96,21 +91,20 @@ static void end_uses(const struct use *uses, size_t count) {
 
 static void land(void *context, enum tw_status status) {
     struct in_flight *command = context;
-    if (status != TW_OK && status != TW_CANCELLED) {
-        if (!command->has_event) command->queue->unreported_fault = true;
-        context_report(command->queue->object.context, 0, "a kernel failed; twinwarp has said why on stderr");
-    }
+    if (status != TW_OK && status != TW_CANCELLED) note_fault(command->queue, command->done);
     pending_host_changes -= command->changes_host;
     end_uses(command->uses, command->use_count);
     for (size_t i = 0; i < command->use_count; i++) drop(command->uses[i].object);
     drop(command->queue);
+    tw_event_release(command->done);
     free(command);
 }
 
 static void hold_until_done(const struct enqueue *call, struct tw_event *done, bool changes_host,
                             const struct use *uses, size_t use_count) {
     struct in_flight *command = must_calloc(1, sizeof *command + use_count * sizeof *uses);
-    *command = (struct in_flight){hold(call->queue), call->event, changes_host, use_count};
+    *command = (struct in_flight){hold(call->queue), done, changes_host, use_count};
+    tw_event_retain(done);
     for (size_t i = 0; i < use_count; i++) command->uses[i] = (struct use){hold(uses[i].object), .kind = uses[i].kind};
     pending_host_changes += changes_host;
     tw_event_clean_up(done, (struct tw_callback){land, command});
@@ -160,7 +154,7 @@ cl_int submit(const struct enqueue *call, struct tw_command *command, const stru
     if (use_count) hold_until_done(call, done, changes_host, uses, use_count);
     if (call->blocking) status = tw_event_wait(done);
     cl_int result = status ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_SUCCESS;
-    if (call->blocking && !result) result = take_fault(call->queue);
+    if (call->blocking && !result) result = take_faults(context, call->queue);
     if (call->event && !result)
         *call->event = event_create(context, call->queue, call->type, done);
     else

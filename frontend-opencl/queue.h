@@ -10,8 +10,6 @@ struct _cl_command_queue {
     struct properties properties;
     struct tw_queue *queue;
     const char *library, *library_call; // only if the queue is borrowed from CUDA
-    // A kernel failed that has no event to say so. The next call that waits for the queue does.
-    _Atomic bool unreported_fault;
 };
 
 struct _cl_event {
@@ -53,6 +51,12 @@ cl_int submit(const struct enqueue *call, struct tw_command *command, const stru
 
 // Counts the unfinished commands and user events behind which the host's memory may yet change.
 extern _Atomic size_t pending_host_changes;
+
+void note_fault(cl_command_queue queue, struct tw_event *event);
+// For a call that has waited for a queue, which may be NULL: CL_OUT_OF_RESOURCES if it has a failure to tell.
+cl_int take_faults(cl_context context, cl_command_queue queue);
+// The application has read the failure from the kernel's event.
+void note_fault_is_seen(cl_event event);
 
 // Takes over the reference to `done`.
 cl_event event_create(cl_context context, cl_command_queue queue, cl_command_type type, struct tw_event *done);

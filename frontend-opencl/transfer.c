@@ -81,6 +81,7 @@ cl_int submit_map(const struct enqueue *call, cl_mem memory, cl_map_flags flags,
     struct tw_extent host = extent_at(memory->host, origin[0], origin[1], origin[2]);
     struct tw_extent device = extent_at(memory->device, origin[0], origin[1], origin[2]);
     struct tw_command command = {discards ? TW_MARKER : TW_COPY, .copy = copy_of(host, device, box)};
+    command.copy.writes_changes_only = memory->flags & CL_MEM_USE_HOST_PTR; // which may be a constant table
     TRY(submit(call, &command, &(struct use){memory, USE_ANYWHERE, &command.copy.from.address}, 1));
     add_mapping(memory, (struct mapping){copy_of(device, host, box), flags != CL_MAP_READ});
     *pointer = (void *)host.address;

@@ -232,6 +232,18 @@ void report_timeout(struct engine *engine, struct run *run) {
     engine_fail(engine, run, TW_TIMEOUT);
 }
 
+void engine_explain_spin(struct engine *engine) {
+    array_each (run, &engine->runs) {
+        struct message message;
+        FILE *out = open_message(&message, *run);
+        fputs("its threads loop or wait, and only work that the program has yet to queue can release them. It goes on "
+              "waiting, as hardware would. If no such work will come, this is a deadlock",
+              out);
+        print_warps(out, engine, *run, NULL);
+        say_message(&message, say_warning);
+    }
+}
+
 void report_endless_spin(struct engine *engine, struct run *run) {
     struct message message;
     FILE *out = open_message(&message, run);

@@ -30,6 +30,7 @@ uint64_t serve_thread(void *context, const struct exec_thread *thread, enum ir_o
     const struct engine_host *device = &((struct engine *)context)->device;
     switch (service) {
     case IR_PRINTF:
+        run_of(thread->warp->block->launch)->launch->has_printed = true;
         return device_printf(stdout, run_of(thread->warp->block->launch)->launch->api,
                              (struct thread_memory){(void *)thread, read_for_printf}, arguments[0], arguments[1]);
     case IR_MALLOC: return device->heap_allocate(device->context, arguments[0]);

@@ -30,6 +30,7 @@ struct watchdog {
     uint64_t progress, next_probe, probe_ends;
     bool is_probing, memory_changed;
     bool is_stuck;       // the last probe found so, and the one under way has not refuted it
+    bool polls_host;     // that probe saw reads of memory that the program can write
     bool others_pending; // as engine_run was last told
 };
 

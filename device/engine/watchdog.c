@@ -23,7 +23,8 @@ static bool end_probe(struct engine *engine) {
         stuck &= exec_probe_finish(core);
     }
     engine->watchdog.is_probing = false;
-    return stuck && !(polls_host && engine->device.host_can_write());
+    engine->watchdog.polls_host = polls_host;
+    return stuck;
 }
 
 void watchdog_reset(struct engine *engine) {
@@ -32,6 +33,10 @@ void watchdog_reset(struct engine *engine) {
     engine->watchdog.quiet_steps = 0;
     engine->watchdog.next_probe = FIRST_PROBE_STEPS;
 }
+
+void engine_note_change(struct engine *engine) { watchdog_reset(engine); }
+
+bool engine_polls_host(const struct engine *engine) { return engine->watchdog.polls_host; }
 
 bool watchdog_finds_deadlock(struct engine *engine, uint64_t steps) {
     struct watchdog *watchdog = &engine->watchdog;

@@ -1,13 +1,12 @@
 #include "device/engine/workers.h"
 
 #include "base/alloc.h"
+#include "base/bell.h"
 #include "base/clock.h"
 #include "device/threads.h"
 
-#include <linux/futex.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 // Waking fifteen threads takes about as long as an epoch of theirs. So a thread first spins for some microseconds, and
@@ -23,8 +22,7 @@ struct worker {
     uint32_t start, end;
     struct workers *pool;
     pthread_t thread;
-    _Alignas(64) atomic_uint calls; // what it sleeps on
-    atomic_bool is_asleep;
+    _Alignas(64) struct bell bell; // rings for a job, and for the caller when one is done
 };
 
 struct workers {
@@ -40,30 +38,11 @@ struct workers {
     _Alignas(64) atomic_uint unfinished;
 };
 
-static void sleep_while(atomic_uint *word, unsigned value) {
-    syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, value, NULL, NULL, 0);
-}
-
-static void wake(atomic_uint *word) { syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0); }
-
-// Whoever changes the word must then wake the worker, if it is asleep.
-static void wait_while(struct worker *worker, atomic_uint *word, unsigned value) {
-    for (unsigned spin = 0; worker->pool->spins && spin < SPINS; spin++) {
-        if (atomic_load_explicit(word, memory_order_acquire) != value) return;
-#ifdef __x86_64__
-        __builtin_ia32_pause();
-#endif
-    }
+static void await_bell(struct worker *worker, unsigned seen) {
+    if (worker->pool->spins && bell_spin(&worker->bell, seen, SPINS)) return;
     for (double until = host_seconds() + patience_seconds; worker->pool->spins && host_seconds() < until; sched_yield())
-        if (*word != value) return;
-    worker->is_asleep = true;
-    while (*word == value) sleep_while(word, value);
-    worker->is_asleep = false;
-}
-
-static void call(struct worker *worker) {
-    worker->calls++;
-    if (worker->is_asleep) wake(&worker->calls);
+        if (worker->bell.rings != seen) return;
+    bell_sleep(&worker->bell, seen, FOR_EVER);
 }
 
 // Takes its own share, and then what is left of the others'.
@@ -79,14 +58,13 @@ static void take_tasks(struct workers *workers, unsigned number) {
             left = owner->unclaimed;
         }
     }
-    if (done && atomic_fetch_sub(&workers->unfinished, done) == done && workers->all->is_asleep)
-        wake(&workers->unfinished);
+    if (done && atomic_fetch_sub(&workers->unfinished, done) == done) bell_ring(&workers->all->bell);
 }
 
 static void *serve(void *argument) {
     struct worker *worker = argument;
     struct workers *workers = worker->pool;
-    for (unsigned seen; seen = worker->calls, !workers->is_closing; wait_while(worker, &worker->calls, seen))
+    for (unsigned seen; seen = worker->bell.rings, !workers->is_closing; await_bell(worker, seen))
         take_tasks(workers, worker - workers->all);
     return NULL;
 }
@@ -103,7 +81,7 @@ struct workers *workers_create(unsigned threads) {
 void workers_destroy(struct workers *workers) {
     workers->is_closing = true;
     for (unsigned i = 1; i < workers->started && workers->process == getpid(); i++) {
-        call(&workers->all[i]);
+        bell_ring(&workers->all[i].bell);
         own_thread_join(workers->all[i].thread);
     }
     free(workers->all);
@@ -117,7 +95,7 @@ static unsigned start_threads(struct workers *workers, unsigned wanted) {
     workers->process = process;
     while (workers->started < MIN(wanted, workers->count)) {
         struct worker *worker = &workers->all[workers->started];
-        if (own_thread_start(&worker->thread, serve, worker))
+        if (own_thread_start(&worker->thread, SIMULATES, serve, worker))
             workers->count = workers->started; // results are the same with fewer
         else
             workers->started++;
@@ -144,11 +122,11 @@ void workers_start(struct workers *workers, unsigned threads, uint32_t count, wo
         workers->all[i].start = (uint64_t)count * i / shares;
         workers->all[i].unclaimed = workers->all[i].end - workers->all[i].start;
     }
-    for (unsigned i = 1; i < shares; i++) call(&workers->all[i]);
+    for (unsigned i = 1; i < shares; i++) bell_ring(&workers->all[i].bell);
 }
 
 void workers_finish(struct workers *workers) {
     if (!workers->has_job) return;
     take_tasks(workers, 0);
-    for (unsigned left; (left = workers->unfinished);) wait_while(workers->all, &workers->unfinished, left);
+    for (unsigned seen; seen = workers->all->bell.rings, workers->unfinished;) await_bell(workers->all, seen);
 }

@@ -24,8 +24,7 @@ DRIVER(cuMemcpyPeerAsync, void *to, cuda_handle to_key, const void *from, cuda_h
        cuda_handle stream) {
     struct device *to_context, *from_context;
     TRY(find_context(to_key, &to_context) ?: find_context(from_key, &from_context));
-    if (stream == SYNCHRONOUS) return api_cudaMemcpyPeer(to, to_context->index, from, from_context->index, bytes);
-    return driver_cuMemcpyDtoDAsync(to, from, bytes, stream);
+    return driver_cuMemcpyDtoDAsync(to, from, bytes, stream == SYNCHRONOUS ? BETWEEN_PEERS : stream);
 }
 SYNCHRONOUS_FORM(cuMemcpyPeer, void *, cuda_handle, const void *, cuda_handle, size_t)
 
@@ -62,13 +61,7 @@ DRIVER(cuMemcpy3DAsync, const struct driver_copy *copy, cuda_handle stream) {
 }
 SYNCHRONOUS_FORM(cuMemcpy3D, const struct driver_copy *)
 
-// This copy is ordered against the work of both devices, before it and after it.
-DRIVER(cuMemcpy3DPeer, const struct driver_copy *copy) {
-    wait_for_all_devices();
-    TRY(driver_cuMemcpy3D(copy));
-    wait_for_all_devices();
-    return CUDA_OK;
-}
+DRIVER(cuMemcpy3DPeer, const struct driver_copy *copy) { return driver_cuMemcpy3DAsync(copy, BETWEEN_PEERS); }
 
 static struct driver_side one_slice(struct driver_side_2d side) {
     return (struct driver_side){.x_bytes = side.x_bytes, .y = side.y, .place = side.place, .pitch = side.pitch};

@@ -83,8 +83,14 @@ class RecordsTest(CommandTest):
     def test_a_killed_run_keeps_its_finished_kernels(self):
         self.assertEqual(len(self.launches("append append wait append kill", status=-signal.SIGKILL)), 2)
 
-    def test_work_left_at_exit_runs_and_work_that_cannot_is_left(self):
-        self.assertEqual([launch["id"] for launch in self.launches("hold append late")], [1, 2])
+    def test_work_left_at_exit_runs_and_work_that_cannot_is_cancelled(self):
+        launches = self.launches("hold append late")
+        self.assertEqual([launch.get("error") for launch in launches], ["cancelled", None, None])
+
+    def test_work_that_nobody_waits_for_gets_a_bounded_run(self):
+        launches = self.launches("append endless append")
+        self.assertEqual([launch.get("error") for launch in launches], [None, "cancelled", "cancelled"])
+        self.assertIn("2 unfinished commands were cancelled", self.done.stderr)
 
     def test_a_child_reports_only_its_own_launches(self):
         self.assertEqual(len(self.launches("append wait append fork")), 2)

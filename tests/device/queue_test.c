@@ -150,7 +150,7 @@ TEST(callbacks_run_without_a_call_and_may_use_the_device) {
     tw_event_notify(last, TW_FINISHED, (struct tw_callback){post, &done});
     for (int i = 0; i < 3; i++) sem_wait(&done);
     tw_event_notify(last, TW_FINISHED, (struct tw_callback){post, &done});
-    assert_int_equal(sem_trywait(&done), 0);
+    assert_int_equal(sem_wait(&done), 0);
     tw_event_release(last);
     assert_logged("abc");
 }
