@@ -56,8 +56,12 @@ if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()
 
-install(FILES LICENSE NOTICES README.md DESTINATION share/doc/twinwarp)
-install(DIRECTORY docs/ DESTINATION share/doc/twinwarp OPTIONAL)
+# As in the source, so that their links hold.
+install(FILES CHANGELOG.md LICENSE NOTICES README.md DESTINATION share/doc/twinwarp)
+install(DIRECTORY docs DESTINATION share/doc/twinwarp OPTIONAL)
+foreach(folder tests/validation tests/workloads)
+  install(FILES ${folder}/README.md DESTINATION share/doc/twinwarp/${folder} OPTIONAL)
+endforeach()
 install(DIRECTORY configs DESTINATION share/twinwarp)
 
 include(packages.cmake)

@@ -2,12 +2,15 @@
 // file's kernels become PTX first, which its host code then embeds.
 #include "cli/command.h"
 
+#include "base/words.h"
 #include "cli/nvcc_options.h"
+#include "cli/whole_file.h"
 #include "device/ptxas.h"
 #include "device/text.h"
 
 #include <spawn.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,6 +22,18 @@ static bool run_clang(word_list *command) {
     if (error) say_error("cannot run %s: %s; install the package " CLANG_PACKAGE, command->items[0], strerror(error));
     array_free(command);
     return !error && waitpid(child, &status, 0) == child && !status;
+}
+
+// When clang fails it removes its output, and it never writes into the old file, so a second name keeps that whole.
+static bool run_clang_for(const char *output, word_list *command) {
+    struct stat status;
+    char *spare = draft_path(output);
+    bool has_spare = !lstat(output, &status) && S_ISREG(status.st_mode) && !link(output, spare);
+    bool ok = run_clang(command);
+    if (has_spare && !ok) rename(spare, output);
+    if (has_spare) unlink(spare);
+    free(spare);
+    return ok;
 }
 
 #define ADD(command, ...)                                                                                              \
@@ -76,13 +91,44 @@ static bool compile(struct build *build, const char *source, const char *object)
     word_list command = compile_command(build, source, &build->host);
     if (ptx) ADD(&command, "--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary", "-Xclang", ptx);
     ADD(&command, "-c", "-o", object);
-    return run_clang(&command);
+    return run_clang_for(object, &command);
 }
 
 static const char *object_of(struct build *build, const char *source) {
     const char *name = basename(source), *end = strrchr(name, '.') ?: strchr(name, '\0');
     if (!build->only_compiles) return scratch_file(build);
     return build->output ?: kept(build, must_format("%.*s.o", (int)(end - name), name));
+}
+
+static const char *program_of(const struct build *build) { return build->output ?: "a.out"; }
+
+// Which headers a source includes is not known before it is compiled, so a file that is named like one is spared too.
+static bool claim(const char *output, struct reason *why) {
+    char *target = link_target(output);
+    const char *ending = strrchr(basename(target), '.') ?: "";
+    bool is_source = word_index("cu cuh c cc cpp cxx h hh hpp hxx inl",
+                                (struct word){ending + !!*ending, strlen(ending + !!*ending)}) >= 0 &&
+                     !access(target, F_OK);
+    free(target);
+    return claim_output("-o", output, why) &&
+           (!is_source || because(why, "-o %s would overwrite a source file; give it a file of its own", output));
+}
+
+static bool claim_outputs(struct build *build) {
+    array_each (source, &build->sources) note_input("the source", *source);
+    const char *before = "", *dependencies = NULL;
+    array_each (word, &build->linking) {
+        bool is_file = word_index("-l -D -U -Xlinker -MT -MF", (struct word){before, strlen(before)}) < 0;
+        if (is_file && !access(*word, F_OK)) note_input("the input", *word);
+        if (!strcmp(before, "-MF")) dependencies = *word;
+        before = *word;
+    }
+    struct reason why;
+    bool ok = build->only_compiles || claim(program_of(build), &why);
+    array_each (source, &build->sources) ok = ok && (!build->only_compiles || claim(object_of(build, *source), &why));
+    ok = ok && (!dependencies || claim_output("-MF", dependencies, &why));
+    if (!ok) say_error("%s", why.text);
+    return ok;
 }
 
 static bool make(struct build *build) {
@@ -99,8 +145,8 @@ static bool make(struct build *build) {
     }
     array_each (word, &build->linking) array_push(&command, *word);
     ADD(&command, "-L", library_folder(), "-lcudart", "-Wl,--allow-shlib-undefined", "-Xlinker", "-rpath", "-Xlinker",
-        library_folder(), "-o", build->output ?: "a.out");
-    return run_clang(&command);
+        library_folder(), "-o", program_of(build));
+    return run_clang_for(program_of(build), &command);
 }
 
 static int cc(const struct arguments *arguments) {
@@ -110,7 +156,9 @@ static int cc(const struct arguments *arguments) {
         return EXIT_FAILURE;
     }
     struct build build;
-    int status = !read_build(&build, arguments->operands) ? EXIT_USAGE : make(&build) ? EXIT_SUCCESS : EXIT_FAILURE;
+    int status = !read_build(&build, arguments->operands) || !claim_outputs(&build) ? EXIT_USAGE
+                 : make(&build)                                                     ? EXIT_SUCCESS
+                                                                                    : EXIT_FAILURE;
     array_each (path, &scratch_files) unlink(*path);
     build_free(&build);
     return status;

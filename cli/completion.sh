@@ -3,7 +3,8 @@
 _twinwarp() {
     local typed=${COMP_WORDS[COMP_CWORD]} words=
     case $COMP_CWORD,${COMP_WORDS[COMP_CWORD - 1]},$typed in
-    1,*) words=$("$1" --help | sed -n 's/^  \([a-z]*\) .*/\1/p') ;;
+    1,* | 2,help,*) words=$("$1" --help | sed -n 's/^  \([a-z]*\) .*/\1/p') ;;
+    2,platform,[!-]* | 2,platform,) words='add remove' ;;
     *,--gpu,*) words=$("$1" gpus | cut -d' ' -f1) ;;
     *,--mode,*) words='timing functional' ;;
     *,--check,*) words='all memory race init sync' ;;

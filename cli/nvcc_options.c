@@ -185,6 +185,8 @@ static bool read_words(struct reader *reader, char **words, word_list *files) {
         if (*word != '-') {
             array_push(files, word);
             array_push(&reader->build->linking, word);
+        } else if (row == rows + COUNT_OF(rows) && word[1] == 'o') {
+            reader->build->output = word + strlen("-o"); // as clang would take it
         } else if (row == rows + COUNT_OF(rows)) {
             add_to_both(reader->build, word);
         } else {

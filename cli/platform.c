@@ -1,8 +1,10 @@
 #include "cli/command.h"
 
 #include "base/alloc.h"
+#include "cli/whole_file.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -18,6 +20,10 @@ static int fail(const char *action, const char *entry) {
     return EXIT_FAILURE;
 }
 
+static void write_entry(FILE *out, const void *folder) {
+    fprintf(out, "%s/libtwinwarp-icd.so\n", (const char *)folder);
+}
+
 static int add(char *entry) {
     // Every user's programs read the list, whatever the mask of the one who runs this.
     umask(022);
@@ -25,19 +31,26 @@ static int add(char *entry) {
         *slash = 0;
         mkdir(entry, 0777);
     }
-    FILE *file = fopen(entry, "w");
-    if (!file) return fail("write", entry);
-    fprintf(file, "%s/libtwinwarp-icd.so\n", library_folder());
-    if (fclose(file)) return fail("write", entry);
+    struct reason why;
+    if (!write_whole(entry, write_entry, library_folder(), &why)) return fail("write", entry);
     printf("Wrote %s. OpenCL programs now list twinwarp, and one that takes the first GPU may get it.\n", entry);
     return EXIT_SUCCESS;
 }
 
 static int report(const char *entry) {
-    if (!access(entry, F_OK))
-        printf("twinwarp is in the platform list, through %s.\n", entry);
-    else
+    FILE *file = fopen(entry, "re");
+    if (!file && errno != ENOENT) return fail("read", entry);
+    char library[PATH_MAX] = "";
+    if (file && fgets(library, sizeof library, file)) library[strcspn(library, "\n")] = 0;
+    if (!file)
         printf("twinwarp is not in the platform list: there is no %s.\n", entry);
+    else if (!*library || (*library == '/' && access(library, R_OK)))
+        printf(
+            "twinwarp is not in the platform list: %s names '%s', which is gone. `twinwarp platform add` mends that.\n",
+            entry, library);
+    else
+        printf("twinwarp is in the platform list, through %s.\n", entry);
+    if (file) fclose(file);
     return EXIT_SUCCESS;
 }
 

@@ -40,6 +40,26 @@ int main() {
 
 
 class Command(CommandTest):
+    def test_no_input_is_overwritten_and_a_failure_leaves_the_earlier_output(self):
+        (self.folder / "other").mkdir()
+        texts = {
+            "a.c": "int main(void) { return 0; }",
+            "other/a.c": "int lost(void); int main(void) { return lost(); }",
+        }
+        texts |= {"a.h": "", "bad.c": "?", "a.o": "object", "app": "program"}
+        for name, text in texts.items():
+            self.write(name, text)
+        (self.folder / "link").symlink_to("a.c")
+        for line in "a.c -o ./a.c", "a.c -oa.c", "-c a.c -o link", "a.o -o a.o", "a.c -o a.h", "-c a.c other/a.c":
+            self.assert_refused(["cc", *line.split()], "would overwrite")
+        self.assert_refused(["cc", "-c", "a.c", "-MD", "-MF", "a.c"], "would overwrite")
+        self.twinwarp("cc", "other/a.c", "-o", "app", status=1)
+        self.twinwarp("cc", "-c", "bad.c", "-o", "a.o", status=1)
+        self.assertEqual({name: (self.folder / name).read_text() for name in texts}, texts)
+        self.twinwarp("cc", "a.c", "-oapp")
+        self.execute("./app")
+        self.assertEqual(list(self.folder.glob(".*")), [])
+
     def test_a_makefiles_steps_with_nvccs_options(self):
         self.write("my kernel.cu", KERNEL)
         options = "-arch=sm_70", "-gencode", "arch=compute_70,code=sm_70", "-std=c++17", "-Xcompiler", "-Wall,-fPIC"

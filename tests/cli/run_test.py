@@ -1,5 +1,6 @@
 import os
 import pty
+import re
 import select
 import shutil
 import signal
@@ -7,15 +8,26 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import BUILD, GUEST, TWINWARP, CommandTest
+from harness import BUILD, GUEST, SOURCE, TWINWARP, CommandTest
 
 
 class CommandLineTest(CommandTest):
-    def test_every_command_has_help(self):
-        overview = self.twinwarp("--help").stdout
-        for command in ("run", "show", "gpus", "config", "ir", "platform"):
-            self.assertIn(f"\n  {command} ", overview)
-            self.assertIn(f"usage: twinwarp {command}", self.twinwarp(command, "--help").stdout)
+    def test_every_command_has_help_without_holes(self):
+        manual = "".join(page.read_text() for page in (SOURCE / "docs").glob("*.md"))
+        commands = re.findall(r"^  (\w+) +\w", self.twinwarp("--help").stdout, re.M)
+        self.assertCountEqual(
+            commands, re.findall(r"^\| `twinwarp (\w+)", (SOURCE / "docs/usage.md").read_text(), re.M)
+        )
+        for command in commands:
+            text = self.twinwarp(command, "--help").stdout
+            self.assertRegex(text, rf"\Ausage: twinwarp {command}.*\n\n\w")
+            self.assertNotRegex(text, r"\(null\)|%[a-z]|@\w+@|\$\{| \n")
+            for line in re.findall(r"^  --.*", text, re.M):
+                self.assertRegex(line, r"\A  --[a-z-]+( \S+)?  +\S+ \S")
+                self.assertTrue(line.split()[0] in manual, line)
+            for option in re.findall(rf"twinwarp {command} [^`\n]*", manual):
+                for word in re.findall(r"(?<=[ \[])--[a-z-]+", option.split(" ./")[0]):
+                    self.assertTrue(word in text or command == "cc", (command, word))
         self.assertRegex(self.twinwarp("--version").stdout, r"^twinwarp \d+\.\d+\.\d+\n$")
 
     def test_mistakes_get_a_hint(self):

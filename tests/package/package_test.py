@@ -1,11 +1,25 @@
-"""Each way to install runs both APIs outside the checkout, after it has moved to a path with a space."""
+"""Each way to install runs both APIs outside the checkout, after it has moved to an awkward path."""
 
 import os
 import re
 import shutil
+import sys
 import unittest
 
 from harness import BUILD, SOURCE, CommandTest
+
+PLACE = "new place, 'é' \"$HOME\" %j #1 (a&b)=*"
+COUNT_PLATFORMS = """
+import ctypes
+count = ctypes.c_uint()
+ctypes.CDLL("libOpenCL.so.1").clGetPlatformIDs(0, None, ctypes.byref(count))
+print(count.value)
+"""
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 class PackageTest(CommandTest):
@@ -15,7 +29,7 @@ class PackageTest(CommandTest):
         return package
 
     def check(self, prefix):
-        self.prefix = prefix.rename(self.folder / "new place")
+        self.prefix = prefix.rename(self.folder / PLACE)
         self.command = self.prefix / "bin" / "twinwarp"
         shutil.copy(BUILD / "examples" / "saxpy-opencl", self.folder)
         self.execute(self.command, "cc", self.prefix / "share/twinwarp/examples/saxpy.cu", "-o", "saxpy-cuda")
@@ -26,11 +40,27 @@ class PackageTest(CommandTest):
             self.assertNotIn(str(BUILD), done.stderr)
         self.loaded = done.stderr
         self.assertIn("Chart.js", (self.prefix / "share/doc/twinwarp/NOTICES").read_text())
+        self.check_platforms(self.prefix, LD_LIBRARY_PATH=str(self.prefix / "lib/twinwarp"))
+        self.check_links()
+
+    def check_platforms(self, prefix, **variables):
+        variables["OCL_ICD_VENDORS"] = str(prefix / "etc/OpenCL/vendors")
+        self.assertEqual(self.execute(sys.executable, "-c", COUNT_PLATFORMS, **variables).stdout, "1\n")
+
+    def check_links(self):
+        pages = list((self.prefix / "share/doc/twinwarp").rglob("*.md"))
+        self.assertGreater(len(pages), 10)
+        for page in pages:
+            for name, anchor in re.findall(r"\]\((?!\w+://)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
+                target = page.parent / name if name else page
+                self.assertTrue(
+                    target.exists() and (not anchor or anchor in anchors(target)), (page.name, name, anchor)
+                )
 
     def test_the_tarball_carries_its_libraries(self):
         self.execute("tar", "xf", self.pack("TGZ", "*.tar.gz"))
         self.check(next(path for path in self.folder.glob("twinwarp-*") if path.is_dir()))
-        self.assertIn("new place/lib/twinwarp/bundled/libjansson", self.loaded)
+        self.assertIn(f"{PLACE}/lib/twinwarp/bundled/libjansson", self.loaded)
         self.assertEqual((self.prefix / "etc/OpenCL/vendors/twinwarp.icd").read_text(), "libtwinwarp-icd.so\n")
 
     def test_the_deb_needs_no_llvm_and_adds_no_platform(self):
@@ -38,17 +68,30 @@ class PackageTest(CommandTest):
         self.assertNotRegex(self.execute("dpkg-deb", "-f", package, "Depends").stdout, "llvm|clang")
         self.execute("dpkg-deb", "-x", package, "root")
         self.assertEqual([path.name for path in (self.folder / "root").iterdir()], ["usr"])
+        entry = self.folder / "root/usr/etc/OpenCL/vendors/twinwarp.icd"
+        self.assertEqual(entry.read_text(), "/usr/lib/twinwarp/libtwinwarp-icd.so\n")
         self.check(self.folder / "root" / "usr")
 
     def test_cmake_install_with_its_man_page_and_completion(self):
         self.execute(os.environ["CMAKE"], "--install", BUILD, "--prefix", "prefix")
+        self.check_platforms(self.folder / "prefix")
+        self.check_platforms(self.folder / "prefix", LD_LIBRARY_PATH=str(self.folder / "prefix/lib/twinwarp"))
+        self.execute("prefix/bin/twinwarp", "platform", "--vendors", "list", "add")
         self.check(self.folder / "prefix")
+        self.assertIn("which is gone", self.execute(self.command, "platform", "--vendors", "list").stdout)
+        self.execute(self.command, "platform", "--vendors", "list", "add")
+        self.execute("./saxpy-opencl", OCL_ICD_VENDORS=str(self.folder / "list"), TWINWARP_OPENCL_CACHE_MB="0")
+        self.execute(self.command, "debug", "./saxpy-cuda", stdin="continue\n")
+        self.execute(self.command, "sweep", self.write("study.ini", "[programs]\napp = ./saxpy-cuda"))
         page = (self.prefix / "share/man/man1/twinwarp.1").read_text()
         documented = re.findall(r"^\| `twinwarp (\w+)", (SOURCE / "docs" / "usage.md").read_text(), re.M)
         self.assertCountEqual(re.findall(r"^\.SS (\w+)", page, re.M), documented)
+        self.assertNotIn("(null)", page)
         script = 'source "$1"; shift; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _twinwarp "$1"; echo "${COMPREPLY[@]}"'
         completions = {
             "rep": "report",
+            "help sw": "sweep",
+            "platform r": "remove",
             "run --fl": "--flush-caches",
             "run --gpu gt": "gtx480",
             "run --set l2.sid": "l2.sides",

@@ -9,7 +9,9 @@
 #define PROMPT "(twinwarp) "
 
 static char *script, *rest_of_script;
-static FILE *keyboard; // NULL once it has ended
+// The terminal is open only for the time of a prompt, since the program may take over any descriptor in between.
+static enum { NO_MORE, STANDARD_INPUT, TERMINAL } source;
+static FILE *keyboard;
 
 static debugger_command help, info, quit;
 
@@ -113,12 +115,13 @@ bool prompt_open(const char *path, struct reason *why) {
     bool has_script = strcmp(path, "-");
     if (has_script && !(rest_of_script = script = config_read_text(path, why))) return false;
     // The program's own input may be a file. After a script, only a person who is watching is asked for more.
-    if (isatty(STDERR_FILENO)) keyboard = fopen("/dev/tty", "re");
-    if (!keyboard && !has_script) keyboard = stdin;
+    FILE *terminal = isatty(STDERR_FILENO) ? fopen("/dev/tty", "re") : NULL;
+    source = terminal ? TERMINAL : has_script ? NO_MORE : STANDARD_INPUT;
+    if (terminal) fclose(terminal);
     return true;
 }
 
-bool prompt_is_at_terminal(void) { return keyboard && isatty(fileno(keyboard)); }
+bool prompt_is_at_terminal(void) { return source == TERMINAL || (source == STANDARD_INPUT && isatty(STDIN_FILENO)); }
 
 // At a terminal, an empty line repeats the last command.
 static const char *next_line(void) {
@@ -135,7 +138,7 @@ static const char *next_line(void) {
     fputs(PROMPT, stderr);
     if (getline(&typed, &size, keyboard) < 0) {
         fputc('\n', stderr);
-        keyboard = NULL;
+        source = NO_MORE;
         return NULL;
     }
     const char *line = trim(typed);
@@ -150,8 +153,10 @@ static const char *next_line(void) {
 enum resumption prompt(void) {
     enum resumption resumption = STAY;
     struct reason why;
+    keyboard = source == TERMINAL ? fopen("/dev/tty", "re") : source == STANDARD_INPUT ? stdin : NULL;
     for (const char *line = NULL; resumption == STAY && (line = next_line());)
         if (*line && *line != '#' && !execute(line, &resumption, &why)) fprintf(stderr, "%s.\n", why.text);
+    if (keyboard && keyboard != stdin) fclose(keyboard);
     if (resumption == STAY) fputs("There are no more commands, so the program runs to its end.\n", stderr);
     return resumption;
 }
