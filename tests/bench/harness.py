@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
+RELEASE = "02ac0f5"
 Record = dict[str, Any]
 
 
@@ -77,6 +78,18 @@ class Bench:
         with tempfile.NamedTemporaryFile("r", suffix=".jsonl") as stats:
             self.run("--stats", stats.name, *words)
             return [record for record in map(json.loads, stats) if record["type"] == "launch"]
+
+    def release(self) -> "Bench":
+        """The last release, built from git's history, as a baseline that runs on the same machine."""
+        source = self.build / "release"
+        if not (source / "build" / "bin" / "twinwarp").exists():
+            print(f"building the release {RELEASE} as the baseline", flush=True)
+            source.mkdir(exist_ok=True)
+            cost_of(["git", "-C", HERE.parents[1], "archive", "--output", source / "source.tar", RELEASE])
+            cost_of(["tar", "-C", source, "-xf", source / "source.tar"])
+            cost_of(["cmake", "-S", source, "-B", source / "build", "-G", "Ninja", "-DBUILD_TESTING=OFF"])
+            cost_of(["cmake", "--build", source / "build"])
+        return Bench(source / "build")
 
     def twin(self, name: str) -> Path:
         return self.build / "tests" / "twins" / name

@@ -1,4 +1,4 @@
-"""GPGPU-Sim's times were recorded on another machine, so they are scaled by a yardstick that ran on both."""
+"""The simulator's own speed: against its peers, across vector widths, and as the job grows."""
 
 import shutil
 from pathlib import Path
@@ -7,42 +7,31 @@ from statistics import geometric_mean, median
 from .harness import Bench, BenchError, Record, Result, cost_of, recording
 
 RUNS = 3
-YARDSTICK = ["sh", "-c", "head -c 200M /dev/zero | xz -1 -T1"]
 POCL = Path("/etc/OpenCL/vendors/pocl.icd")
 # Workloads whose work is linear in their size: a size, and the bytes on the device for each element.
 LINEAR = {"vecadd": (1 << 21, 12), "reduce": (1 << 20, 4), "scan": (1 << 20, 8), "histogram": (1 << 20, 4)}
 
 
 def measure(bench: Bench) -> list[Result]:
-    """CPU time on one thread against GPGPU-Sim's recorded time, scaled to this machine (an estimate)"""
-    yardstick = median(cost_of(YARDSTICK).cpu_seconds for _ in range(RUNS))
-    print(f"the yardstick takes {yardstick:.2f} s here")
-    ratios: dict[str, list[float]] = {"timing": [], "functional": []}
-    print(f"{'program':<12}" + "".join(f"{mode + ': GPGPU-Sim':>24}{'twinwarp':>10}{'ratio':>8}" for mode in ratios))
+    """CPU time on one thread against the release's, and through that against GPGPU-Sim, which ran beside the release"""
+    release = bench.release()
+
+    def gain(*words: str | Path) -> float:
+        return median(release.run(*words).cpu_seconds / bench.run(*words).cpu_seconds for _ in range(2 * RUNS + 1))
+
+    timing, functional, ratios = [], [], []
+    print(f"{'program':<12}{'timing / release':>18}{'functional / release':>22}{'timing / GPGPU-Sim':>20}")
     for peer in recording("gpgpu-sim-speed.csv"):
-        line = f"{peer['program']:<12}"
-        for mode, of_mode in ratios.items():
-            words: tuple[str | Path, ...] = (
-                "--threads",
-                "1",
-                "--mode",
-                mode,
-                bench.workload(peer["program"]),
-                peer["size"],
-            )
-            ours = median(bench.run(*words).cpu_seconds for _ in range(RUNS))
-            theirs = float(peer[f"{mode}_cpu_s"]) * yardstick / float(peer["yardstick_cpu_s"])
-            of_mode.append(theirs / ours)
-            line += f"{theirs:>22.1f} s{ours:>8.3f} s{theirs / ours:>7.0f}x"
-        print(line, flush=True)
-    means = {mode: geometric_mean(of_mode) for mode, of_mode in ratios.items()}
-    print(f"{'geom. mean':<12}" + "".join(f"{ratio:>41.0f}x" for ratio in means.values()))
+        words = "--threads", "1", bench.workload(peer["program"]), peer["size"]
+        timing.append(gain(*words))
+        functional.append(gain("--mode", "functional", *words))
+        ratios.append(timing[-1] * float(peer["gpgpu_sim_cpu_s"]) / float(peer["h100_cpu_s"]))
+        print(f"{peer['program']:<12}{timing[-1]:>17.2f}x{functional[-1]:>21.2f}x{ratios[-1]:>19.0f}x", flush=True)
     return [
-        Result("timing mode against GPGPU-Sim, geometric mean (estimate)", means["timing"], "x", at_least=2000),
-        Result("timing mode against GPGPU-Sim, least (estimate)", min(ratios["timing"]), "x", at_least=500),
-        Result(
-            "functional mode against GPGPU-Sim's, geometric mean (estimate)", means["functional"], "x", at_least=200
-        ),
+        Result("timing mode against the release, geometric mean", geometric_mean(timing), "x", at_least=0.97),
+        Result("functional mode against the release, geometric mean", geometric_mean(functional), "x", at_least=0.97),
+        Result("timing mode against GPGPU-Sim, geometric mean", geometric_mean(ratios), "x", at_least=2000),
+        Result("timing mode against GPGPU-Sim, least", min(ratios), "x", at_least=500),
     ]
 
 
