@@ -46,7 +46,8 @@ uint64_t number_from_environment(const char *variable, uint64_t otherwise, uint6
     return otherwise;
 }
 
-// The compiler gets the three standard files and none of the program's preloaded libraries.
+// The compiler gets the three standard files and none of the program's preloaded libraries. It is deaf to the
+// signals that a terminal or a batch system sends to the whole group, which the program may survive; it ends with that.
 static int spawn_compiler(const int files[3], pid_t *child) {
     ARRAY(char *) environment = {0};
     for (char **entry = environ; entry && *entry; entry++)
@@ -55,8 +56,15 @@ static int spawn_compiler(const int files[3], pid_t *child) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     for (int i = 0; i < 3; i++) posix_spawn_file_actions_adddup2(&actions, files[i], i);
+    posix_spawnattr_t attributes;
+    sigset_t all;
+    sigfillset(&all);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &all);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
     char *arguments[] = {compiler_path, "--serve", NULL};
-    int error = posix_spawn(child, compiler_path, &actions, NULL, arguments, environment.items);
+    int error = posix_spawn(child, compiler_path, &actions, &attributes, arguments, environment.items);
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     array_free(&environment);
     return error;
