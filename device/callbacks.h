@@ -13,7 +13,7 @@ static inline unsigned callback_thread_of(const struct tw_gpu *gpu, enum tw_api 
 }
 
 // `command` is NULL, or goes to timeline_end_callback once the callback has returned.
-void callback_post(unsigned thread, struct tw_callback callback, enum tw_status status, struct command *command);
+void callback_post(unsigned number, struct tw_callback callback, enum tw_status status, struct command *command);
 bool callbacks_are_pending(void);
 // Whether this thread has posted any since it last asked. Needs no lock.
 bool callbacks_were_posted(void);

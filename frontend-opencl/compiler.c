@@ -1,6 +1,7 @@
 #include "frontend-opencl/compiler.h"
 
 #include "base/diag.h"
+#include "base/stack.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -157,17 +158,29 @@ static struct bundle cache_key(const struct bundle *request) {
     return key;
 }
 
-char *compiler_run(const struct bundle *request, struct bundle *reply) {
-    struct bundle key = cache_key(request);
-    char *text = cache_find(&key, reply);
-    if (!text) {
+struct job {
+    const struct bundle *request;
+    struct bundle *reply;
+    char *log;
+};
+
+static void run_job(void *context) {
+    struct job *job = context;
+    struct bundle key = cache_key(job->request), *reply = job->reply;
+    job->log = cache_find(&key, reply);
+    if (!job->log) {
         size_t size;
-        FILE *log = open_memstream(&text, &size);
-        if (!ask_compiler(request, reply, log)) bundle_add_text(reply, PART_OUTCOME, OUTCOME_FAILED);
+        FILE *log = open_memstream(&job->log, &size);
+        if (!ask_compiler(job->request, reply, log)) bundle_add_text(reply, PART_OUTCOME, OUTCOME_FAILED);
         fclose(log);
         if (bundle_says(reply, PART_OUTCOME, OUTCOME_DONE) && !bundle_find(reply, PART_UNREPEATABLE).name)
-            cache_store(&key, reply, text);
+            cache_store(&key, reply, job->log);
     }
     bundle_free(&key);
-    return text;
+}
+
+char *compiler_run(const struct bundle *request, struct bundle *reply) {
+    struct job job = {request, reply, NULL};
+    on_large_stack(run_job, &job);
+    return job.log;
 }
