@@ -60,7 +60,8 @@ static void print_module(struct listing *listing, const struct tw_ptx *units, si
 static bool print_binary(struct listing *listing, struct bytes file, struct reason *why) {
     const struct gpu_config *config = tw_gpu_config(tw_gpu_at(0));
     struct device_modules modules = {0};
-    if (!fatbin_read_elf(file, config->gpu_compute_major * 10 + config->gpu_compute_minor, &modules, why)) return false;
+    struct target target = target_for(config->gpu_compute_major * 10 + config->gpu_compute_minor);
+    if (fatbin_read_elf(file, target, &modules, why) != FATBIN_OK) return false;
     array_each (code, &modules) {
         struct tw_ptx *units = NEW_ARRAY(struct tw_ptx, code->units.count);
         for (size_t i = 0; i < code->units.count; i++)

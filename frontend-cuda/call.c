@@ -1,7 +1,7 @@
 // The frame around every call, and the errors that calls give.
 #include "base/lock.h"
 #include "base/names.h"
-#include "frontend-cuda/runtime.h"
+#include "frontend-cuda/variables.h"
 
 #include <pthread.h>
 #include <stdarg.h>
@@ -17,8 +17,10 @@ static struct lock lock;
 static void take_lock(void) { lock_take(&lock); }
 static void release_lock(void) { lock_release(&lock); }
 
+static cuda_error start_error;
+
 static void start(void) {
-    find_devices();
+    start_error = find_devices();
     launches_block = strtol(getenv("CUDA_LAUNCH_BLOCKING") ?: "", NULL, 10) == 1;
     // Registered after the device layer's handlers, so that fork takes the two locks in the order that calls do.
     pthread_atfork(take_lock, release_lock, release_lock);
@@ -33,7 +35,7 @@ cuda_error call_enter(const char *function, enum call_needs needs) {
         this_thread.call = name ? name : function;
     }
     if (needs == NEEDS_LOCK) return CUDA_OK;
-    if (!device_count) return fail_quietly(CUDA_NO_DEVICE);
+    if (start_error) return fail_quietly(start_error);
     is_initialised = true;
     if (needs == NEEDS_DEVICES) return CUDA_OK;
     if (this_thread.in_host_function)
@@ -136,8 +138,9 @@ void complain(const char *format, ...) {
         if (!strchr("0123456789abcdef", *from)) *end++ = *from;
     *end = '\0';
     if (count_occurrence(shape) > MAX_SIMILAR_COMPLAINTS) return;
-    if (count_occurrence(must_format("%s: %s", this_thread.call, text)) == 1)
-        say_error("%s: %s", this_thread.call, text);
+    if (count_occurrence(must_format("%s: %s", this_thread.call, text)) > 1) return;
+    say_error("%s: %s", this_thread.call, text);
+    log_mistake(this_thread.call, text);
 }
 
 API(cudaPeekAtLastError, void) { return this_thread.last_error; }

@@ -1,10 +1,7 @@
 // Which GPUs the program sees, and the life of their contexts.
 #include "frontend-cuda/module.h"
+#include "frontend-cuda/variables.h"
 #include "frontend-cuda/work.h"
-
-#include <ctype.h>
-#include <stdio.h>
-#include <strings.h>
 
 struct device devices[MAX_DEVICES];
 int device_count;
@@ -22,27 +19,6 @@ int device_index_of(const struct tw_gpu *gpu) {
     return NO_DEVICE_ID;
 }
 
-static bool uuid_starts_with(const struct tw_gpu *gpu, const char *start) {
-    uint8_t uuid[UUID_BYTES];
-    device_uuid(gpu, uuid);
-    char text[sizeof "GPU-" + 3 * sizeof uuid], *end = stpcpy(text, "GPU");
-    for (int i = 0; i < UUID_BYTES; i++)
-        end += sprintf(end, i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-%02x" : "%02x", uuid[i]);
-    return strncasecmp(text, start, strlen(start)) == 0;
-}
-
-// The GPU that a number or the start of one UUID names, or NULL.
-static struct tw_gpu *gpu_named(const char *name) {
-    if (isdigit((unsigned char)*name)) return tw_gpu_at(MIN(strtoul(name, NULL, 10), MAX_DEVICES));
-    struct tw_gpu *found = NULL;
-    for (unsigned i = 0; *name && i < tw_gpu_count(); i++) {
-        if (!uuid_starts_with(tw_gpu_at(i), name)) continue;
-        if (found) return NULL;
-        found = tw_gpu_at(i);
-    }
-    return found;
-}
-
 static void add_device(struct tw_gpu *gpu) {
     struct device *device = &devices[device_count];
     *device = (struct device){.index = device_count, .gpu = gpu, .config = tw_gpu_config(gpu), .id = device_count + 1};
@@ -50,33 +26,13 @@ static void add_device(struct tw_gpu *gpu) {
     device_count++;
 }
 
-// As with NVIDIA's driver, the list ends at the first entry that names no GPU, and is void if it names one twice.
-static void add_visible_devices(const char *visible) {
-    char *list = must_strdup(visible), *rest = list;
-    for (const char *entry; (entry = strsep(&rest, ","));) {
-        struct tw_gpu *gpu = gpu_named(entry + strspn(entry, " "));
-        if (!gpu) {
-            say_warning("CUDA_VISIBLE_DEVICES=%s leaves the program %d of the %u simulated GPUs, as '%s' names none; "
-                        "they are numbered from 0, and --gpu adds more",
-                        visible, device_count, tw_gpu_count(), entry);
-            break;
-        }
-        if (device_index_of(gpu) != NO_DEVICE_ID) {
-            say_error("CUDA_VISIBLE_DEVICES=%s names a GPU twice, so the program sees none", visible);
-            device_count = 0;
-            array_free(&contexts);
-            break;
-        }
-        add_device(gpu);
-    }
-    free(list);
-}
-
-void find_devices(void) {
-    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
-    if (visible && tw_gpu_count()) add_visible_devices(visible);
-    for (unsigned i = 0; !visible && i < MIN(tw_gpu_count(), MAX_DEVICES); i++) add_device(tw_gpu_at(i));
+cuda_error find_devices(void) {
+    struct tw_gpu *visible[MAX_DEVICES];
+    unsigned count;
+    TRY(read_cuda_variables(visible, &count));
+    for (unsigned i = 0; i < count; i++) add_device(visible[i]);
     for (int i = 0; i < device_count; i++) update_peers(&devices[i]);
+    return CUDA_OK;
 }
 
 void update_peers(const struct device *device) {

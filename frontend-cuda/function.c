@@ -14,7 +14,7 @@ API(cudaFuncGetAttributes, struct function_attributes *attributes, const void *f
         .max_block_threads = (int)info->max_block_threads,
         .registers = (int)info->registers,
         .ptx_architecture = (int)info->ptx_target,
-        .binary_architecture = (int)architecture_of(state->device),
+        .binary_architecture = (int)state->binary_architecture,
         .max_dynamic_shared_bytes = state->max_dynamic_shared_bytes,
         .shared_carveout = state->shared_carveout,
     };

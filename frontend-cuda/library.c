@@ -1,56 +1,12 @@
 #include "frontend-cuda/library.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <sys/stat.h>
-
-enum {
-    JIT_WALL_TIME = 2,
-    JIT_INFO_LOG,
-    JIT_INFO_LOG_BYTES,
-    JIT_ERROR_LOG,
-    JIT_ERROR_LOG_BYTES,
-    JIT_HOST_SYMBOL_COUNT = 19,
-    JIT_LAST = 34,
-};
 
 static void destroy_module(void *module) { module_destroy(module); }
 
 const struct handle_type module_type = {"a module or library, or has been unloaded", CUDA_INVALID_HANDLE,
                                         destroy_module};
-
-// The other options steer ptxas, which does not run here.
-cuda_error check_jit_options(struct jit_options options) {
-    REQUIRE(!options.count || (options.keys && options.values), "the list of options is NULL");
-    for (unsigned i = 0; i < options.count; i++) {
-        REQUIRE(options.keys[i] <= JIT_LAST, "there is no option %u", options.keys[i]);
-        if (options.keys[i] == JIT_HOST_SYMBOL_COUNT && options.values[i])
-            return unsupported("binding device symbols to host addresses");
-    }
-    return CUDA_OK;
-}
-
-static void **value_of(struct jit_options options, unsigned key) {
-    for (unsigned i = 0; i < options.count; i++)
-        if (options.keys[i] == key) return &options.values[i];
-    return NULL;
-}
-
-// The size comes in as the buffer's, and goes out as the text's.
-static void write_log(void **buffer, void **size, const char *text) {
-    unsigned room = size ? (unsigned)address_of(*size) : 0;
-    if (!buffer || !*buffer || !room) return;
-    snprintf(*buffer, room, "%s", text);
-    *size = pointer_to(strlen(*buffer));
-}
-
-cuda_error finish_jit(struct jit_options options, cuda_error error, const struct reason *why) {
-    write_log(value_of(options, JIT_INFO_LOG), value_of(options, JIT_INFO_LOG_BYTES), "");
-    write_log(value_of(options, JIT_ERROR_LOG), value_of(options, JIT_ERROR_LOG_BYTES), error ? why->text : "");
-    void **milliseconds = value_of(options, JIT_WALL_TIME);
-    if (milliseconds) *milliseconds = NULL; // a float's zero: host code takes no simulated time
-    return error ? fail(error, "%s", why->text) : CUDA_OK;
-}
 
 // A kernel that twinwarp cannot run leaves the others usable, so the load fails only if there is no other.
 static cuda_error check_some_kernel(const struct module *module, struct tw_module *loaded, struct reason *why) {
@@ -65,42 +21,48 @@ static cuda_error check_some_kernel(const struct module *module, struct tw_modul
     return count ? CUDA_INVALID_PTX : CUDA_OK;
 }
 
-static cuda_error load(cuda_handle *result, struct module described, const char *name, struct jit_options options) {
+static cuda_error load(cuda_handle *result, struct module described, const char *name, const struct jit *jit) {
     described.name = must_strdup(name);
+    described.jit = jit->choices;
     described.runtime_major = VERSION_13 / 1000;
     struct module *module = module_create(described);
     struct tw_module *loaded;
-    struct reason why;
-    cuda_error error = module_load(module, current_device(), &loaded, &why) ?: check_some_kernel(module, loaded, &why);
+    struct reason outcome;
+    cuda_error error =
+        module_load(module, current_device(), &loaded, &outcome) ?: check_some_kernel(module, loaded, &outcome);
     if (error) {
         module_destroy(module);
     } else {
         handle_add(&module->handle, &module_type, module, module->home);
         *result = module;
+        because(&outcome, "info    : kernels in %s: %zu", name, tw_module_kernel_count(loaded));
     }
-    return finish_jit(options, error, &why);
+    return finish_jit(jit, error, &outcome);
 }
 
 cuda_error load_image(cuda_handle *result, struct bytes image, const char *name, struct device *home,
-                      struct jit_options options) {
+                      const struct jit *jit) {
     REQUIRE_POINTER(result);
-    TRY(check_jit_options(options));
     uint8_t *copy = image.size <= FATBIN_MAX_BYTES ? malloc(image.size + 1) : NULL;
     if (!copy)
         return fail(CUDA_OUT_OF_MEMORY, "%s has %zu bytes, and the limit is %u MiB; split it", name, image.size,
                     (unsigned)(FATBIN_MAX_BYTES >> 20));
     if (image.size) memcpy(copy, image.data, image.size);
-    return load(result, (struct module){.image = {copy, image.size}, .home = home}, name, options);
+    return load(result, (struct module){.image = {copy, image.size}, .home = home}, name, jit);
 }
 
 cuda_error load_memory(cuda_handle *result, const void *image, struct device *home, struct jit_options options) {
     static const char name[] = "the image";
     REQUIRE_POINTER(result);
     REQUIRE_POINTER(image);
+    struct jit jit = {0};
+    TRY(read_jit_options(options, JIT_LOADING, &jit));
     if (strncmp(image, (const char *)&(uint32_t){WRAPPER_MAGIC}, sizeof(uint32_t)) != 0)
-        return load_image(result, image_at(image), name, home, options);
-    TRY(check_jit_options(options));
-    return load(result, (struct module){.wrapper = image, .home = home}, name, options);
+        return load_image(result, image_at(image), name, home, &jit);
+    // The program may free its own before another context needs the code.
+    struct module described = {.home = home};
+    described.wrapper = copy_wrapper(image, &described.copies);
+    return load(result, described, name, &jit);
 }
 
 cuda_error map_code_file(const char *path, struct bytes *file) {
@@ -109,26 +71,49 @@ cuda_error map_code_file(const char *path, struct bytes *file) {
     int error = errno;
     struct stat status;
     if (file->data || (!stat(path, &status) && S_ISREG(status.st_mode) && !status.st_size)) return CUDA_OK;
-    return fail(CUDA_FILE_NOT_FOUND, "cannot read %s: %s", path, strerror(error));
+    if (error != ENOENT) return fail(CUDA_FILE_NOT_FOUND, "cannot read %s: %s", path, strerror(error));
+    // Programs look for cached code in this way, so it need be no mistake.
+    static bool has_told;
+    if (!has_told) say_note("%s: there is no file %s, and the program is told so", this_thread.call, path);
+    has_told = true;
+    return fail_quietly(CUDA_FILE_NOT_FOUND);
 }
 
 cuda_error load_file(cuda_handle *result, const char *path, struct device *home, struct jit_options options) {
+    struct jit jit = {0};
+    TRY(read_jit_options(options, JIT_LOADING, &jit));
     struct bytes file;
     TRY(map_code_file(path, &file));
-    cuda_error error = load_image(result, file, path, home, options);
+    cuda_error error = load_image(result, file, path, home, &jit);
     unmap_file(file);
     return error;
 }
 
-// The options for the library itself, which follow, only let the driver save work.
-API(cudaLibraryLoadData, cuda_handle *library, const void *image, const unsigned *keys, void **values, unsigned count) {
+// The options for a library itself come in two lists too.
+static cuda_error check_library_options(struct jit_options options, bool is_in_memory) {
+    enum { UNIFIED_FUNCTION_TABLE, BINARY_IS_PRESERVED /* would only save a copy */ };
+    REQUIRE(!options.count || (options.keys && options.values), "the list of library options is NULL");
+    for (unsigned i = 0; i < options.count; i++) {
+        REQUIRE(options.keys[i] <= BINARY_IS_PRESERVED, "there is no library option %u", options.keys[i]);
+        REQUIRE(options.keys[i] != BINARY_IS_PRESERVED || is_in_memory,
+                "CU_LIBRARY_BINARY_IS_PRESERVED is not for files");
+        if (options.keys[i] == UNIFIED_FUNCTION_TABLE && options.values[i])
+            return unsupported("CU_LIBRARY_HOST_UNIVERSAL_FUNCTION_AND_DATA_TABLE");
+    }
+    return CUDA_OK;
+}
+
+API(cudaLibraryLoadData, cuda_handle *library, const void *image, const unsigned *keys, void **values, unsigned count,
+    const unsigned *library_keys, void **library_values, unsigned library_count) {
     ENTER();
+    TRY(check_library_options((struct jit_options){library_count, library_keys, library_values}, true));
     return load_memory(library, image, NULL, (struct jit_options){count, keys, values});
 }
 
 API(cudaLibraryLoadFromFile, cuda_handle *library, const char *path, const unsigned *keys, void **values,
-    unsigned count) {
+    unsigned count, const unsigned *library_keys, void **library_values, unsigned library_count) {
     ENTER();
+    TRY(check_library_options((struct jit_options){library_count, library_keys, library_values}, false));
     return load_file(library, path, NULL, (struct jit_options){count, keys, values});
 }
 

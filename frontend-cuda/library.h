@@ -3,22 +3,11 @@
 
 #include "frontend-cuda/module.h"
 
-// Options for the compiler, as two lists. Some of their values are results.
-struct jit_options {
-    unsigned count;
-    const unsigned *keys;
-    void **values;
-};
-
 extern const struct handle_type module_type;
-
-cuda_error check_jit_options(struct jit_options options);
-// Writes the logs and the time. On an error it also reports `why`.
-cuda_error finish_jit(struct jit_options options, cuda_error error, const struct reason *why);
 
 // Loads an image for one context or, without `home`, for all. The name is for messages.
 cuda_error load_image(cuda_handle *result, struct bytes image, const char *name, struct device *home,
-                      struct jit_options options);
+                      const struct jit *jit);
 cuda_error load_memory(cuda_handle *result, const void *image, struct device *home, struct jit_options options);
 cuda_error load_file(cuda_handle *result, const char *path, struct device *home, struct jit_options options);
 // As map_file, but it reports a failure. An empty file gives nothing, and is no failure.

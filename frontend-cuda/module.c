@@ -5,6 +5,8 @@
 #include <errno.h>
 #include <link.h>
 
+enum { EMPTY_KERNEL_REGISTERS = 4 }; // as ptxas counts them
+
 // A module in one context.
 struct instance {
     struct device *device;
@@ -57,24 +59,61 @@ const char *file_at(const void *address) {
 static const char *name_of(const struct module *module) { return module->name ?: file_at(module->wrapper); }
 
 cuda_error error_of_image(enum fatbin_status status) {
-    return status == FATBIN_OK ? CUDA_OK : status == FATBIN_NO_PTX ? CUDA_NO_IMAGE : CUDA_INVALID_IMAGE;
+    static const cuda_error errors[] = {[FATBIN_NO_PTX] = CUDA_NO_IMAGE,
+                                        [FATBIN_NEWER_PTX] = CUDA_INVALID_PTX,
+                                        [FATBIN_JIT_FORBIDDEN] = CUDA_JIT_DISABLED,
+                                        [FATBIN_DAMAGED] = CUDA_INVALID_IMAGE};
+    return errors[status];
 }
 
-static cuda_error read_code(const struct module *module, unsigned architecture, struct device_code *code,
+static size_t count_objects(const struct wrapper *wrapper) {
+    size_t count = 0;
+    while (wrapper->version >= 2 && wrapper->objects && wrapper->objects[count]) count++;
+    return count;
+}
+
+// One that is damaged becomes a NUL, which is no better.
+static const uint8_t *copy_container(const uint8_t *container, struct arena *arena) {
+    return container ? (uint8_t *)arena_string(arena, (const char *)container, fatbin_size(readable_from(container)))
+                     : NULL;
+}
+
+const struct wrapper *copy_wrapper(const struct wrapper *wrapper, struct arena *arena) {
+    size_t count = count_objects(wrapper);
+    const uint8_t **objects = ARENA_NEW(arena, const uint8_t *, count + 1);
+    for (size_t i = 0; i < count; i++) objects[i] = copy_container(wrapper->objects[i], arena);
+    struct wrapper copy = {wrapper->magic, wrapper->version, copy_container(wrapper->container, arena), objects};
+    return arena_copy(arena, &copy, sizeof copy);
+}
+
+static cuda_error read_code(const struct module *module, struct target target, struct device_code *code,
                             struct reason *why) {
-    if (module->image.data) return error_of_image(image_read(module->image, architecture, code, why));
+    if (module->image.data) return error_of_image(image_read(module->image, target, code, why));
     const struct wrapper *wrapper = module->wrapper;
     if (!wrapper || wrapper->magic != WRAPPER_MAGIC) {
         because(why, "its fat binary is of an unknown format; build it with CUDA 12 or 13");
         return CUDA_INVALID_IMAGE;
     }
-    ARRAY(struct bytes) objects = {0};
-    for (size_t i = 0; wrapper->version >= 2 && wrapper->objects && wrapper->objects[i]; i++)
-        array_push(&objects, readable_from(wrapper->objects[i]));
-    enum fatbin_status status =
-        fatbin_read(readable_from(wrapper->container), objects.items, objects.count, architecture, code, why);
-    array_free(&objects);
+    size_t count = count_objects(wrapper);
+    struct bytes *objects = NEW_ARRAY(struct bytes, count);
+    for (size_t i = 0; i < count; i++) objects[i] = readable_from(wrapper->objects[i]);
+    enum fatbin_status status = fatbin_read(readable_from(wrapper->container), objects, count, target, code, why);
+    free(objects);
     return error_of_image(status);
+}
+
+void tell_of_other_code(const struct device_code *code, const char *name, const struct device *device) {
+    static struct names told;
+    if ((!code->foreign_architecture && !code->stand_in_architecture) ||
+        names_find(&told, name, strlen(name)) != NAME_ABSENT)
+        return;
+    names_set(&told, must_strdup(name), strlen(name), 0);
+    if (code->foreign_architecture)
+        say_warning("%s has code for sm_%u, which a real GPU of sm_%u would refuse; simulating it anyway", name,
+                    code->foreign_architecture, architecture_of(device));
+    else
+        say_note("%s has no PTX for the cubin that a GPU of sm_%u would run, so its PTX for sm_%u is simulated", name,
+                 architecture_of(device), code->stand_in_architecture);
 }
 
 static const struct tw_module *any_loaded(const struct module *module) {
@@ -85,12 +124,9 @@ static const struct tw_module *any_loaded(const struct module *module) {
 
 static cuda_error load_code(const struct module *module, struct instance *instance, struct reason *why) {
     struct device_code *code = &instance->code;
-    unsigned architecture = architecture_of(instance->device);
-    TRY(read_code(module, architecture, code, why));
+    TRY(read_code(module, jit_target(&module->jit, instance->device), code, why));
     const char *name = name_of(module);
-    if (code->architecture > architecture)
-        say_warning("%s has PTX for sm_%u, which a real GPU of sm_%u would refuse; simulating it anyway", name,
-                    code->architecture, architecture);
+    tell_of_other_code(code, name, instance->device);
     struct tw_ptx *units = NEW_ARRAY(struct tw_ptx, code->units.count);
     for (size_t i = 0; i < code->units.count; i++)
         units[i] = (struct tw_ptx){code->units.items[i].text, code->units.items[i].length, module->name ? NULL : name};
@@ -208,6 +244,7 @@ void module_destroy(struct module *module) {
     array_free(&module->functions);
     array_free(&module->variables);
     free((void *)module->image.data);
+    arena_free(&module->copies);
     free(module->name);
     free(module);
 }
@@ -229,17 +266,37 @@ static cuda_error prepare_kernel(struct function *function, struct instance *ins
     struct tw_kernel *kernel;
     struct reason why;
     enum tw_status status = tw_module_kernel(instance->loaded, function->name, &kernel, &why);
+    const struct device_code *code = &instance->code;
+    const char *file = name_of(function->module), *name = function->display_name;
+    unsigned architecture = architecture_of(device);
+    if (status != TW_OK && code->gap && (status == TW_NOT_FOUND || strstr(why.text, "is not defined")))
+        return fail(status == TW_NOT_FOUND ? CUDA_NO_IMAGE : error_of(status),
+                    "the kernel %s cannot run: %s. One of the files linked into %s is left out, as %s", name, why.text,
+                    file, code->gap);
     if (status == TW_NOT_FOUND)
         return fail(CUDA_NO_IMAGE, "%s holds no PTX for the kernel %s; compile all its files with nvcc -arch=sm_%u",
-                    name_of(function->module), function->display_name, architecture_of(device));
-    if (status != TW_OK)
-        return fail(error_of(status), "the kernel %s cannot run: %s", function->display_name, why.text);
+                    file, name, architecture);
+    if (status != TW_OK) return fail(error_of(status), "the kernel %s cannot run: %s", name, why.text);
 
-    uint32_t registers = names_find(&instance->code.registers, function->name, strlen(function->name));
-    if (registers != NAME_ABSENT) tw_kernel_set_registers(kernel, registers);
+    uint32_t registers = names_find(&code->registers, function->name, strlen(function->name));
+    if (registers != NAME_ABSENT && code->stand_in_architecture) {
+        if (registers > EMPTY_KERNEL_REGISTERS && tw_kernel_is_empty(kernel))
+            return fail(CUDA_NO_IMAGE,
+                        "the kernel %s has code in the cubin of %s, but is empty in its PTX for sm_%u; add -gencode "
+                        "arch=compute_%u,code=compute_%u to nvcc's options",
+                        name, file, code->stand_in_architecture, architecture, architecture);
+        tw_kernel_borrow_registers(kernel, registers);
+    } else if (registers != NAME_ABSENT) {
+        tw_kernel_set_registers(kernel, registers);
+    }
     int spare_shared_bytes = (int)device->config->block_shared_bytes - (int)tw_kernel_info(kernel)->shared_bytes;
-    *state = (struct function_state){kernel, function->display_name,         device, MAX(spare_shared_bytes, 0),
-                                     -1,     function->module->runtime_major};
+    *state = (struct function_state){kernel,
+                                     function->display_name,
+                                     device,
+                                     MAX(spare_shared_bytes, 0),
+                                     -1,
+                                     function->module->runtime_major,
+                                     code->cubin_architecture ?: architecture};
     return CUDA_OK;
 }
 

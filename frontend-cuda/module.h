@@ -1,8 +1,8 @@
 // Device code, and the kernels and variables in it. A module is loaded in a context when it is first used there.
 #pragma once
 
-#include "frontend-cuda/fatbin/fatbin.h"
-#include "frontend-cuda/runtime.h"
+#include "base/arena.h"
+#include "frontend-cuda/jit.h"
 
 // What nvcc puts around a fat binary in a program.
 struct wrapper {
@@ -17,8 +17,10 @@ struct module {
     struct handle handle;          // of one that was loaded at run time
     const struct wrapper *wrapper; // or else:
     struct bytes image;            // owned
-    char *name;                    // for messages; NULL for the file that holds the wrapper
-    struct device *home;           // the only context that may use it, if it is the driver API's CUmodule
+    struct arena copies;           // holds the wrapper, if the program may free its own
+    struct jit_choices jit;
+    char *name;          // for messages; NULL for the file that holds the wrapper
+    struct device *home; // the only context that may use it, if it is the driver API's CUmodule
     unsigned runtime_major;
     ARRAY(struct instance *) instances;
     ARRAY(struct function *) functions;
@@ -49,7 +51,8 @@ struct function_state {
     const char *name; // demangled
     struct device *device;
     int max_dynamic_shared_bytes, shared_carveout;
-    unsigned runtime_major; // of the toolkit that built it
+    unsigned runtime_major;       // of the toolkit that built it
+    unsigned binary_architecture; // of the machine code that hardware would run
 };
 
 extern const struct handle_type function_type, variable_type;
@@ -68,6 +71,10 @@ cuda_error module_use(struct module *module, struct tw_module **loaded);
 void reset_modules(struct device *device);
 void point_host_at(struct variable *variable, void *memory);
 
+// With all that it points to.
+const struct wrapper *copy_wrapper(const struct wrapper *wrapper, struct arena *arena);
+// Says where the code is not what hardware would run, once for each name.
+void tell_of_other_code(const struct device_code *code, const char *name, const struct device *device);
 cuda_error error_of_image(enum fatbin_status status);
 // The program or library whose segments hold the address.
 const char *file_at(const void *address);

@@ -147,7 +147,8 @@ extern int device_count;
 extern bool is_initialised; // by cuInit, or by the runtime
 extern bool launches_block; // CUDA_LAUNCH_BLOCKING
 
-void find_devices(void);
+// On failure there are none.
+cuda_error find_devices(void);
 // The number by which the program knows a GPU, or NO_DEVICE_ID if CUDA_VISIBLE_DEVICES hides it.
 int device_index_of(const struct tw_gpu *gpu);
 void device_uuid(const struct tw_gpu *gpu, uint8_t uuid[UUID_BYTES]);

@@ -143,7 +143,8 @@ static cuda_error enqueue(struct stream *stream, const struct work *work, struct
     find_implicit_waits(stream, &waits);
     add_event(&waits, device->fence);
     add_event(&waits, also);
-    cuda_error error = work_enqueue(work, stream->queue, waits.items, waits.count, event);
+    cuda_error error =
+        join_connection(stream, work, &waits) ?: work_enqueue(work, stream->queue, waits.items, waits.count, event);
     release_events(&waits);
     if (!error) note_queued(stream);
     return error;

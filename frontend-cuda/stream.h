@@ -33,6 +33,8 @@ extern const struct handle_type event_type;
 cuda_error find_stream(cuda_handle key, struct stream **stream);
 // Captures or queues the work, and takes it over. `event` may be NULL, or gets a reference unless the work is captured.
 cuda_error submit(struct stream *stream, struct work *work, struct tw_event **event);
+// Adds what the work must wait for because its stream shares a connection to the GPU.
+cuda_error join_connection(const struct stream *stream, const struct work *work, event_list *waits);
 // Queues a marker behind the stream's work and behind `also`. Either event may be NULL.
 cuda_error mark_stream(struct stream *stream, struct tw_event *also, struct tw_event **event);
 

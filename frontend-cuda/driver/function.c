@@ -2,6 +2,7 @@
 #include "frontend-cuda/driver/driver.h"
 #include "frontend-cuda/module.h"
 #include "frontend-cuda/stream.h"
+#include "frontend-cuda/variables.h"
 
 enum { WARP_THREADS = 32 };
 
@@ -49,7 +50,8 @@ DRIVER(cuFuncLoad, const void *function) {
 }
 
 DRIVER(cuFuncIsLoaded, int *is_loaded, const void *function) {
-    return driver_cuFuncLoad(function) ?: give_number(is_loaded, true);
+    bool is_used = FIND(function, function)->display_name;
+    return give_number(is_loaded, is_used || cuda_variables.loads_eagerly);
 }
 
 DRIVER(cuFuncGetAttribute, int *value, unsigned attribute, const void *function) {

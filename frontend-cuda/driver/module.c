@@ -2,6 +2,7 @@
 // handle.
 #include "frontend-cuda/driver/driver.h"
 #include "frontend-cuda/library.h"
+#include "frontend-cuda/variables.h"
 
 #include <ar.h>
 
@@ -26,8 +27,8 @@ DRIVER(cuModuleUnload, cuda_handle key) {
 }
 
 DRIVER(cuModuleGetLoadingMode, int *mode) {
-    enum { LAZY = 2 };
-    return give_number(mode, LAZY);
+    enum { EAGER = 1, LAZY };
+    return give_number(mode, cuda_variables.loads_eagerly ? EAGER : LAZY);
 }
 
 DRIVER(cuLibraryGetModule, cuda_handle *module, cuda_handle library) {
@@ -51,7 +52,7 @@ enum input_type { INPUT_CUBIN, INPUT_PTX, INPUT_FATBIN, INPUT_OBJECT, INPUT_ARCH
 
 struct link {
     struct handle handle;
-    struct jit_options options; // the program keeps these lists alive
+    struct jit jit;
     ARRAY(char) text;
 };
 
@@ -66,10 +67,10 @@ static const struct handle_type link_type = {"a link in progress", CUDA_INVALID_
 
 DRIVER(cuLinkCreate, unsigned count, const unsigned *keys, void **values, cuda_handle *result) {
     REQUIRE_POINTER(result);
-    struct jit_options options = {count, keys, values};
-    TRY(check_jit_options(options));
+    struct jit jit = {0};
+    TRY(read_jit_options((struct jit_options){count, keys, values}, JIT_LINKING, &jit));
     struct link *link = NEW(struct link);
-    link->options = options;
+    link->jit = jit;
     handle_add(&link->handle, &link_type, link, NULL);
     *result = link;
     return CUDA_OK;
@@ -80,13 +81,20 @@ DRIVER(cuLinkDestroy, cuda_handle key) {
     return CUDA_OK;
 }
 
-static enum fatbin_status add_image(struct link *link, struct bytes image, struct reason *why) {
+struct input {
+    const char *name;
+    struct jit jit; // the link's, and then its own
+};
+
+static enum fatbin_status add_image(struct link *link, struct bytes image, const struct input *input,
+                                    struct reason *why) {
     struct device_code code;
-    enum fatbin_status status = image_read(image, architecture_of(current_device()), &code, why);
+    enum fatbin_status status = image_read(image, jit_target(&input->jit.choices, current_device()), &code, why);
     if (status != FATBIN_OK) return status;
+    tell_of_other_code(&code, input->name, current_device());
     array_each (unit, &code.units) {
         array_reserve(&link->text, link->text.count + unit->length + 2);
-        if (link->text.count) link->text.items[link->text.count++] = IMAGE_UNIT_SEPARATOR;
+        link->text.items[link->text.count++] = IMAGE_UNIT_SEPARATOR;
         memcpy(link->text.items + link->text.count, unit->text, unit->length + 1);
         link->text.count += unit->length;
     }
@@ -95,7 +103,8 @@ static enum fatbin_status add_image(struct link *link, struct bytes image, struc
 }
 
 // Members without PTX, such as the archive's index, are passed over: a kernel that needs one names what it lacks.
-static enum fatbin_status add_archive(struct link *link, struct bytes archive, struct reason *why) {
+static enum fatbin_status add_archive(struct link *link, struct bytes archive, const struct input *input,
+                                      struct reason *why) {
     bool intact = archive.size >= SARMAG && !memcmp(archive.data, ARMAG, SARMAG);
     for (uint64_t offset = SARMAG; intact && offset < archive.size;) {
         struct ar_hdr header;
@@ -105,7 +114,8 @@ static enum fatbin_status add_archive(struct link *link, struct bytes archive, s
         struct bytes member = bytes_part(archive, offset + sizeof header, size);
         struct elf elf;
         intact = intact && member.data;
-        if (elf_open(&elf, member)) add_image(link, member, why);
+        if (elf_open(&elf, member) && add_image(link, member, input, why) == FATBIN_JIT_FORBIDDEN)
+            return FATBIN_JIT_FORBIDDEN;
         offset += sizeof header + round_up(size, 2);
     }
     return intact || because(why, "it is not an archive, or is cut short") ? FATBIN_OK : FATBIN_DAMAGED;
@@ -117,14 +127,18 @@ DRIVER(cuLinkAddData, cuda_handle key, enum input_type type, const void *data, s
     REQUIRE(data || !size, "the data is NULL");
     REQUIRE(type <= INPUT_LTO_IR, "there is no type of input %d", (int)type);
     if (type == INPUT_LTO_IR) return unsupported("link-time optimisation; compile to PTX");
-    TRY(check_jit_options((struct jit_options){count, keys, values}));
-    struct bytes input = {data, size};
-    struct reason problem, why;
+    struct input input = {name && *name ? name : "the input", link->jit};
+    TRY(read_jit_options((struct jit_options){count, keys, values}, JIT_LINKING, &input.jit));
+    struct bytes bytes = {data, size};
+    struct reason problem, outcome;
     enum fatbin_status status =
-        type == INPUT_ARCHIVE ? add_archive(link, input, &problem) : add_image(link, input, &problem);
-    if (status == FATBIN_OK) return CUDA_OK;
-    because(&why, "cannot link %s: %s", name && *name ? name : "the input", problem.text);
-    return finish_jit(link->options, type == INPUT_PTX ? CUDA_INVALID_PTX : error_of_image(status), &why);
+        type == INPUT_ARCHIVE ? add_archive(link, bytes, &input, &problem) : add_image(link, bytes, &input, &problem);
+    if (status == FATBIN_OK)
+        because(&outcome, "info    : added %s", input.name);
+    else
+        because(&outcome, "cannot link %s: %s", input.name, problem.text);
+    bool is_bad_ptx = type == INPUT_PTX && status == FATBIN_DAMAGED;
+    return finish_jit(&input.jit, is_bad_ptx ? CUDA_INVALID_PTX : error_of_image(status), &outcome);
 }
 
 DRIVER(cuLinkAddFile, cuda_handle key, enum input_type type, const char *path, unsigned count, const unsigned *keys,
@@ -145,6 +159,6 @@ DRIVER(cuLinkComplete, cuda_handle key, const void **image, size_t *size) {
     if (size) *size = linked.size;
     // Programs look for errors here, and not when they load the result.
     cuda_handle trial;
-    TRY(load_image(&trial, linked, "the linked code", current_device(), link->options));
+    TRY(load_image(&trial, linked, "the linked code", current_device(), &link->jit));
     return driver_cuModuleUnload(trial);
 }

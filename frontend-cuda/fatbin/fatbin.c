@@ -1,15 +1,16 @@
-#include "frontend-cuda/fatbin/fatbin.h"
+// Reads fat binaries, and chooses the PTX that comes nearest to what hardware would run of one.
+#include "frontend-cuda/fatbin/parts.h"
 
+#include <limits.h>
 #include <lz4.h>
 #include <string.h>
 #include <zstd.h>
 
 #define CONTAINER_MAGIC 0xba55ed50u
 
-enum { ENTRY_PTX = 1, ENTRY_CUBIN = 2 };
-enum { FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000, FLAG_ONE_ARCHITECTURE = 0x100000 /* as sm_90a */ };
-// PTX up to this target can stand in on an older GPU, for which a current nvcc may be unable to compile.
-enum { NEWEST_IMPLEMENTED_ARCHITECTURE = 90 };
+enum { ENTRY_PTX = 1, ENTRY_CUBIN = 2, ENTRY_LINK_TIME_IR = 8 };
+enum { FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000 };
+enum { FLAG_ONE_ARCHITECTURE = 0x100000 /* as sm_90a */, FLAG_ONE_FAMILY = 0x200000 /* as sm_100f */ };
 
 struct container_header {
     uint32_t magic;
@@ -29,13 +30,17 @@ struct entry_header {
 
 struct entry {
     struct entry_header header;
-    struct bytes payload; // without data if there is no such entry
+    struct bytes payload;
+    struct bytes options; // ptxas's, in an entry of PTX
 };
 
-// What a container offers to one GPU.
-struct choice {
-    struct entry ptx, cubin;
-    unsigned unusable_ptx; // the architecture of some PTX that is too new, or 0
+typedef ARRAY(struct entry) entry_list;
+
+struct reading {
+    struct target target;
+    struct device_code *code;
+    uint64_t budget; // of bytes to unpack
+    struct reason *why;
 };
 
 // clang embeds PTX as it is, with no length and no NUL. It ends where the text does, or at the next file's .version.
@@ -71,49 +76,30 @@ size_t fatbin_size(struct bytes data) {
     return whole ? header.header_bytes + header.entry_bytes : 0;
 }
 
-// Higher is better, and 0 is unusable: the newest PTX that the GPU would take, or else the oldest that we can.
-static unsigned ptx_rank(const struct entry_header *entry, unsigned architecture) {
-    bool exclusive = entry->flags & FLAG_ONE_ARCHITECTURE;
-    if (entry->architecture == architecture || (entry->architecture < architecture && !exclusive))
-        return NEWEST_IMPLEMENTED_ARCHITECTURE + 2 * entry->architecture + exclusive;
-    if (exclusive || entry->architecture > NEWEST_IMPLEMENTED_ARCHITECTURE) return 0;
-    return NEWEST_IMPLEMENTED_ARCHITECTURE + 1 - entry->architecture;
-}
-
-static bool choose(struct bytes container, unsigned architecture, bool may_stand_in, struct choice *choice,
-                   struct reason *why) {
-    *choice = (struct choice){0};
+static bool list_entries(struct bytes container, entry_list *entries, struct reason *why) {
     container.size = fatbin_size(container);
     if (!container.size) return because(why, "the fat binary is cut short or of an unknown format");
     struct container_header header;
     if (!read_container_header(container, &header)) {
-        choice->ptx.payload = container;
+        array_push(entries, {.header.kind = ENTRY_PTX, .payload = container});
         return true;
     }
-
-    unsigned best_rank = 0;
-    struct entry too_new = {0}; // the oldest such PTX
     for (uint64_t offset = header.header_bytes; offset < container.size;) {
         struct entry entry = {0};
         if (bytes_read(container, offset, &entry.header, sizeof entry.header) &&
             entry.header.header_bytes >= sizeof entry.header)
             entry.payload = bytes_part(container, offset + entry.header.header_bytes, entry.header.padded_bytes);
         if (!entry.payload.data) return because(why, "the fat binary's entry at byte %zu is damaged", (size_t)offset);
+        struct bytes whole_header = bytes_part(container, offset, entry.header.header_bytes);
+        struct {
+            uint32_t offset, length;
+        } options;
+        if (entry.header.options_offset &&
+            bytes_read(whole_header, entry.header.options_offset, &options, sizeof options))
+            entry.options = bytes_part(whole_header, options.offset, options.length);
+        array_push(entries, entry);
         offset += entry.header.header_bytes + entry.header.padded_bytes;
-
-        if (entry.header.kind == ENTRY_CUBIN && entry.header.architecture == architecture) choice->cubin = entry;
-        if (entry.header.kind != ENTRY_PTX) continue;
-        unsigned rank = ptx_rank(&entry.header, architecture);
-        if (!rank) choice->unusable_ptx = entry.header.architecture;
-        if (entry.header.architecture > architecture && !(entry.header.flags & FLAG_ONE_ARCHITECTURE) &&
-            (!too_new.payload.data || entry.header.architecture < too_new.header.architecture))
-            too_new = entry;
-        if (rank <= best_rank) continue;
-        best_rank = rank;
-        choice->ptx = entry;
     }
-    // Packages ship a cubin for each GPU, and PTX for the newest alone. Hardware would run this code, so it is tried.
-    if (may_stand_in && !best_rank && choice->cubin.payload.data) choice->ptx = too_new;
     return true;
 }
 
@@ -143,89 +129,194 @@ static char *unpack(const struct entry *entry, size_t *size, uint64_t *budget, s
     return NULL;
 }
 
-void cubin_read_registers(struct bytes cubin, struct names *registers) {
-    enum { FORMAT_WITH_PAYLOAD = 4, ATTRIBUTE_REGISTERS = 0x2f };
-    struct elf elf;
-    if (!elf_open(&elf, cubin)) return;
-    struct elf_symbols symbols = elf_symbols(&elf);
-    struct bytes info = elf_section(&elf, ".nv.info");
-    struct {
-        uint8_t format, attribute;
-        uint16_t payload_bytes;
-    } record;
-    for (uint64_t offset = 0; bytes_read(info, offset, &record, sizeof record);) {
-        offset += sizeof record;
-        if (record.format != FORMAT_WITH_PAYLOAD) continue;
-        struct {
-            uint32_t symbol, value;
-        } payload;
-        if (record.attribute == ATTRIBUTE_REGISTERS && bytes_read(info, offset, &payload, sizeof payload)) {
-            Elf64_Sym symbol;
-            const char *name = elf_symbol(&symbols, payload.symbol, &symbol);
-            if (name && payload.value <= UINT8_MAX) names_set(registers, name, strlen(name), payload.value);
-        }
-        offset += record.payload_bytes;
+// Orders code by what it may use: sm_100, sm_100f, sm_100a, sm_103.
+enum { LEVEL_PLAIN, LEVEL_FAMILY, LEVEL_ONE_ARCHITECTURE, LEVELS };
+
+static uint64_t level_of(const struct entry *entry) {
+    uint64_t flags = entry->header.flags;
+    return (uint64_t)LEVELS * entry->header.architecture + (flags & FLAG_ONE_ARCHITECTURE ? LEVEL_ONE_ARCHITECTURE
+                                                            : flags & FLAG_ONE_FAMILY     ? LEVEL_FAMILY
+                                                                                          : LEVEL_PLAIN);
+}
+
+static const char *suffix_of(uint64_t level) { return (const char *[LEVELS]){"", "f", "a"}[level % LEVELS]; }
+
+static bool gpu_takes(const struct entry *entry, unsigned gpu) {
+    unsigned own = entry->header.architecture;
+    if (entry->header.flags & FLAG_ONE_ARCHITECTURE) return own == gpu;
+    return entry->header.kind == ENTRY_CUBIN || entry->header.flags & FLAG_ONE_FAMILY ? runs_cubins_of(gpu, own)
+                                                                                      : own <= gpu;
+}
+
+// The entry of that kind that hardware would take, or NULL.
+static const struct entry *newest_for_gpu(const entry_list *entries, unsigned kind, unsigned gpu) {
+    const struct entry *best = NULL;
+    array_each (entry, entries)
+        if (entry->header.kind == kind && gpu_takes(entry, gpu) && (!best || level_of(entry) > level_of(best)))
+            best = entry;
+    return best;
+}
+
+// The oldest PTX from that level on, or NULL. What is only for some other GPU comes last.
+static const struct entry *nearest_ptx(const entry_list *entries, uint64_t level, unsigned gpu) {
+    const struct entry *best = NULL;
+    uint64_t least = UINT64_MAX;
+    array_each (entry, entries) {
+        if (entry->header.kind != ENTRY_PTX || level_of(entry) < level) continue;
+        bool is_for_another = entry->header.flags & FLAG_ONE_ARCHITECTURE && !gpu_takes(entry, gpu);
+        uint64_t distance = level_of(entry) - level + (is_for_another ? UINT_MAX : 0);
+        if (distance < least) least = distance, best = entry;
     }
+    return best;
 }
 
-static bool add_ptx(struct device_code *code, const struct entry *entry, uint64_t *budget, struct reason *why) {
+static enum fatbin_status add_ptx(struct reading *reading, const struct entry *entry, struct bytes options) {
     size_t size;
-    char *text = unpack(entry, &size, budget, why);
-    if (!text) return false;
-    array_push(&code->units, (struct ptx_unit){text, strlen(text)});
-    code->architecture = MAX(code->architecture, entry->header.architecture);
-    return true;
+    char *text = unpack(entry, &size, &reading->budget, reading->why);
+    if (!text) return FATBIN_DAMAGED;
+    add_unit(reading->code, text);
+    add_options(reading->code, options);
+    return FATBIN_OK;
 }
 
-static bool add_cubin(struct device_code *code, const struct entry *entry, uint64_t *budget, struct reason *why) {
-    size_t size;
-    code->cubin = unpack(entry, &size, budget, why);
-    if (code->cubin) cubin_read_registers((struct bytes){code->cubin, size}, &code->registers);
-    return code->cubin != NULL;
+static enum fatbin_status refuse(struct reason *why, const char *problem, uint64_t wanted) {
+    unsigned number = wanted / LEVELS;
+    const char *suffix = suffix_of(wanted);
+    because(why,
+            "%s. To mend the build, compile with nvcc -arch=sm_%u%s, or add -gencode "
+            "arch=compute_%u%s,code=compute_%u%s. CMake needs the "
+            "architecture %u%s without -real, and clang needs --cuda-include-ptx=all",
+            problem, number, suffix, number, suffix, number, suffix, number, suffix);
+    return FATBIN_NO_PTX;
 }
 
-static void explain_missing_ptx(unsigned unusable, unsigned architecture, struct reason *why) {
-    if (unusable)
-        because(why, "its PTX is for sm_%u, which a GPU of sm_%u cannot run; compile with nvcc -arch=sm_%u", unusable,
-                architecture, architecture);
+static enum fatbin_status explain_missing_ptx(const struct reading *reading, const entry_list *entries, uint64_t wanted,
+                                              bool has_cubin) {
+    unsigned gpu = reading->target.architecture;
+    const struct entry *any = nearest_ptx(entries, 0, gpu), *older = newest_for_gpu(entries, ENTRY_PTX, gpu);
+    struct reason problem;
+    if (has_cubin && older)
+        because(&problem,
+                "a GPU of sm_%u would run its cubin for sm_%u%s, but its PTX, which twinwarp needs, is the older code "
+                "for sm_%u. Set CUDA_FORCE_PTX_JIT=1 to run that, as on hardware",
+                gpu, (unsigned)(wanted / LEVELS), suffix_of(wanted), older->header.architecture);
+    else if (any)
+        because(&problem, "its PTX is for sm_%u%s, which a GPU of sm_%u cannot run%s", any->header.architecture,
+                suffix_of(level_of(any)), gpu,
+                reading->target.ignores_cubins ? ", and CUDA_FORCE_PTX_JIT or CUDA_FORCE_JIT rules out its cubins"
+                                               : "");
     else
-        because(why,
-                "it holds no PTX, which twinwarp needs; compile with nvcc -arch=sm_%u, or add -gencode "
-                "arch=compute_%u,code=compute_%u",
-                architecture, architecture, architecture);
+        because(&problem, "it holds no PTX, which twinwarp needs");
+    return refuse(reading->why, problem.text, wanted);
+}
+
+// The PTX that the machine code was made from, or else the nearest that is newer: packages ship a cubin for each GPU,
+// and PTX for the newest alone. `cubin` may be NULL.
+static enum fatbin_status add_source(struct reading *reading, const entry_list *entries, const struct entry *machine,
+                                     const struct cubin *cubin, bool may_use_kept_ptx) {
+    unsigned source = cubin ? cubin->source_architecture : 0;
+    uint64_t wanted = source && source < machine->header.architecture ? (uint64_t)LEVELS * source : level_of(machine);
+    const struct entry *ptx = nearest_ptx(entries, wanted, reading->target.architecture);
+    bool is_exact = ptx && level_of(ptx) == wanted;
+    // The cubins of CUDA 12 record no options, but nvcc gives all the PTX of a file the same.
+    const struct entry *any = ptx ?: nearest_ptx(entries, 0, reading->target.architecture);
+    struct bytes options = cubin ? cubin_options(cubin) : (struct bytes){0};
+    bool has_own_options = options.data;
+    if (!has_own_options && any) options = any->options;
+    if (!is_exact && cubin && may_use_kept_ptx && cubin_read_ptx(cubin, reading->code)) {
+        if (!has_own_options) add_options(reading->code, options);
+        return FATBIN_OK;
+    }
+    if (!ptx) return explain_missing_ptx(reading, entries, wanted, true);
+    if (!is_exact) reading->code->stand_in_architecture = ptx->header.architecture;
+    return add_ptx(reading, ptx, options);
+}
+
+static enum fatbin_status add_for_jit(struct reading *reading, const entry_list *entries) {
+    unsigned gpu = reading->target.architecture;
+    const struct entry *ptx = newest_for_gpu(entries, ENTRY_PTX, gpu);
+    if (!ptx) {
+        ptx = nearest_ptx(entries, (uint64_t)LEVELS * gpu, gpu);
+        if (!ptx || level_of(ptx) > (uint64_t)LEVELS * NEWEST_IMPLEMENTED_ARCHITECTURE)
+            return explain_missing_ptx(reading, entries, (uint64_t)LEVELS * gpu, false);
+        reading->code->foreign_architecture = ptx->header.architecture;
+    }
+    return add_ptx(reading, ptx, ptx->options) ?: compile_just_in_time(reading->code, reading->target, reading->why);
+}
+
+enum role { WHOLE_PROGRAM, LINKED_FROM_OBJECTS, OBJECT };
+
+static enum fatbin_status add_for_cubin(struct reading *reading, const entry_list *entries, const struct entry *machine,
+                                        enum role role) {
+    size_t size;
+    char *file = unpack(machine, &size, &reading->budget, reading->why);
+    if (!file) return FATBIN_DAMAGED;
+    struct cubin cubin;
+    bool is_readable = cubin_open(&cubin, (struct bytes){(uint8_t *)file, size});
+    enum fatbin_status status =
+        add_source(reading, entries, machine, is_readable ? &cubin : NULL, role != LINKED_FROM_OBJECTS);
+    if (role == OBJECT) { // linking changes the counts of registers
+        free(file);
+        reading->budget += size;
+        return status;
+    }
+    reading->code->cubin = file;
+    reading->code->cubin_architecture = machine->header.architecture;
+    if (is_readable) cubin_read_registers(&cubin, &reading->code->registers);
+    return status;
+}
+
+static enum fatbin_status add_choice(struct reading *reading, const entry_list *entries, enum role role) {
+    struct target target = reading->target;
+    const struct entry *cubin = newest_for_gpu(entries, ENTRY_CUBIN, target.architecture);
+    bool prefers_ptx = target.prefers_ptx && cubin && cubin->header.architecture < target.architecture &&
+                       newest_for_gpu(entries, ENTRY_PTX, target.architecture);
+    if (cubin && !target.ignores_cubins && !prefers_ptx) return add_for_cubin(reading, entries, cubin, role);
+    // With -dlto, the linked cubin was made from the objects' IR.
+    unsigned linked = reading->code->cubin_architecture;
+    const struct entry *ir = linked ? newest_for_gpu(entries, ENTRY_LINK_TIME_IR, linked) : NULL;
+    return ir ? add_source(reading, entries, ir, NULL, false) : add_for_jit(reading, entries);
+}
+
+static enum fatbin_status add_container(struct reading *reading, struct bytes container, enum role role) {
+    entry_list entries = {0};
+    enum fatbin_status status =
+        list_entries(container, &entries, reading->why) ? add_choice(reading, &entries, role) : FATBIN_DAMAGED;
+    array_free(&entries);
+    return status;
+}
+
+// nvcc links in its device runtime, whose PTX calls the driver's private functions. Those that programs call are
+// refused by name where they are called.
+static bool is_device_runtime(const struct ptx_unit *unit) { return strstr(unit->text, ") cnpGetLastError"); }
+
+// An object without PTX is left out, so that only the kernels that need it fail.
+static enum fatbin_status add_objects(struct reading *reading, const struct bytes *objects, size_t count) {
+    struct device_code *code = reading->code;
+    for (size_t i = 0; i < count; i++) {
+        unsigned stand_in = code->stand_in_architecture;
+        enum fatbin_status status = add_container(reading, objects[i], OBJECT);
+        if (status == FATBIN_OK && is_device_runtime(&array_last(&code->units))) {
+            free(array_pop(&code->units).text);
+            code->stand_in_architecture = stand_in;
+        }
+        if (status == FATBIN_NO_PTX && !code->gap) code->gap = must_strdup(reading->why->text);
+        if (status != FATBIN_OK && status != FATBIN_NO_PTX) return status;
+    }
+    if (code->units.count) return FATBIN_OK;
+    because(reading->why, "%s", code->gap ?: "it holds only the device runtime");
+    return FATBIN_NO_PTX;
 }
 
 enum fatbin_status fatbin_read(struct bytes linked, const struct bytes *objects, size_t object_count,
-                               unsigned architecture, struct device_code *code, struct reason *why) {
+                               struct target target, struct device_code *code, struct reason *why) {
     *code = (struct device_code){0};
-    uint64_t budget = FATBIN_MAX_BYTES;
-    struct choice whole = {0};
-    bool intact = !linked.data || choose(linked, architecture, true, &whole, why);
-    unsigned unusable = whole.unusable_ptx;
-    if (whole.ptx.payload.data) {
-        intact = intact && add_ptx(code, &whole.ptx, &budget, why);
-        object_count = 0; // their code is part of it
-    }
-    for (size_t i = 0; intact && i < object_count; i++) {
-        struct choice part;
-        intact = choose(objects[i], architecture, false, &part, why) &&
-                 (!part.ptx.payload.data || add_ptx(code, &part.ptx, &budget, why));
-        // nvcc puts its device runtime, whose PTX is always the newest, after the program's own files.
-        if (i == 0 && !unusable) unusable = part.unusable_ptx;
-    }
-    if (intact && !code->units.count) {
-        explain_missing_ptx(unusable, architecture, why);
-        return FATBIN_NO_PTX;
-    }
-    if (intact && (!whole.cubin.payload.data || add_cubin(code, &whole.cubin, &budget, why))) return FATBIN_OK;
-    device_code_free(code);
-    return FATBIN_DAMAGED;
-}
-
-void device_code_free(struct device_code *code) {
-    array_each (unit, &code->units) free(unit->text);
-    array_free(&code->units);
-    names_free(&code->registers);
-    free(code->cubin);
-    *code = (struct device_code){0};
+    struct reading reading = {target, code, FATBIN_MAX_BYTES, why};
+    enum fatbin_status status =
+        linked.data ? add_container(&reading, linked, object_count ? LINKED_FROM_OBJECTS : WHOLE_PROGRAM)
+                    : FATBIN_NO_PTX;
+    if (status == FATBIN_NO_PTX && (object_count || !linked.data))
+        status = add_objects(&reading, objects, object_count);
+    if (status != FATBIN_OK) device_code_free(code);
+    return status;
 }

@@ -21,37 +21,48 @@ static bool split_section(struct bytes section, container_list *containers, stru
 }
 
 // A module without PTX is passed over, and `why` keeps the advice.
-static bool add_module(struct bytes linked, container_list objects, unsigned architecture,
-                       struct device_modules *modules, struct reason *why) {
+static enum fatbin_status add_module(struct bytes linked, container_list objects, struct target target,
+                                     struct device_modules *modules, struct reason *why) {
     struct device_code code;
-    enum fatbin_status status = fatbin_read(linked, objects.items, objects.count, architecture, &code, why);
+    enum fatbin_status status = fatbin_read(linked, objects.items, objects.count, target, &code, why);
     if (status == FATBIN_OK) array_push(modules, code);
-    return status != FATBIN_DAMAGED;
+    return status == FATBIN_NO_PTX ? FATBIN_OK : status;
 }
 
-bool fatbin_read_elf(struct bytes file, unsigned architecture, struct device_modules *modules, struct reason *why) {
+enum fatbin_status fatbin_read_elf(struct bytes file, struct target target, struct device_modules *modules,
+                                   struct reason *why) {
     *modules = (struct device_modules){0};
     struct elf elf;
-    if (!elf_open(&elf, file)) return because(why, "it is not a 64-bit ELF file");
+    if (!elf_open(&elf, file)) {
+        because(why, "it is not a 64-bit ELF file");
+        return FATBIN_DAMAGED;
+    }
     because(why, "it holds no CUDA device code");
 
     container_list whole = {0}, relocatable = {0};
     bool intact = split_section(elf_section(&elf, ".nv_fatbin"), &whole, why) &&
                   split_section(elf_section(&elf, "__nv_relfatbin"), &relocatable, why);
-    for (size_t i = 0; intact && i < whole.count; i++)
-        intact = add_module(whole.items[i], (container_list){0}, architecture, modules, why);
-    if (intact && relocatable.count) intact = add_module((struct bytes){0}, relocatable, architecture, modules, why);
+    enum fatbin_status status = intact ? FATBIN_OK : FATBIN_DAMAGED;
+    for (size_t i = 0; !status && i < whole.count; i++)
+        status = add_module(whole.items[i], (container_list){0}, target, modules, why);
+    // The cubin that -rdc has linked would repeat the objects.
+    for (size_t i = modules->count; relocatable.count && i--;) {
+        if (!modules->items[i].is_kept_by_cubin) continue;
+        device_code_free(&modules->items[i]);
+        array_erase(modules, &modules->items[i]);
+    }
+    if (!status && relocatable.count) status = add_module((struct bytes){0}, relocatable, target, modules, why);
     array_free(&whole);
     array_free(&relocatable);
-    if (!intact) device_modules_free(modules);
-    return modules->count > 0;
+    if (status) device_modules_free(modules);
+    return status ?: modules->count ? FATBIN_OK : FATBIN_NO_PTX;
 }
 
-bool fatbin_read_file(const char *path, unsigned architecture, struct device_modules *modules, struct reason *why) {
+bool fatbin_read_file(const char *path, struct target target, struct device_modules *modules, struct reason *why) {
     *modules = (struct device_modules){0};
     struct bytes file = map_file(path);
     if (!file.data) return because(why, "it cannot be read: %s", strerror(errno));
-    bool found = fatbin_read_elf(file, architecture, modules, why);
+    bool found = fatbin_read_elf(file, target, modules, why) == FATBIN_OK;
     unmap_file(file);
     return found;
 }
