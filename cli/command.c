@@ -197,7 +197,9 @@ static bool is_executable(const char *path) {
 char *find_program(const char *name) {
     if (strchr(name, '/')) return is_executable(name) ? must_strdup(name) : NULL;
     int error = ENOENT;
-    for (const char *folder = getenv("PATH") ?: "/bin:/usr/bin", *end = NULL; !end || *end; folder = end + 1) {
+    const char *folders = getenv("PATH");
+    if (!folders) folders = "/bin:/usr/bin"; // as execvp has it
+    for (const char *folder = folders, *last = strchr(folders, '\0'), *end = NULL; folder <= last; folder = end + 1) {
         end = strchrnul(folder, ':');
         char *path =
             end > folder ? must_format("%.*s/%s", (int)(end - folder), folder, name) : must_format("./%s", name);

@@ -132,7 +132,9 @@ static void parse_whole_text(struct record *record, const char *text, size_t len
 static void clear(struct record *record) {
     json_decref(record->fields);
     free(record->series_copy);
-    *record = (struct record){.metrics = record->metrics, .rest = record->rest};
+    record->fields = NULL;
+    record->series_copy = NULL;
+    record->series = (struct word){0};
     record->metrics.count = 0;
 }
 

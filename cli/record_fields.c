@@ -13,13 +13,16 @@ double record_number(const json_t *record, const char *field) {
     return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
-uint64_t record_count(const json_t *record, const char *field) {
-    return json_integer_value(json_object_get(record, field));
+// Tools such as pandas write 2 as 2.0.
+static json_int_t whole_value(const json_t *value) {
+    return fabs(json_real_value(value)) < 0x1p62 ? json_integer_value(value) + (json_int_t)json_real_value(value) : 0;
 }
+
+uint64_t record_count(const json_t *record, const char *field) { return whole_value(json_object_get(record, field)); }
 
 static json_int_t host_number(const json_t *record, const char *field) {
     const json_t *value = json_object_get(json_object_get(record, "host"), field);
-    return value ? json_integer_value(value) : -1;
+    return value ? whole_value(value) : -1;
 }
 
 void processes_add(struct processes *processes, const json_t *run) {

@@ -34,7 +34,7 @@ static bool skip_damaged(struct reader *reader, struct line line) {
 
 static bool check_record(const struct reader *reader, const char *type, const json_t *record, struct reason *why) {
     bool is_run = !strcmp(type, "run");
-    json_int_t format = json_integer_value(json_object_get(record, "format"));
+    json_int_t format = (json_int_t)record_count(record, "format");
     if (is_run && format > RECORD_FORMAT)
         return because(why,
                        "%s is in format %lld, which is newer than this twinwarp's format %d; read it with version %s",

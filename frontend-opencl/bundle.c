@@ -1,5 +1,7 @@
 #include "frontend-opencl/bundle.h"
 
+#include "base/write_signals.h"
+
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -71,6 +73,7 @@ bool bundle_read(struct bundle *bundle, int file) {
 }
 
 bool bundle_write(const struct bundle *bundle, int file) {
+    WITHOUT_WRITE_SIGNALS;
     return write(file, bundle->bytes.items, bundle->bytes.count) == (ssize_t)bundle->bytes.count;
 }
 

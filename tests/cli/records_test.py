@@ -187,6 +187,11 @@ class ShowTest(CommandTest):
         done = self.twinwarp("show", self.write("resaved", resaved))
         self.assertEqual((done.stdout, done.stderr), (self.twinwarp("show", "s.jsonl").stdout, ""))
 
+    def test_whole_numbers_may_have_a_point(self):
+        lines = [json.dumps(json.loads(line, parse_int=float)) for line in self.record("s.jsonl").splitlines()]
+        shown = self.twinwarp("show", self.write("resaved", "\n".join(lines))).stdout
+        self.assertEqual(shown, self.twinwarp("show", "s.jsonl").stdout)
+
     def test_other_files_are_named_for_what_they_are(self):
         cases = {
             b"": "is empty",

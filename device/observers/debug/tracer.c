@@ -1,6 +1,7 @@
 // A step is printed once all is known of it: its cycle comes when it issues, and an atomic's result at the commit.
 #include "device/observers/debug/tracer.h"
 
+#include "base/write_signals.h"
 #include "device/observers/check/checks.h"
 #include "device/observers/check/places.h"
 #include "device/observers/debug/values.h"
@@ -73,6 +74,7 @@ static void print_step(const struct observed_launch *launch, const struct traced
     ir_print_inst(out, step->op->function, step->op->inst);
     fprintf(out, "%s%s\n", step->values ?: "", step->access ?: "");
     fclose(out);
+    WITHOUT_WRITE_SIGNALS;
     fputs(text, stderr);
     free(text);
 }
