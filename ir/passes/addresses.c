@@ -3,6 +3,8 @@
 #include "ir/passes/facts.h"
 #include "ir/passes/passes.h"
 
+enum { LONGEST_CHAIN = 64 }; // of additions that are not in the order of the code
+
 // The unmodified instruction that wrote `read`, if its sources are still at hand.
 static const struct ir_inst *foldable_writer(const struct facts *facts, const struct ir_inst *reader,
                                              const struct ir_operand *read) {
@@ -45,11 +47,33 @@ static bool fold_product(const struct facts *facts, struct ir_inst *sum, unsigne
     return true;
 }
 
+static bool adds_offset(const struct ir_inst *inst) {
+    return inst->opcode == IR_ADD && ir_sources(inst)[1].kind == IR_IMMEDIATE &&
+           ir_sources(inst)[0].kind != IR_IMMEDIATE;
+}
+
+// Notes the stable register that a chain of additions starts from, with their sum, so that no access walks it again.
+static void note_origin(const struct facts *facts, const struct ir_inst *sum, struct ir_operand *origins) {
+    const struct ir_operand *result = sum->operands, *base = ir_sources(sum);
+    if (!adds_offset(sum) || !writer_of(facts, base) || !foldable_writer(facts, sum, result)) return;
+    struct ir_operand origin = origins[base->index];
+    if (!origin.kind || ir_bits(origin.type) != ir_bits(result->type))
+        origin = ir_register_operand(result->type, base->index);
+    origin.value += base[1].value;
+    origins[result->index] = origin;
+}
+
+static bool fold_chain(const struct ir_operand *origins, struct ir_operand *address) {
+    const struct ir_operand *origin = address->kind == IR_REGISTER ? &origins[address->index] : NULL;
+    if (!origin || !origin->kind || ir_bits(origin->type) != ir_bits(address->type)) return false;
+    address->index = origin->index;
+    address->value += origin->value;
+    return true;
+}
+
 static bool fold_offset(const struct facts *facts, const struct ir_inst *access, struct ir_operand *address) {
     const struct ir_inst *sum = foldable_writer(facts, access, address);
-    if (!sum || sum->opcode != IR_ADD || ir_sources(sum)[1].kind != IR_IMMEDIATE ||
-        ir_sources(sum)[0].kind == IR_IMMEDIATE)
-        return false;
+    if (!sum || !adds_offset(sum)) return false;
     address->kind = ir_sources(sum)[0].kind;
     address->index = ir_sources(sum)[0].index;
     address->value += ir_sources(sum)[1].value;
@@ -58,14 +82,18 @@ static bool fold_offset(const struct facts *facts, const struct ir_inst *access,
 
 bool fold_address_arithmetic(struct ir_function *function) {
     struct facts facts = facts_gather(function);
+    struct ir_operand *origins = NEW_ARRAY(struct ir_operand, function->registers.count);
     bool changed = false;
     array_each (inst, &function->code) {
         if (shifts_by_constant(inst)) changed |= fold_extension(&facts, inst);
         if (inst->opcode == IR_ADD && !inst->modifiers[0] && ir_is_integer(inst->type[0]))
             changed |= fold_product(&facts, inst, 1) || fold_product(&facts, inst, 0);
-        for (unsigned i = 0; i < inst->source_count; i++)
-            while (ir_sources(inst)[i].is_address && fold_offset(&facts, inst, &ir_sources(inst)[i])) changed = true;
+        note_origin(&facts, inst, origins);
+        for (struct ir_operand *read = ir_sources(inst); read < ir_sources(inst) + inst->source_count; read++)
+            for (unsigned hops = 0; read->is_address && hops < LONGEST_CHAIN; hops++, changed = true)
+                if (!fold_chain(origins, read) && !fold_offset(&facts, inst, read)) break;
     }
+    free(origins);
     facts_release(&facts);
     return changed;
 }

@@ -11,12 +11,14 @@ static struct ir_inst *past_labels(struct ir_inst *inst) {
 
 static bool is_jump(const struct ir_inst *inst) { return inst->opcode == IR_BRA && !ir_is_guarded(inst); }
 
-static struct ir_inst *destination(const struct ir_function *function, const struct cfg *cfg,
-                                   const struct ir_inst *branch) {
-    return past_labels(&function->code.items[cfg->blocks.items[cfg->block_of_label[branch->operands[0].index]].first]);
+// Moves the block's start there, so that no other branch passes its labels again.
+static struct ir_inst *destination(const struct ir_function *function, struct cfg *cfg, const struct ir_inst *branch) {
+    struct cfg_block *block = &cfg->blocks.items[cfg->block_of_label[branch->operands[0].index]];
+    block->first = past_labels(&function->code.items[block->first]) - function->code.items;
+    return &function->code.items[block->first];
 }
 
-static bool shorten(struct ir_function *function, const struct cfg *cfg, struct ir_inst *branch) {
+static bool shorten(struct ir_function *function, struct cfg *cfg, struct ir_inst *branch) {
     bool changed = false;
     struct ir_inst *to = destination(function, cfg, branch);
     for (unsigned hops = 0; is_jump(to) && hops < LONGEST_CHAIN; hops++, changed = true) {

@@ -15,6 +15,9 @@ struct lifetime {
 struct lifetime *find_lifetimes(struct ir_function *function, const struct cfg *cfg);
 
 // Linear scan: in the order of their starts, lifetimes take the first places that are free.
-typedef ARRAY(uint32_t) register_file; // for each place, the first instruction at which it is free
+typedef struct {
+    ARRAY_FIELDS(uint32_t); // for each place, the first instruction at which it is free
+    uint32_t rover;         // where the search among the far places goes on
+} register_file;
 void sort_by_start(struct lifetime *lifetimes, size_t count);
 uint32_t take_places(register_file *file, const struct lifetime *lifetime, uint32_t count);

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MOST_ZEROS = 4, LONGEST_SEARCH = 128 };
+enum { MOST_ZEROS = 4, LONGEST_SEARCH = 128, MOST_ROUNDS = 32 };
 
 static unsigned low_zeros(const uint8_t *zeros, const struct ir_operand *operand) {
     if (operand->kind == IR_IMMEDIATE) return __builtin_ctzll(operand->value | 1 << MOST_ZEROS);
@@ -37,7 +37,8 @@ static unsigned result_zeros(const uint8_t *zeros, const struct ir_inst *inst) {
 // How many low bits of each register are always zero. Starts from the best case, so that loops prove themselves.
 static uint8_t *find_low_zeros(const struct ir_function *function) {
     uint8_t *zeros = memset(NEW_ARRAY(uint8_t, function->registers.count), MOST_ZEROS, function->registers.count);
-    for (bool changed = true; changed;) {
+    bool changed = true;
+    for (unsigned round = 0; changed && round < MOST_ROUNDS; round++) {
         changed = false;
         array_each (inst, &function->code)
             for (unsigned i = 0; i < inst->result_count; i++) {
@@ -47,7 +48,7 @@ static uint8_t *find_low_zeros(const struct ir_function *function) {
                 changed = true;
             }
     }
-    return zeros;
+    return changed ? memset(zeros, 0, function->registers.count) : zeros;
 }
 
 static bool is_candidate(const struct facts *facts, const struct ir_inst *inst) {

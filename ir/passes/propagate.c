@@ -3,6 +3,8 @@
 #include "ir/passes/facts.h"
 #include "ir/passes/passes.h"
 
+enum { LONGEST_CHAIN = 64 };
+
 // What `read` amounts to, given that `writer` produced it.
 static bool look_through(const struct ir_inst *reader, const struct ir_inst *writer, struct ir_operand *read) {
     struct ir_operand original = ir_sources(writer)[0];
@@ -77,7 +79,8 @@ bool propagate_copies(struct ir_function *function) {
     bool changed = false;
     array_each (inst, &function->code) {
         for (int i = -1; i < inst->source_count; i++)
-            while (propagate_into(&facts, inst, read_at(inst, i))) changed = true;
+            for (unsigned hops = 0; hops < LONGEST_CHAIN && propagate_into(&facts, inst, read_at(inst, i)); hops++)
+                changed = true;
         changed |= reduce_to_move(function, inst);
     }
     facts_release(&facts);

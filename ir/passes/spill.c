@@ -4,6 +4,7 @@
 #include "ir/passes/lifetimes.h"
 #include "ir/passes/loops.h"
 #include "ir/passes/passes.h"
+#include "ir/passes/pressure.h"
 
 enum {
     RESERVED_ROWS = 3, // the stack pointer, and two that the hardware keeps
@@ -30,21 +31,17 @@ static unsigned rows_of(const struct ir_function *function, uint32_t index) {
 }
 
 // The rows in use at each instruction. What all lanes share takes none, as it fits the uniform registers.
-static int *find_pressure(const struct ir_function *function, const struct lifetime *lifetimes,
-                          const bool *is_varying) {
-    int *pressure = NEW_ARRAY(int, function->code.count + 1);
+static struct pressure find_pressure(const struct ir_function *function, const struct lifetime *lifetimes,
+                                     const bool *is_varying) {
+    int *changes = NEW_ARRAY(int, function->code.count + 1);
     for (uint32_t i = 0; i < function->registers.count; i++) {
         if (!is_varying[i] || lifetimes[i].first > lifetimes[i].last) continue;
-        pressure[lifetimes[i].first] += (int)rows_of(function, i);
-        pressure[lifetimes[i].last] -= (int)rows_of(function, i);
+        changes[lifetimes[i].first] += (int)rows_of(function, i);
+        changes[lifetimes[i].last] -= (int)rows_of(function, i);
     }
-    for (size_t i = 1; i < function->code.count; i++) pressure[i] += pressure[i - 1];
+    struct pressure pressure = pressure_create(changes, function->code.count);
+    free(changes);
     return pressure;
-}
-
-static bool exceeds(const int *pressure, size_t first, size_t end, int rows) {
-    while (first < end && pressure[first] <= rows) first++;
-    return first < end;
 }
 
 static int least_used_first(const void *a, const void *b) {
@@ -78,15 +75,14 @@ static struct candidate *rank(const struct ir_function *function, const struct c
 }
 
 static struct slot *choose_spilled(const struct ir_function *function, struct candidate *candidates,
-                                   const bool *is_varying, int *pressure, int rows) {
+                                   const bool *is_varying, struct pressure *pressure, int rows) {
     struct slot *slots = NEW_ARRAY(struct slot, function->registers.count);
     for (size_t i = 0; i < function->registers.count; i++) {
         const struct lifetime *lifetime = candidates[i].lifetime;
         if (candidates[i].is_kept || !is_varying[lifetime->index] ||
-            !exceeds(pressure, lifetime->first, lifetime->last, rows))
+            !pressure_exceeds(pressure, lifetime->first, lifetime->last, rows))
             continue;
-        for (size_t at = lifetime->first; at < lifetime->last; at++)
-            pressure[at] -= (int)rows_of(function, lifetime->index);
+        pressure_add(pressure, lifetime->first, lifetime->last, -(int)rows_of(function, lifetime->index));
         slots[lifetime->index].is_spilled = true;
     }
     free(candidates);
@@ -161,16 +157,16 @@ bool spill_registers(struct ir_function *function) {
     struct cfg cfg = cfg_build(function);
     struct lifetime *lifetimes = find_lifetimes(function, &cfg);
     bool *is_varying = find_varying(function);
-    int *pressure = find_pressure(function, lifetimes, is_varying);
+    struct pressure pressure = find_pressure(function, lifetimes, is_varying);
     uint32_t own_bytes = function->stack_bytes;
-    if (exceeds(pressure, 0, function->code.count, rows)) {
+    if (pressure_exceeds(&pressure, 0, function->code.count, rows)) {
         struct slot *slots =
-            choose_spilled(function, rank(function, &cfg, lifetimes), is_varying, pressure, rows - RELOADED_ROWS);
+            choose_spilled(function, rank(function, &cfg, lifetimes), is_varying, &pressure, rows - RELOADED_ROWS);
         place_slots(function, lifetimes, slots);
         insert_accesses(function, &cfg, slots);
         free(slots);
     }
-    free(pressure);
+    free(pressure.nodes);
     free(is_varying);
     free(lifetimes);
     cfg_free(&cfg);

@@ -20,7 +20,8 @@ static uint16_t held_in(const struct ir_kernel *kernel, const uint16_t *held, co
     if (operand->kind == IR_IMMEDIATE) return operand->index;
     for (size_t i = 0; operand->kind == IR_BANK && i < kernel->objects.count; i++) {
         const struct ir_object *object = &kernel->objects.items[i];
-        if (object->kind == IR_OBJECT_ARGUMENT && object->offset + IR_PARAMETERS_OFFSET == operand->index) return i + 1;
+        if (object->kind != IR_OBJECT_ARGUMENT) break; // those come first
+        if (object->offset + IR_PARAMETERS_OFFSET == operand->index) return i + 1;
     }
     return NO_POINTER;
 }
@@ -55,33 +56,31 @@ static uint16_t result_of(const struct ir_kernel *kernel, const uint16_t *held, 
 
 // LLVM puts all of a function's local variables in one, and takes the address of each by adding its offset to %SP.
 static bool takes_address_in_depot(const struct ir_function *function, const struct ir_inst *inst) {
-    if (inst->opcode != IR_ADD || !function->is_kernel) return false;
+    if (inst->opcode != IR_ADD) return false;
     const struct ir_operand *base = ir_sources(inst), *offset = base + 1;
     const char *name = base->kind == IR_REGISTER ? function->registers.items[base->index].name : NULL;
     return name && (!strcmp(name, "%SP") || !strcmp(name, "%SPL")) && offset->kind == IR_IMMEDIATE &&
            offset->value < function->stack_bytes;
 }
 
-// The part of the depot that starts at an offset. Making one ends the part before it.
-static uint16_t part_of_depot(struct parser *parser, const struct ir_object *depot, uint32_t offset) {
-    struct ir_object part = {.kind = IR_OBJECT_LOCAL, .offset = offset, .bytes = depot->offset + depot->bytes - offset};
-    array_each (other, &parser->kernel->objects) {
-        if (other->kind != IR_OBJECT_LOCAL || *other->name) continue;
-        if (other->offset == offset) return other - parser->kernel->objects.items + 1;
-        if (other->offset > offset) part.bytes = MIN(part.bytes, other->offset - offset);
-        if (other->offset < offset) other->bytes = MIN(other->bytes, offset - other->offset);
-    }
-    return add_object(parser, (struct token){.text = ""}, part);
-}
-
-// Marks each instruction that takes the address of a part.
+// Marks each instruction that takes the address of a part. A part ends where the next one starts.
 static void divide_depot(struct parser *parser, struct ir_function *function) {
     struct ir_object depot = {0};
     array_each (object, &parser->kernel->objects)
         if (object->kind == IR_OBJECT_LOCAL && strstr(object->name, "__local_depot")) depot = *object;
-    array_each (inst, &function->code)
-        if (takes_address_in_depot(function, inst) && ir_sources(inst)[1].value < depot.bytes)
-            inst->object = part_of_depot(parser, &depot, depot.offset + ir_sources(inst)[1].value);
+    uint16_t *part_at = NEW_ARRAY(uint16_t, depot.bytes);
+    array_each (inst, &function->code) {
+        if (!takes_address_in_depot(function, inst) || ir_sources(inst)[1].value >= depot.bytes) continue;
+        uint32_t at = ir_sources(inst)[1].value;
+        struct ir_object part = {.kind = IR_OBJECT_LOCAL, .offset = depot.offset + at};
+        inst->object = part_at[at] = part_at[at] ?: add_object(parser, (struct token){.text = ""}, part);
+    }
+    for (uint32_t at = depot.bytes, end = at; at-- > 0;) {
+        if (!part_at[at]) continue;
+        parser->kernel->objects.items[part_at[at] - 1].bytes = end - at;
+        end = at;
+    }
+    free(part_at);
 }
 
 static void follow_pointers(const struct ir_kernel *kernel, const struct ir_function *function, uint16_t *held) {
@@ -106,7 +105,7 @@ void mark_objects(struct parser *parser, struct ir_function *function) {
     if (!kernel->objects.count) return;
     size_t count = function->registers.count;
     uint16_t *held = memset(NEW_ARRAY(uint16_t, count), 0xff, count * sizeof *held);
-    divide_depot(parser, function);
+    if (function->is_kernel) divide_depot(parser, function);
     follow_pointers(kernel, function, held);
     array_each (inst, &function->code) {
         bool accesses = inst->source_count && ir_sources(inst)->is_address;

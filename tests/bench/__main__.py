@@ -4,7 +4,20 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import accuracy, calibration, large_module, memory, observers, opencl, power, speed, startup, sweep, threads
+from . import (
+    accuracy,
+    calibration,
+    large_module,
+    lowering,
+    memory,
+    observers,
+    opencl,
+    power,
+    speed,
+    startup,
+    sweep,
+    threads,
+)
 from .harness import Bench, BenchError
 
 TOPICS = {
@@ -18,6 +31,7 @@ TOPICS = {
     "threads": threads.measure,
     "startup": startup.measure,
     "large-module": large_module.measure,
+    "lowering": lowering.measure,
     "memory": memory.measure,
     "profile": observers.measure_profile,
     "report": observers.measure_report,
