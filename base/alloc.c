@@ -23,7 +23,7 @@ void *must_alloc_aligned(size_t size) {
 }
 
 void *must_map(size_t size) {
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     return checked(memory == MAP_FAILED ? NULL : memory);
 }
 

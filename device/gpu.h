@@ -15,6 +15,8 @@ EXPORT unsigned tw_gpu_count(void);
 EXPORT struct tw_gpu *tw_gpu_at(unsigned index);
 EXPORT unsigned tw_gpu_index(const struct tw_gpu *gpu);
 EXPORT const struct gpu_config *tw_gpu_config(const struct tw_gpu *gpu);
+// Threads have had program counters of their own only since Volta.
+static inline bool runs_in_lockstep(const struct gpu_config *config) { return config->gpu_compute_major < 7; }
 EXPORT uint64_t tw_gpu_limit(const struct tw_gpu *gpu, enum tw_limit limit);
 // The heap's size is fixed once a kernel has used it.
 EXPORT enum tw_status tw_gpu_set_limit(struct tw_gpu *gpu, enum tw_limit limit, uint64_t value);

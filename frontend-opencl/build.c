@@ -42,6 +42,7 @@ static struct bundle make_request(const struct job *job, cl_program program, cl_
     struct bundle request = {0};
     bundle_add_text(&request, PART_ACTION, program->source ? job->action : ACTION_LINK);
     bundle_add_text(&request, PART_OPTIONS, job->options); // building an object or a library is a link
+    if (runs_in_lockstep(device->config)) bundle_add_text(&request, PART_LOCKSTEP, "");
     if (program->source) bundle_add(&request, PART_SOURCE, program->source, program->source_size);
     if (!program->source) take_bitcode(program, device, &request);
     for (cl_uint i = 0; i < job->input_count; i++) {

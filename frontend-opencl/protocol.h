@@ -10,6 +10,7 @@
 #define ACTION_COMPILE "compile"
 #define ACTION_LINK "link"
 #define PART_OPTIONS "options"
+#define PART_LOCKSTEP "lockstep" // is there if the device runs its warps so
 #define PART_SOURCE "source"
 #define PART_HEADER_NAME "header name" // the header's text is the next part
 #define PART_HEADER_TEXT "header text"

@@ -156,7 +156,8 @@ struct ir_inst {
     enum ir_type type[4]; // in PTX's order
     enum ir_space space;
     bool overwrites : 1; // though it has a guard, nothing reads what its results held before
-    bool may_spin : 1;   // a backward branch whose loop may be waiting for another thread
+    bool may_spin : 1;   // a backward branch whose loop polls
+    bool may_wait : 1;   // and goes by what it polls, so that it may be waiting for another thread
     bool may_diverge : 1;
     bool is_uniform : 1;   // its sources are the same in all lanes; for an access, its address is
     bool stays_rolled : 1; // a label that .pragma "nounroll" follows

@@ -123,6 +123,9 @@ static const char *serve(const struct bundle *request, const char *source_name, 
     if (!links) bundle_add_text(binary, PART_SOURCE, bundle_find(request, PART_SOURCE).bytes);
     bundle_add_text(binary, PART_KERNELS, describe_kernels(module));
     if (options.ptxas[PTXAS_LEVEL] == NOT_GIVEN && wants_level_zero(module)) options.ptxas[PTXAS_LEVEL] = 0;
+    // LLVM would copy the code between two tests of one condition into each way, and so take lanes apart where the
+    // source has them together: around an exchange through volatile memory, or a lock released within its loop.
+    if (bundle_find(request, PART_LOCKSTEP).name) SET_LLVM_OPTIONS("-simplifycfg-max-small-block-size=-1");
     LLVMMemoryBufferRef ptx = generate_ptx(module, resource_path("builtins.bc"));
     if (!ptx || llvm_failed) return OUTCOME_FAILED;
     bundle_add_text(binary, PART_PTX, options_add_to_ptx(&options, LLVMGetBufferStart(ptx), LLVMGetBufferSize(ptx)));

@@ -71,6 +71,12 @@ bool complete_a_collective(struct exec_core *core) {
     return false;
 }
 
+bool force_a_collective(struct exec_core *core) {
+    if (!core->warp->others.count) return false;
+    run_together(core, core->warp->others.items[0].lanes);
+    return true;
+}
+
 static bool has_all_members(struct exec_core *core, const struct exec_op *op, uint32_t lanes) {
     uint32_t absent = core->warp->live & ~lanes, members = 0;
     if (!absent || is_barrier(op)) return !absent;

@@ -57,7 +57,9 @@ void exec_commit_deferred(struct exec_core *core, bool *changed) {
         core->warp = entry->warp;
         exec_enter_frame(core, entry->warp, entry->part.frame);
         if (!entry->host) serve(core, &entry->part);
-        if ((!entry->host || replay(core, entry)) && changed) *changed = true;
+        if (entry->host && !replay(core, entry)) continue;
+        core->changers |= UINT64_C(1) << entry->warp->slot;
+        if (changed) *changed = true;
     }
     log_clear(&core->log);
     each_bit (slot, core->awaiting_commit)

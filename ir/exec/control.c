@@ -5,7 +5,8 @@
 
 enum {
     PATIENT_POLLS = 4,
-    PATIENT_TURNS = 1 << 16, // any loop yields in the end, in case it polls in a way that was not recognised
+    PATIENT_TURNS = 1 << 16,
+    MOST_TURNS = 1 << 24,
     RETURN_ADDRESS_BYTES = 16,
 };
 
@@ -37,9 +38,31 @@ static void break_out(struct exec_core *core, const struct exec_op *op, uint32_t
     bool leaves_by_target = op->branch.leaves_loop == IR_WHEN_TAKEN;
     split.pc = leaves_by_target ? op->branch.target : warp->now.pc + 1;
     warp_withdraw(warp, leaving, warp->now.join, split.join);
-    warp_set_aside(warp, split);
+    bool leavers_go_first = warp->block->launch->in_lockstep;
+    if (!leavers_go_first) warp_set_aside(warp, split);
     warp_divide(warp, warp->now.lanes & ~leaving, leaves_by_target ? warp->now.pc + 1 : op->branch.target);
+    if (leavers_go_first) warp_set_aside(warp, split);
     warp_resume(core);
+}
+
+// Any other loop may yet wait in a way that was not recognised. It yields once it stands still, or after very long.
+static void lose_patience(struct exec_core *core, const struct exec_op *op) {
+    struct exec_warp *warp = core->warp;
+    if (warp->block->launch->in_lockstep) return;
+    if (!op->variant && warp->turns < MOST_TURNS) {
+        uint32_t before = warp->turn_hash;
+        warp->turn_hash = probe_hash_registers(warp, op, __builtin_ctz(warp->now.lanes));
+        if (warp->turn_hash != before) return;
+    }
+    warp_yield(core);
+}
+
+// Lanes that leave a loop go first in lockstep, where those that stay would never yield to them.
+static void set_ways_aside(struct exec_warp *warp, const struct exec_op *op, uint32_t taken) {
+    bool takers_go_first = op->branch.leaves_loop == IR_WHEN_TAKEN && warp->block->launch->in_lockstep;
+    if (!takers_go_first) warp_divide(warp, taken, op->branch.target);
+    warp_divide(warp, warp->now.lanes & ~taken, warp->now.pc + 1);
+    if (takers_go_first) warp_divide(warp, taken, op->branch.target);
 }
 
 static void branch(struct exec_core *core, const struct exec_op *op, uint32_t taken) {
@@ -60,11 +83,11 @@ static void branch(struct exec_core *core, const struct exec_op *op, uint32_t ta
         if (!loops || taken == warp->live) return;
         warp->polls += op->variant;
         warp->turns += op->variant ? PATIENT_TURNS / 256 : 1;
-        if (warp->polls >= PATIENT_POLLS || warp->turns >= PATIENT_TURNS) warp_yield(core);
+        if (op->variant ? warp->polls >= PATIENT_POLLS || warp->turns >= PATIENT_TURNS : !(warp->turns % PATIENT_TURNS))
+            lose_patience(core, op);
     } else {
         open_join(warp, op);
-        warp_divide(warp, taken, op->branch.target);
-        warp_divide(warp, now->lanes & ~taken, now->pc + 1);
+        set_ways_aside(warp, op, taken);
         warp_resume(core);
     }
 }
@@ -209,7 +232,7 @@ bool select_control(struct exec_op *op) {
     case IR_BRA:
         op->branch.target = op->from[0];
         op->branch.leaves_loop = op->inst->leaves_loop;
-        op->variant = op->inst->may_spin;
+        op->variant = op->inst->may_wait;
         return select_handler(op, branch);
     case IR_BRX: return select_handler(op, branch_by_index);
     case IR_CALL: return select_handler(op, call);
@@ -220,6 +243,8 @@ bool select_control(struct exec_op *op) {
     case IR_CP_ASYNC_WAIT: return ir_sources(op->inst)->kind == IR_IMMEDIATE && select_handler(op, no_effect);
     case IR_CP_ASYNC_COMMIT:
     case IR_CP_ASYNC_WAIT_ALL:
+    case IR_ASYNC_EVENT:
+    case IR_ASYNC_WAIT:
     case IR_PROXY_FENCE:
     case IR_PROXY_MEMBAR:
     case IR_APPLYPRIORITY:

@@ -69,7 +69,7 @@ void exec_core_destroy(struct exec_core *core) {
     if (!core) return;
     for (struct exec_warp *warp = core->warps; warp < core->warps + CORE_WARPS; warp++) {
         dense_free(warp->registers, warp->register_capacity);
-        dense_free(warp->local, warp->local_capacity);
+        warp_free_local(warp);
         free(warp->allocated);
         array_free(&warp->others);
         array_free(&warp->joins);
@@ -113,11 +113,6 @@ static void reserve(char **memory, uint32_t *capacity, uint64_t bytes) {
     *capacity = bytes;
 }
 
-void warp_reserve_local(struct exec_warp *warp, uint32_t bytes) {
-    warp->local_bytes = MAX(warp->local_bytes, bytes);
-    if (warp->local_bytes) reserve(&warp->local, &warp->local_capacity, (uint64_t)warp->local_bytes * WARP_LANES);
-}
-
 // Which warp had its registers before depends on the host's threads, so nothing of that may show.
 void warp_reserve_frame(struct exec_warp *warp, const struct exec_split *split, const struct ir_function *function) {
     uint32_t bytes = MAX(warp->register_bytes, split->frame + frame_bytes(function));
@@ -138,7 +133,7 @@ static void start_warp(struct exec_warp *warp, struct exec_block *block, unsigne
     warp->state = WARP_RUNNING;
     warp->number = number;
     warp->block = block;
-    warp->local_bytes = warp->polls = warp->turns = warp->yields = 0;
+    warp->local_bytes = warp->polls = warp->turns = warp->yields = warp->turn_hash = 0;
     warp->at_cluster_barrier = warp->most_allocated = 0;
     warp->repeats_copy = false;
     warp->others.count = warp->joins.count = warp->reductions.count = 0;

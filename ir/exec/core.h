@@ -18,6 +18,7 @@ struct exec_launch {
     uint32_t shared_bytes; // static and dynamic
     uint32_t stack_limit;  // bytes of local memory for a thread, with its calls' return addresses
     unsigned workers;      // the host threads that may run it
+    bool in_lockstep;      // as before Volta: no lane passes a join before the others, and no loop yields
     void *owner;
 
     // From exec_launch_prepare:
@@ -69,6 +70,7 @@ struct exec_warp {
     // Signs that lanes spin while others are held back: turns of polling loops since a lane left one, turns of any loop
     // since the warp was whole, and yields since a join was broken.
     uint32_t polls, turns, yields;
+    uint32_t turn_hash; // of a looping lane's state, when last compared
     ARRAY(struct exec_split) others;
     ARRAY(struct exec_join) joins;
     ARRAY(struct exec_part) reductions;  // lanes that wait for the result of a bar.red
@@ -189,6 +191,7 @@ struct exec_core {
     bool saw_host_memory;   // or memory that the program can
     uint64_t used_warps, used_blocks, awaiting_commit;
     uint64_t promised;        // warps with a result that the next commit delivers
+    uint64_t changers;        // warps whose deferred accesses have changed memory; the driver resets it
     struct exec_probe *probe; // while a deadlock is suspected
     const struct exec_host *host;
     struct exec_log log;

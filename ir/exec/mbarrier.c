@@ -33,6 +33,14 @@ static bool apply(char *host, struct change change) {
 
 void exec_arrive_after_copies(char *mbarrier) { apply(mbarrier, (struct change){.pending = -1}); }
 
+unsigned exec_mbarrier_phase(const char *mbarrier) { return ((const union mbarrier *)mbarrier)->phase; }
+
+unsigned exec_phase_of_copies(const struct exec_core *core, const struct exec_op *op, const char *mbarrier) {
+    const union mbarrier *barrier = (const union mbarrier *)mbarrier;
+    bool has_ended_phase = core->stops_for_results && op->variant && barrier->pending == barrier->expected;
+    return barrier->phase ^ has_ended_phase;
+}
+
 static bool arrive(const struct exec_op *op, char *host, int64_t operand) {
     bool expects = op->variant, has_count = op->inst->source_count > 1 && !expects;
     int64_t count = has_count ? operand : 1;

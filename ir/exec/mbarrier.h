@@ -1,5 +1,12 @@
-// What the timing model needs of mbarriers, since it knows when a warp's copies have landed.
+// What others need of mbarriers: the timing model, which knows when a warp's copies have landed, and the checkers.
+// An mbarrier is at a place that an instruction's span gives.
 #pragma once
 
-// Makes the arrival that a cp.async.mbarrier.arrive has left to be made, at a place that its span gives.
+#include "ir/exec/core.h"
+
+// Makes the arrival that a cp.async.mbarrier.arrive has left to be made.
 void exec_arrive_after_copies(char *mbarrier);
+// The parity of the phase under way.
+unsigned exec_mbarrier_phase(const char *mbarrier);
+// That of the phase whose end tells of the copies, just after a cp.async.mbarrier.arrive.
+unsigned exec_phase_of_copies(const struct exec_core *core, const struct exec_op *op, const char *mbarrier);

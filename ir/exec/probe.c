@@ -6,7 +6,7 @@ struct warp_probe {
     uint32_t looped;   // lanes that have a hash
     bool has_repeated; // until one lane has, only each split's first is hashed: most loops do get on
     uint32_t repeats[WARP_LANES], fresh_turns[WARP_LANES];
-    uint64_t hash[WARP_LANES];
+    uint64_t hash[WARP_LANES], stack_hash[WARP_LANES];
 };
 
 struct exec_probe {
@@ -40,6 +40,22 @@ void exec_probe_start(struct exec_core *core) {
     core->saw_outside = core->saw_host_memory = false;
 }
 
+uint64_t probe_hash_registers(const struct exec_warp *warp, const struct exec_op *op, unsigned lane) {
+    return mix(warp->now.pc, warp->registers + 4 * lane, warp->now.frame + frame_bytes(op->function), ROW_BYTES);
+}
+
+// A stack may be large and barely touched, so it is read only once the registers have come round again.
+static bool comes_round(struct warp_probe *probe, const struct exec_warp *warp, const struct exec_op *op,
+                        unsigned lane) {
+    uint64_t hash = probe_hash_registers(warp, op, lane);
+    if (!(probe->looped & 1U << lane)) probe->hash[lane] = hash;
+    if (hash != probe->hash[lane]) return false;
+    if (!warp->local_bytes || !probe->repeats[lane]) return true;
+    hash = mix(0, warp->local + 4 * lane, (size_t)warp->local_bytes * WARP_LANES, ROW_BYTES);
+    if (probe->repeats[lane] == 1) probe->stack_hash[lane] = hash;
+    return hash == probe->stack_hash[lane];
+}
+
 void probe_note_turn(struct exec_core *core, const struct exec_op *op, uint32_t lanes) {
     const struct exec_warp *warp = core->warp;
     if (core->probe->is_refuted) return;
@@ -47,14 +63,10 @@ void probe_note_turn(struct exec_core *core, const struct exec_op *op, uint32_t 
     struct warp_probe *probe = core->probe->warps[warp->slot];
     if (!probe->has_repeated) lanes &= -lanes;
     each_bit (lane, lanes) {
-        uint64_t hash =
-            mix(warp->now.pc, warp->registers + 4 * lane, warp->now.frame + frame_bytes(op->function), ROW_BYTES);
-        if (warp->local_bytes)
-            hash = mix(hash, warp->local + 4 * lane, (size_t)warp->local_bytes * WARP_LANES, ROW_BYTES);
-        if (!(probe->looped & 1U << lane)) probe->hash[lane] = hash;
-        probe->repeats[lane] += hash == probe->hash[lane];
+        bool is_repeat = comes_round(probe, warp, op, lane);
+        probe->repeats[lane] += is_repeat;
         probe->has_repeated |= probe->repeats[lane] > 1;
-        probe->fresh_turns[lane] = hash == probe->hash[lane] ? 0 : probe->fresh_turns[lane] + 1;
+        probe->fresh_turns[lane] = is_repeat ? 0 : probe->fresh_turns[lane] + 1;
         core->probe->is_refuted |= probe->fresh_turns[lane] > LONGEST_PERIOD;
     }
     probe->looped |= lanes;
@@ -67,6 +79,7 @@ bool exec_probe_is_refuted(const struct exec_core *core) {
 static bool is_stuck(const struct exec_warp *warp, const struct warp_probe *probe) {
     if (warp->state == WARP_DONE) return true;
     uint32_t stuck = warp->state == WARP_AT_BARRIER ? warp->live : 0;
+    if (warp->block->launch->in_lockstep) stuck |= warp->live & ~warp->now.lanes; // they wait for those that run
     array_each (split, &warp->others) stuck |= split->is_waiting ? split->lanes : 0;
     if (!probe) return !(warp->live & ~stuck);
     stuck &= ~probe->looped;

@@ -10,5 +10,7 @@ bool exec_probe_is_refuted(const struct exec_core *core);
 // Ends the probe, and returns whether the core's warps are all stuck, provided that no commit changed memory.
 bool exec_probe_finish(struct exec_core *core);
 
+// Of one lane's registers, at a branch that the running split takes.
+uint64_t probe_hash_registers(const struct exec_warp *warp, const struct exec_op *op, unsigned lane);
 void probe_note_turn(struct exec_core *core, const struct exec_op *op, uint32_t lanes);
 void exec_probe_free(struct exec_core *core);

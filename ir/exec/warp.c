@@ -1,5 +1,5 @@
-// Divergence, as since Volta. Joins are only a way to keep lanes together: when no split can run, or one spins, the
-// lanes that wait at a join are let past it.
+// Divergence. Since Volta, joins are only a way to keep lanes together: when no split can run, or one spins, the lanes
+// that wait at a join are let past it. In lockstep they never are, so splits and joins work as a stack.
 #include "ir/exec/warp.h"
 
 #include <string.h>
@@ -77,8 +77,11 @@ static struct exec_split *newest_ready(struct exec_warp *warp) {
 // Finds a split that can run, by completing collectives and then by breaking joins.
 static struct exec_split *find_ready(struct exec_core *core) {
     struct exec_split *ready;
-    while (!(ready = newest_ready(core->warp)))
-        if (!complete_a_collective(core) && !break_innermost_join(core->warp)) return NULL;
+    while (!(ready = newest_ready(core->warp))) {
+        if (complete_a_collective(core) || (core->warp->block->launch->in_lockstep && force_a_collective(core)))
+            continue;
+        if (!break_innermost_join(core->warp)) return NULL;
+    }
     return ready;
 }
 

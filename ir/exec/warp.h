@@ -7,6 +7,7 @@
 void warp_reserve_frame(struct exec_warp *warp, const struct exec_split *split, const struct ir_function *function);
 // Lets each lane reach this many bytes of local memory.
 void warp_reserve_local(struct exec_warp *warp, uint32_t bytes);
+void warp_free_local(struct exec_warp *warp);
 
 // Opens a join for `lanes` of the running split, which resume at `pc`. Returns its index.
 int32_t warp_open_join(struct exec_warp *warp, uint32_t lanes, uint32_t pc, bool is_call, unsigned depth);
@@ -26,5 +27,7 @@ void warp_yield(struct exec_core *core);
 
 // Runs one collective instruction whose member lanes are all waiting, if there is one.
 bool complete_a_collective(struct exec_core *core);
+// When all splits wait, runs the oldest's without the lanes that it lacks: in lockstep a part of a warp stands for all.
+bool force_a_collective(struct exec_core *core);
 // A warp has exited, which a barrier may have been waiting for.
 void barrier_note_exit(struct exec_core *core, struct exec_warp *warp);

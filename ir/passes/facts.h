@@ -30,6 +30,8 @@ bool share_a_block(const struct facts *facts, const struct ir_inst *a, const str
 bool same_operand(const struct ir_operand *a, const struct ir_operand *b);
 // A new register with the name and type of another, for a part of its life.
 uint32_t copy_register(struct ir_function *function, uint32_t index);
+// For each register, whether its value may derive from the result of such an instruction. The caller frees the array.
+bool *find_dependents(struct ir_function *function, bool (*is_origin)(const struct ir_inst *inst));
 // For each register, whether a warp's lanes may hold different values. The caller frees the array.
 bool *find_varying(struct ir_function *function);
 

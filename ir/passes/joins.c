@@ -1,50 +1,8 @@
-// Gives each branch the label where its paths meet again, its immediate post-dominator, and marks the loops that may be
-// waiting for another thread.
+// Gives each branch the label where its paths meet again, its immediate post-dominator.
+#include "ir/passes/joins.h"
+
 #include "ir/passes/loops.h"
 #include "ir/passes/passes.h"
-
-static void mark_reaching(const struct cfg *cfg, uint32_t block, bool *reaches_exit) {
-    block_list pending = {0};
-    array_push(&pending, block);
-    reaches_exit[block] = true;
-    while (pending.count) {
-        const block_list *predecessors = &cfg->blocks.items[array_pop(&pending)].predecessors;
-        array_each (from, predecessors) {
-            if (!reaches_exit[*from]) array_push(&pending, *from);
-            reaches_exit[*from] = true;
-        }
-    }
-    array_free(&pending);
-}
-
-// Adds the block that all exits lead to. Paths to a trap get no edge, so they keep no others apart. A loop that is left
-// only by guarded exits gets one from its last block, so that the branches before it still join.
-static uint32_t add_exit(const struct ir_function *function, struct cfg *cfg) {
-    uint32_t exit = cfg->blocks.count;
-    array_push(&cfg->blocks, {0});
-    for (uint32_t block = 0; block < exit; block++) {
-        const struct ir_inst *last = &function->code.items[cfg->blocks.items[block].end - 1];
-        if ((last->opcode == IR_EXIT || last->opcode == IR_RET) && !ir_is_guarded(last)) cfg_add_edge(cfg, block, exit);
-    }
-    bool *reaches_exit = NEW_ARRAY(bool, exit + 1);
-    mark_reaching(cfg, exit, reaches_exit);
-    for (uint32_t block = exit; block-- > 0;) {
-        bool loops = false;
-        array_each (to, &cfg->blocks.items[block].successors) loops |= *to <= block;
-        if (!loops || reaches_exit[block]) continue;
-        cfg_add_edge(cfg, block, exit);
-        mark_reaching(cfg, block, reaches_exit);
-    }
-    free(reaches_exit);
-    return exit;
-}
-
-// Whether its result can depend on what another thread has done since the last time round a loop.
-static bool polls(const struct ir_inst *inst) {
-    if (inst->opcode == IR_CALL || inst->opcode == IR_NANOSLEEP) return true;
-    return ir_orders(inst) && !ir_is(inst, IR_COLLECTIVE) && inst->result_count &&
-           inst->operands[0].kind == IR_REGISTER;
-}
 
 // A loop's exit is often reached only by falling into it, and so has no label yet.
 static void add_labels(struct ir_function *function, const struct cfg *cfg, const uint32_t *label_of_block) {
@@ -90,12 +48,17 @@ static void join_within(const struct cfg *cfg, const struct loops *loops, uint32
 
 // For each block, the one where its paths meet. It is past the last block if they never do.
 static uint32_t *find_joins(const struct ir_function *function, const struct cfg *cfg, const struct loops *loops) {
-    struct cfg whole = cfg_build(function);
-    uint32_t *join_of = cfg_dominators(&whole, add_exit(function, &whole), true),
+    struct meeting_paths paths = find_meeting_paths(function, cfg);
+    uint32_t *join_of = cfg_dominators(&paths.cfg, cfg->blocks.count, true),
              *place = NEW_ARRAY(uint32_t, cfg->blocks.count);
+    for (uint32_t block = 0; block < cfg->blocks.count; block++) {
+        bool is_fork = cfg->blocks.items[block].successors.count == 2;
+        if (is_fork && paths.has_dead_end[block] && loops->of_block[block] == NO_LOOP) join_of[block] = NO_BLOCK;
+    }
     for (uint32_t loop = 0; loop < loops->all.count; loop++) join_within(cfg, loops, loop, place, join_of);
     free(place);
-    cfg_free(&whole);
+    free(paths.has_dead_end);
+    cfg_free(&paths.cfg);
     return join_of;
 }
 
@@ -116,9 +79,7 @@ bool place_joins(struct ir_function *function) {
         const struct ir_inst *first = &code[cfg.blocks.items[block].first];
         label_of_block[block] = first->opcode == IR_LABEL ? first->operands[0].index : IR_NO_JOIN;
     }
-    size_t after_last_poll = 0;
     for (size_t i = 0; i < function->code.count; i++) {
-        if (polls(&code[i])) after_last_poll = i + 1;
         if (!is_branch(&code[i])) continue;
         uint32_t join = join_of[cfg.block_of_inst[i]];
         describe_branch(&cfg, &loops, cfg.block_of_inst[i], &code[i]);
@@ -126,10 +87,8 @@ bool place_joins(struct ir_function *function) {
             if (label_of_block[join] == IR_NO_JOIN) label_of_block[join] = function->label_count++;
             code[i].join = label_of_block[join];
         }
-        if (code[i].opcode != IR_BRA) continue;
-        size_t target = cfg.blocks.items[cfg.block_of_label[code[i].operands[0].index]].first;
-        code[i].may_spin = target < after_last_poll || target + 1 == i; // an empty loop is a poll that was hoisted
     }
+    mark_waits(function, &cfg);
     add_labels(function, &cfg, label_of_block);
     free(label_of_block);
     free(join_of);

@@ -4,33 +4,40 @@
 #include "ir/passes/passes.h"
 
 static bool varies_by_itself(const struct ir_inst *inst) {
+    if (is_branch(inst)) return false;
     if (inst->opcode == IR_SPECIAL)
         return ir_sources(inst)->index < IR_SR_CTAID_X || ir_sources(inst)->index > IR_SR_CTAID_Z;
     return ir_is(inst, IR_ORDERS) || (ir_is(inst, IR_LOADS) && inst->space != IR_CONST && inst->space != IR_PARAM);
 }
 
-static bool varies(struct ir_inst *inst, const bool *is_varying) {
+static bool reads_any(struct ir_inst *inst, const bool *is_marked) {
     for (int i = -1; i < inst->source_count; i++)
-        if (read_at(inst, i)->kind == IR_REGISTER && is_varying[read_at(inst, i)->index]) return true;
-    return !is_branch(inst) && varies_by_itself(inst);
+        if (read_at(inst, i)->kind == IR_REGISTER && is_marked[read_at(inst, i)->index]) return true;
+    return false;
 }
 
-bool *find_varying(struct ir_function *function) {
+static bool varies(struct ir_inst *inst, const bool *is_varying) {
+    return reads_any(inst, is_varying) || varies_by_itself(inst);
+}
+
+bool *find_dependents(struct ir_function *function, bool (*is_origin)(const struct ir_inst *inst)) {
     enum { MOST_ROUNDS = 8 };
-    bool *is_varying = NEW_ARRAY(bool, function->registers.count), grew = true;
+    bool *depends = NEW_ARRAY(bool, function->registers.count), grew = true;
     for (unsigned round = 0; grew && round < MOST_ROUNDS; round++) {
         grew = false;
         array_each (inst, &function->code) {
-            if (!varies(inst, is_varying)) continue;
+            if (!reads_any(inst, depends) && (round || !is_origin(inst))) continue;
             for (unsigned i = 0; i < inst->result_count; i++) {
                 if (inst->operands[i].kind != IR_REGISTER) continue;
-                grew |= !is_varying[inst->operands[i].index];
-                is_varying[inst->operands[i].index] = true;
+                grew |= !depends[inst->operands[i].index];
+                depends[inst->operands[i].index] = true;
             }
         }
     }
-    return is_varying;
+    return depends;
 }
+
+bool *find_varying(struct ir_function *function) { return find_dependents(function, varies_by_itself); }
 
 bool mark_uniform(struct ir_function *function) {
     bool *is_varying = find_varying(function);
