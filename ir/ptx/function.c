@@ -72,12 +72,12 @@ static void read_tuning_directives(struct parser *parser) {
             kernel->max_block_threads = read_extent(lexer, kernel->required_block);
         else if (lex_accept(lexer, ".maxnreg"))
             kernel->max_registers = lex_count(lexer, UINT32_MAX);
-        else if (lex_accept(lexer, ".minnctapersm"))
+        else if (lex_accept(lexer, ".minnctapersm") || lex_accept(lexer, ".maxnctapersm")) // its former name
             kernel->min_blocks = lex_count(lexer, UINT32_MAX);
-        else if (lex_accept(lexer, ".maxnctapersm") || lex_accept(lexer, ".maxclusterrank"))
+        else if (lex_accept(lexer, ".maxclusterrank"))
             lex_count(lexer, UINT32_MAX);
         else if (lex_accept(lexer, ".pragma"))
-            lex_skip_statement(lexer);
+            read_pragma(parser, false);
         else if (lex_sees(lexer, ".reqnctapercluster") || lex_sees(lexer, ".explicitcluster"))
             lex_fail(lexer, "twinwarp does not support thread block clusters");
         else if (!lex_accept(lexer, ".noreturn"))
@@ -86,10 +86,8 @@ static void read_tuning_directives(struct parser *parser) {
 }
 
 static struct ir_source read_source(struct parser *parser) {
-    struct ir_source source = {.file = "?"};
     uint32_t file = lex_count(&parser->lexer, UINT32_MAX);
-    array_each (known, &parser->module->units.items[parser->unit].files)
-        if (known->number == file) source.file = known->name;
+    struct ir_source source = {.file = ptx_file_name(&parser->module->units.items[parser->unit], file) ?: "?"};
     source.line = lex_count(&parser->lexer, UINT32_MAX);
     source.column = lex_count(&parser->lexer, UINT32_MAX);
     return source;
@@ -139,9 +137,7 @@ static void read_directive(struct parser *parser) {
     if (token_is(word, ".loc")) {
         read_location(parser);
     } else if (token_is(word, ".pragma")) {
-        if (lex_sees(lexer, "\"nounroll\"") && parser->function->code.count)
-            array_last(&parser->function->code).stays_rolled = true;
-        lex_skip_statement(lexer);
+        read_pragma(parser, true);
     } else if (token_is(word, ".reg") || token_is(word, ".param") || token_is(word, ".local") ||
                token_is(word, ".shared")) {
         struct declaration declaration = lex_declaration(lexer);
@@ -194,10 +190,12 @@ static bool read_label(struct parser *parser) {
     }
     if (label->name.text != start.at) lex_fail(lexer, "the label is defined twice");
     parser->inst.guard.kind = IR_NONE;
-    if (label->kind == LOCAL_LABEL)
+    if (label->kind == LOCAL_LABEL) {
         EMIT(parser, IR_LABEL, IR_UNTYPED, 0, ir_target(label->index));
-    else
+        array_last(&parser->function->code).stays_rolled = parser->keeps_loops_rolled;
+    } else {
         lex_skip_statement(lexer);
+    }
     return true;
 }
 
@@ -242,6 +240,7 @@ static void read_function(struct parser *parser, size_t index) {
     struct ir_function *function = parser->function = parser->kernel->functions.items[index];
     parser->unit = symbol->unit;
     function->is_debug = parser->module->units.items[symbol->unit].is_debug;
+    parser->keeps_loops_rolled = parser->module->units.items[symbol->unit].keeps_loops_rolled;
     parser->lexer = ptx_lexer(parser->module, symbol->unit, parser->lexer.why, &parser->on_error);
     parser->results.count = parser->prologue.count = parser->sources.count = 0;
     parser->frame = parser->carry = (struct ir_operand){0};

@@ -51,12 +51,23 @@ static enum ir_space space_of(const struct ir_inst *inst) {
                             "global const shared shared::cta shared::cluster local param param::entry param::func")];
 }
 
+// Targets before sm_20 flush denormal singles unasked, also when a newer GPU runs them.
+static bool flushes_by_default(struct parser *parser, const struct ir_op_info *row) {
+    enum { FERMI = 20 };
+    const struct ptx_unit *unit = &parser->module->units.items[parser->unit];
+    const enum ir_type *types = parser->inst.type;
+    if (!unit->target || unit->target >= FERMI) return false;
+    bool has_doubles = types[0] == IR_F64 || types[1] == IR_F64;
+    if (has_doubles && unit->maps_doubles) lex_fail(&parser->lexer, "twinwarp does not support .target map_f64_to_f32");
+    return (types[0] == IR_F32 || types[1] == IR_F32) && ir_bits(types[0]) < 64 && has_word(row->modifiers, "ftz");
+}
+
 // Sets the opcode, the types, the modifiers and the state space.
 static void read_mnemonic(struct parser *parser) {
     struct lexer *lexer = &parser->lexer;
     struct ir_inst *inst = &parser->inst;
     struct token name = lex_name(lexer);
-    char mnemonic[MAX_MNEMONIC], modifiers[MAX_MNEMONIC], *end = modifiers;
+    char mnemonic[MAX_MNEMONIC], modifiers[MAX_MNEMONIC + sizeof ".ftz"], *end = modifiers;
     for (size_t length = 0;; name = lex_take(lexer)) { // people also write "mma.sync .aligned"
         if (length + name.length >= sizeof mnemonic) lex_fail(lexer, "unknown instruction");
         *(char *)mempcpy(mnemonic + length, name.text, name.length) = 0;
@@ -92,6 +103,7 @@ static void read_mnemonic(struct parser *parser) {
         }
         end = mempcpy(end, word.text - 1, word.length + 1);
     }
+    if (flushes_by_default(parser, row) && !has_word(suffixes, "ftz")) end = stpcpy(end, ".ftz");
     inst->opcode = row - ir_ops;
     inst->modifiers = end == modifiers ? "" : arena_string(&parser->kernel->arena, modifiers, end - modifiers);
     inst->space = space_of(inst);

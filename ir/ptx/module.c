@@ -20,7 +20,20 @@ struct ptx_symbol *ptx_lookup(const struct ir_module *module, uint32_t unit, con
     return index == NAME_ABSENT ? NULL : &module->symbols.items[index];
 }
 
-// Merges a declaration or definition with what is known of its name: a visible definition beats a weak one.
+static int by_number(const void *a, const void *b) {
+    const struct ptx_file *x = a, *y = b;
+    return (x->number > y->number) - (x->number < y->number);
+}
+
+const char *ptx_file_name(const struct ptx_unit *unit, uint32_t number) {
+    if (!unit->files.count) return NULL;
+    const struct ptx_file *file =
+        bsearch(&(struct ptx_file){.number = number}, unit->files.items, unit->files.count, sizeof *file, by_number);
+    return file ? file->name : NULL;
+}
+
+// Merges a declaration or definition with what is known of its name: a visible definition beats a weak one,
+// and the largest of those that are common beats the rest.
 static void declare(struct scanner *scanner, struct token name, struct ptx_symbol symbol) {
     struct ir_module *module = scanner->module;
     struct names *private_names = &module->units.items[scanner->unit].private_names;
@@ -36,7 +49,8 @@ static void declare(struct scanner *scanner, struct token name, struct ptx_symbo
         return;
     }
     struct ptx_symbol *known = &module->symbols.items[index];
-    if (!symbol.is_defined || (known->is_defined && symbol.linkage == PTX_WEAK)) return;
+    bool outgrows = symbol.is_common && known->is_common && symbol.variable.bytes > known->variable.bytes;
+    if (!symbol.is_defined || (known->is_defined && symbol.linkage == PTX_WEAK && !outgrows)) return;
     if (known->is_defined && known->linkage != PTX_WEAK)
         lex_fail(&scanner->lexer, "'%.*s' is defined twice", TOKEN_ARGS(name));
     symbol.variable.name = known->variable.name;
@@ -102,7 +116,8 @@ static void scan_definition(struct scanner *scanner) {
     struct lexer *lexer = &scanner->lexer;
     struct ptx_symbol symbol = {.is_defined = !lex_accept(lexer, ".extern")};
     if (!symbol.is_defined || lex_accept(lexer, ".visible")) symbol.linkage = PTX_VISIBLE;
-    if (lex_accept(lexer, ".weak") || lex_accept(lexer, ".common")) symbol.linkage = PTX_WEAK;
+    symbol.is_common = lex_accept(lexer, ".common");
+    if (symbol.is_common || lex_accept(lexer, ".weak")) symbol.linkage = PTX_WEAK;
 
     struct token word = lex_take(lexer);
     if (token_is(word, ".entry") || token_is(word, ".func")) {
@@ -132,6 +147,7 @@ static void scan_target(struct lexer *lexer, struct ptx_unit *unit) {
     do {
         struct token name = lex_name(lexer);
         unit->is_debug |= token_is(name, "debug");
+        unit->maps_doubles |= token_is(name, "map_f64_to_f32");
         if (name.length < 4 || memcmp(name.text, "sm_", 3) != 0) continue;
         unit->target = 0;
         for (uint32_t i = 3; i < MIN(name.length, 7) && name.text[i] >= '0' && name.text[i] <= '9'; i++)
@@ -169,12 +185,14 @@ static void scan_unit(struct scanner *scanner) {
         } else if (lex_accept(lexer, ".alias")) {
             scan_alias(scanner);
         } else if (lex_accept(lexer, ".pragma")) {
+            unit->keeps_loops_rolled |= lex_sees(lexer, NO_UNROLL);
             ptx_read_ptxas_options(scanner->module, unit, lexer);
             lex_skip_statement(lexer);
         } else {
             scan_definition(scanner);
         }
     }
+    if (unit->files.count) qsort(unit->files.items, unit->files.count, sizeof(struct ptx_file), by_number);
 }
 
 static bool scan(struct ir_module *module, uint32_t unit, struct reason *why) {

@@ -50,6 +50,7 @@ struct parser {
     // The function being read:
     struct ir_function *function;
     uint32_t unit;
+    bool keeps_loops_rolled;
     ARRAY(struct local) locals;
     struct names local_names, range_names;
     ARRAY(struct ir_operand) results;
@@ -104,6 +105,10 @@ void read_instruction(struct parser *parser);
 // ptxas_options.c
 // Does to the function just read, and to its kernel's bounds, what the options of its unit ask.
 void apply_ptxas_options(struct parser *parser);
+
+// pragmas.c
+// Reads the rest of the statement, in a function's body or before it.
+void read_pragma(struct parser *parser, bool is_in_body);
 
 // matrices.c
 void emit_matrix_product(struct parser *parser);

@@ -7,7 +7,7 @@
 struct ptx_symbol {
     enum { PTX_KERNEL, PTX_FUNCTION, PTX_VARIABLE, PTX_SHARED } kind;
     enum { PTX_PRIVATE, PTX_WEAK, PTX_VISIBLE } linkage;
-    bool is_defined, is_address_taken;
+    bool is_defined, is_common, is_address_taken;
     uint32_t unit;
     struct position position; // of a function's header, or of a variable's initialiser
     enum ir_type element;
@@ -35,13 +35,15 @@ struct ptxas_options {
     struct names entries; // the only kernels that it compiles
 };
 
+#define NO_UNROLL "\"nounroll\"" // a pragma
+
 struct ptx_unit {
     struct ir_text text;
     uint32_t target;
-    bool is_debug;
+    bool is_debug, keeps_loops_rolled, maps_doubles;
     struct ptxas_options options;
     struct names private_names;
-    ARRAY(struct ptx_file) files;
+    ARRAY(struct ptx_file) files; // by number
 };
 
 struct ir_module {
@@ -56,6 +58,8 @@ struct ir_module {
 
 // The symbol that a name means within a unit, or NULL.
 struct ptx_symbol *ptx_lookup(const struct ir_module *module, uint32_t unit, const char *name, size_t length);
+// The name of the source file with that number, or NULL.
+const char *ptx_file_name(const struct ptx_unit *unit, uint32_t number);
 // A lexer for a unit, with no token read yet.
 struct lexer ptx_lexer(const struct ir_module *module, uint32_t unit, struct reason *why, jmp_buf *on_error);
 // With the string of a top-level .pragma next, reads any options for ptxas in it. It takes no token.
