@@ -27,6 +27,7 @@ static std::map<std::string, kernel_type *> kernels;
 #define ATOMIC_EXCHANGE atomicExch
 
 #include "kernels/common.h"
+#include "kernels/cuda_async.h"
 #include "kernels/cuda_only.h"
 
 __global__ void copy(int *to, const int *from) { to[ID] = from[ID]; }

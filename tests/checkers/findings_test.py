@@ -41,6 +41,8 @@ class Twins:
 
     def assert_found(self, name, findings):
         case = self.cases[name]
+        if case["kind"] == "missing-wait":  # a thread that comes before the copy, or after the wait, races with it
+            findings = [found for found in findings if found["kind"] != "data-race"]
         self.assertEqual({(found["check"], found["kind"]) for found in findings}, {(case["check"], case["kind"])})
         self.assertIn(case["places"], [places_of(found) for found in findings])
         self.assertEqual({found["kernel"] for found in findings}, {name})
@@ -111,7 +113,7 @@ class Twins:
 
 class Cuda(Twins, CommandTest):
     program, variables = PROGRAMS / "cases-cuda", {}
-    cases = marked_cases("common.h", "cuda_only.h")
+    cases = marked_cases("common.h", "cuda_async.h", "cuda_only.h")
     mistakes: ClassVar = {
         "managed_past_end": "out-of-bounds",
         "after_free": "use-after-free",
@@ -124,6 +126,15 @@ class Cuda(Twins, CommandTest):
     def test_debug_builds(self):
         self.find_all(program=PROGRAMS / "cases-cuda-debug")
         self.assertEqual(self.findings("correct", *self.cases, status=0, program=PROGRAMS / "cases-cuda-debug"), [])
+
+    def test_pipelines(self):
+        for mode in "functional", "timing":
+            self.assertEqual(self.findings("correct", status=0, mode=mode, program=PROGRAMS / "pipelines"), [])
+            found = self.findings("faulty", status=1, mode=mode, program=PROGRAMS / "pipelines")
+            self.assertEqual(
+                {finding["kernel"] for finding in found if finding["kind"] == "missing-wait"},
+                {"by_group", "by_barrier", "by_thread_pipeline", "by_block_pipeline"},
+            )
 
     def test_exit_status(self):
         for ending, status in ("", 1), ("exit 0", 1), ("exit 7", 7), ("kill -TERM $$", -signal.SIGTERM):
@@ -141,7 +152,7 @@ class OpenCl(Twins, CommandTest):
         "CASES": (KERNELS / "cases.cl").read_text(),
         "CASES_OPTIONS": f'-cl-std=CL3.0 -I "{KERNELS}"',
     }
-    cases = marked_cases("common.h", "opencl_only.h")
+    cases = marked_cases("common.h", "opencl_async.h", "opencl_only.h")
     mistakes: ClassVar = {"double_free": "bad-free", "leak": "leak"}
 
 

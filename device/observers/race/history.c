@@ -110,9 +110,9 @@ ALWAYS_INLINE enum distance distance_to(const struct walk *walk, cell earlier, u
     if (!earlier) return ORDERED;
     const struct visit *visit = walk->visit;
     const struct event *event = &walk->events[earlier / WARP_LANES];
-    enum distance distance = plain_distance(visit->block, visit->event.warp, event, earlier % WARP_LANES == lane);
+    enum distance distance = plain_distance(visit->block, visit->warp, event, earlier % WARP_LANES == lane);
     bool is_seen = UNLIKELY(walk->has_views) && distance &&
-                   is_in_view(visit->block, visit->event.warp, lane, event, earlier % WARP_LANES);
+                   is_in_view(visit->block, visit->warp, lane, event, earlier % WARP_LANES);
     return is_seen ? ORDERED : distance;
 }
 
@@ -169,8 +169,8 @@ void history_visit(struct history *history, const struct visit *visit) {
                               history->events.items,
                               own,
                               latest_plane(visit->strength, visit->writes),
-                              conflicting_planes(history, visit),
-                              has_views(visit->block, visit->event.warp)};
+                              visit->conflict ? conflicting_planes(history, visit) : 0,
+                              has_views(visit->block, visit->warp)};
     struct page *page = NULL;
     uint64_t number = 0;
     each_bit (lane, visit->lanes) {

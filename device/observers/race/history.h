@@ -16,6 +16,7 @@ struct history {
 // Lanes of one step that read or write so many bytes each.
 struct visit {
     const struct block_order *block;
+    unsigned warp; // whose knowledge counts; the event's, unless that is an agent's
     struct event event;
     enum strength strength;
     bool writes, is_narrow;
@@ -25,7 +26,7 @@ struct visit {
     unsigned bytes;
     const struct lane_words *values; // of a write that is not atomic: threads may race to write the same
     void (*conflict)(const struct visit *visit, unsigned lane, uint64_t address, const struct event *other,
-                     unsigned other_lane, bool other_writes);
+                     unsigned other_lane, bool other_writes); // or NULL, only to remember
     void *context;
 };
 

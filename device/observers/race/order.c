@@ -115,6 +115,12 @@ void order_depart(struct block_order *block, uint64_t warps, unsigned barrier) {
     forget(block->arrived[barrier]);
 }
 
+void order_await_agents(struct block_order *block, unsigned warp, uint32_t lanes) {
+    block->clock++;
+    each_bit (lane, lanes)
+        add_bounds(&lanes_of(&block->warps[warp])[lane][SEEN], block, agent_of(warp), 1U << lane, block->clock, 0);
+}
+
 void order_fence(struct block_order *block, unsigned warp, uint32_t lanes, bool spans_device) {
     knowledge all = {0};
     collect_with_own(all, block, warp, lanes);
@@ -134,6 +140,13 @@ static void release_into(struct table *flags, uint64_t address, struct view *vie
     struct view *released = *place;
     view_add(&released, view);
     *place = released;
+}
+
+void order_release_agents(struct block_order *block, unsigned warp, uint32_t lanes, uint64_t address) {
+    struct view *done = NULL;
+    add_bounds(&done, block, agent_of(warp), lanes, ++block->clock, 0);
+    release_into(&block->flags, address, done);
+    view_drop(done);
 }
 
 static void release_known(struct block_order *block, knowledge known, struct table *device_flags, uint64_t address) {

@@ -29,6 +29,9 @@ struct event {
     uint8_t warp;
 };
 
+// Each warp has a twin, whose lanes are the agents that do its threads' asynchronous work.
+static inline unsigned agent_of(unsigned warp) { return warp + CORE_WARPS; }
+
 // How far from a thread an earlier access is, if it is not ordered before that thread.
 enum distance { ORDERED, OTHER_LANE, OTHER_WARP, OTHER_BLOCK };
 
@@ -57,6 +60,11 @@ void order_meet_lanes(struct block_order *block, unsigned warp, uint32_t lanes, 
 // For a barrier of some warps only.
 void order_arrive(struct block_order *block, unsigned warp, uint32_t lanes, unsigned barrier);
 void order_depart(struct block_order *block, uint64_t warps, unsigned barrier);
+
+// The lanes learn of all that their own agents have done so far.
+void order_await_agents(struct block_order *block, unsigned warp, uint32_t lanes);
+// Likewise whoever acquires from an address that only the block has.
+void order_release_agents(struct block_order *block, unsigned warp, uint32_t lanes, uint64_t address);
 
 // Lanes that execute a fence together cover each other's accesses, as on hardware.
 void order_fence(struct block_order *block, unsigned warp, uint32_t lanes, bool spans_device);

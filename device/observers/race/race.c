@@ -2,7 +2,7 @@
 // synchronised, and not by the order in which this run took its steps.
 #include "device/observers/check/findings.h"
 #include "device/observers/check/places.h"
-#include "device/observers/race/history.h"
+#include "device/observers/race/async.h"
 
 #include <string.h>
 
@@ -12,17 +12,22 @@ static const struct finding_kind data_race = {
     CHECK_RACE, "data-race", "data race",
     "Order the two with a barrier, or with a fence before an atomic flag; or make both atomic.", false};
 
+static const struct finding_kind missing_wait = {
+    CHECK_RACE, "missing-wait", "an asynchronous copy has not been waited for",
+    "Until the wait, leave its destination alone and its source unchanged. A barrier is no such wait.", false};
+
 struct race_check {
     const struct observed_launch *launch;
     block_states blocks;
-    struct history global;
+    struct address_space global;
     struct table flags;
     struct role roles[]; // by program counter
 };
 
 struct block_races {
     struct block_order order;
-    struct history shared;        // since the last barrier of the whole block
+    struct address_space shared; // its history is since the last barrier of the whole block
+    struct async_block async;
     uint8_t barriers[CORE_WARPS]; // the number of each warp's latest
 };
 
@@ -41,7 +46,8 @@ static void launch_ended(void *state, const struct observed_launch *launch) {
     (void)launch;
     struct race_check *check = state;
     array_remove(&running, check);
-    history_free(&check->global);
+    history_free(&check->global.history);
+    in_flight_free(&check->global.flying);
     flags_free(&check->flags);
     free((void *)check->blocks);
     free(check);
@@ -51,12 +57,32 @@ static void block_started(void *state, const struct exec_core *core, const struc
     struct block_races *races = *state_of_block(((struct race_check *)state)->blocks, core, block) =
         NEW(struct block_races);
     races->order = order_create(block_number(block), block->launch->block_warps);
+    races->async.order = &races->order;
+}
+
+static const char *name_of_async(bool writes) { return writes ? "asynchronous write" : "asynchronous read"; }
+
+static struct witness witness_of_async(const struct race_check *check, const struct async_access *access,
+                                       unsigned lane) {
+    return (struct witness){&check->launch->exec->kernel->ops.items[access->event.pc], name_of_async(access->writes),
+                            access->event.block, access->event.warp * WARP_LANES + lane};
+}
+
+// OpenCL forbids this, while a CUDA kernel may leave copies that it has no use for.
+static void report_unawaited(const struct race_check *check, const struct async_access *access) {
+    if (!access || check->launch->launch->status != TW_OK) return;
+    report_finding(&(struct finding){&missing_wait, check->launch,
+                                     witness_of_async(check, access, __builtin_ctz(access->lanes)),
+                                     .detail = "the work-group ends first", .count = 1});
 }
 
 static void block_ending(void *state, const struct exec_core *core, const struct exec_block *block) {
     struct block_races *races = *state_of_block(((struct race_check *)state)->blocks, core, block);
+    report_unawaited(state, async_unawaited(&races->async));
+    async_free(&races->async);
     order_free(&races->order);
-    history_free(&races->shared);
+    history_free(&races->shared.history);
+    in_flight_free(&races->shared.flying);
     free(races);
 }
 
@@ -64,13 +90,14 @@ static void block_ending(void *state, const struct exec_core *core, const struct
 static void heap_changed(void *context, uint64_t address, uint64_t bytes, bool is_freed) {
     (void)context;
     array_each (check, &running)
-        if (!is_freed) history_erase(&(*check)->global, address, bytes);
+        if (!is_freed) history_erase(&(*check)->global.history, address, bytes);
 }
 
 struct access {
     const struct race_check *check;
     const struct observed_step *step;
     const struct exec_span *span;
+    uint32_t async_lanes;
 };
 
 static const char *name_of_access(const struct exec_op *op, bool writes) {
@@ -93,7 +120,8 @@ static void report_conflict(const struct visit *visit, unsigned lane, uint64_t a
         .kind = &data_race,
         .launch = step->launch,
         .at = witness_of(step, lane, name_of_access(step->op, visit->writes)),
-        .other = {op, name_of_access(op, other_writes), other->block, other->warp * WARP_LANES + other_lane},
+        .other = {op, other->warp < agent_of(0) ? name_of_access(op, other_writes) : name_of_async(other_writes),
+                  other->block, other->warp % agent_of(0) * WARP_LANES + other_lane},
         .space = access->span->space,
         .address = address,
         .bytes = visit->bytes,
@@ -131,12 +159,29 @@ static uint32_t ends_of_runs(const struct exec_span *span) {
     return span->lanes & ~(like_next & like_next << 1);
 }
 
+static void visit_space(struct address_space *space, const struct visit *visit) {
+    const struct access *access = visit->context;
+    each_bit (lane, space->flying.claim_count ? access->span->lanes : 0) {
+        bool is_async = access->async_lanes >> lane & 1;
+        const struct claim *claim = in_flight_conflict(&space->flying, visit, lane, is_async);
+        if (!claim) continue;
+        const char *doing = is_async ? name_of_async(visit->writes) : name_of_access(access->step->op, visit->writes);
+        report_finding(&(struct finding){&missing_wait, access->step->launch, witness_of(access->step, lane, doing),
+                                         witness_of_async(access->check, claim->owner, claim - claim->owner->claims),
+                                         access->span->space, visit->address + visit->offset[lane], visit->bytes,
+                                         .count = 1});
+    }
+    history_visit(&space->history, visit);
+}
+
 static void remember(struct race_check *check, struct block_races *races, const struct observed_step *step,
                      const struct exec_span *span, struct role role) {
     struct lane_words values;
-    struct history *history = span->space == IR_SHARED ? &races->shared : &check->global;
+    struct address_space *space = span->space == IR_SHARED ? &races->shared : &check->global;
+    struct access access = {check, step, span, span->lanes & async_lanes(&races->async, step)};
     struct visit visit = {
         .block = &races->order,
+        .warp = step->warp->number,
         .event = {races->order.number, races->order.clock, step->split.pc, step->warp->number},
         .strength = role.strength,
         .writes = span->access != EXEC_READ,
@@ -146,39 +191,58 @@ static void remember(struct race_check *check, struct block_races *races, const 
         .lanes = span->lanes,
         .bytes = span->bytes,
         .conflict = report_conflict,
-        .context = &(struct access){check, step, span},
+        .context = &access,
     };
     if (visit.writes && role.strength != ATOMIC) {
         find_written_values(step, span, &values);
         visit.values = &values;
     }
     if (!visit.writes && !races->order.warps[step->warp->number].lanes) visit.lanes = ends_of_runs(span);
-    if (!role.has_holes) return history_visit(history, &visit);
+    if (!role.has_holes || access.async_lanes) {
+        visit_space(space, &visit);
+        if (access.async_lanes) async_issue(&races->async, step, space, &visit, access.async_lanes);
+        return;
+    }
     visit.bytes = step->op->memory.element_bytes;
     for (unsigned i = 0; i < step->op->inst->result_count; i++, visit.address += visit.bytes)
-        if (step->op->inst->operands[i].kind != IR_NONE) history_visit(history, &visit);
+        if (step->op->inst->operands[i].kind != IR_NONE) visit_space(space, &visit);
 }
 
 // A read of a flag acquires with or without a fence after it, as the idioms in CUDA's own guide need.
 static void pass_through_flags(struct race_check *check, struct block_order *order, unsigned warp,
-                               const struct exec_span *span, struct role role) {
+                               const struct exec_span *span, uint32_t lanes, struct role role) {
     struct table *device_flags = span->space == IR_GLOBAL ? &check->flags : NULL;
     bool may_release = role.releases && (order->warps[warp].lanes || order->common[FENCED_FOR_BLOCK]);
-    each_bit (lane, may_release ? span->lanes : 0)
+    each_bit (lane, may_release ? lanes : 0)
         order_release(order, warp, lane, device_flags, address_of_lane(span, lane));
     if (!role.acquires || (!check->flags.count && !order->flags.count)) return;
-    if (span->shape == SPAN_UNIFORM) return order_acquire(order, warp, span->lanes, device_flags, span->address);
-    each_bit (lane, span->lanes) order_acquire(order, warp, 1U << lane, device_flags, address_of_lane(span, lane));
+    if (span->shape == SPAN_UNIFORM) return order_acquire(order, warp, lanes, device_flags, span->address);
+    each_bit (lane, lanes) order_acquire(order, warp, 1U << lane, device_flags, address_of_lane(span, lane));
+}
+
+// Returns the lanes that synchronise through it: a test that fails does not.
+static uint32_t use_mbarrier(struct block_races *races, const struct observed_step *step,
+                             const struct exec_span *span) {
+    enum ir_opcode opcode = step->op->inst->opcode;
+    if (opcode == IR_CP_ASYNC_ARRIVE) async_arrive(&races->async, step, span);
+    if (opcode < IR_MBARRIER_TEST_PARITY || opcode > IR_MBARRIER_TRY) return span->lanes;
+    exec_arg result = step->op->to[0];
+    uint32_t passed = span->lanes & observed_rows(step, result)[result % ROW_BYTES / 4];
+    async_pass(&races->async, span, passed);
+    return passed;
 }
 
 static void access_memory(struct race_check *check, struct block_races *races, const struct observed_step *step) {
     struct role *role = &check->roles[step->split.pc];
     if (UNLIKELY(!role->is_known)) *role = role_of(step->launch->exec->kernel, step->op);
     unsigned warp = step->warp->number;
+    if (step->launch->exec->in_lockstep && role->strength != PLAIN) // which is all that warp-synchronous code relies on
+        order_meet_lanes(&races->order, warp, step->split.lanes, step->split.lanes == step->warp->live);
     if (role->fences) order_fence(&races->order, warp, step->executed, role->spans_device);
     for (const struct exec_span *span = step->spans; span < step->spans + step->span_count; span++) {
         if (span->space != IR_GLOBAL && span->space != IR_SHARED) continue;
-        if (role->strength != PLAIN) pass_through_flags(check, &races->order, warp, span, *role);
+        if (role->strength != PLAIN)
+            pass_through_flags(check, &races->order, warp, span, use_mbarrier(races, step, span), *role);
         remember(check, races, step, span, *role);
     }
 }
@@ -206,7 +270,7 @@ static void open_barriers(struct block_races *races, const struct observed_step 
         const struct exec_warp *warp = &step->core->warps[slot];
         if (is_for_whole_block(warp->ops[warp->barrier_pc].inst)) {
             order_meet_block(&races->order);
-            return history_free(&races->shared);
+            return history_free(&races->shared.history);
         }
         departing[races->barriers[warp->number]] |= UINT64_C(1) << warp->number;
     }
@@ -226,7 +290,7 @@ static bool is_of_cluster(enum ir_opcode opcode) { return opcode == IR_CLUSTER_A
 
 static bool wants(enum ir_opcode opcode) {
     return accesses_memory(opcode) || ir_ops[opcode].unit == IR_UNIT_FENCE || ir_ops[opcode].unit == IR_UNIT_BARRIER ||
-           is_of_cluster(opcode);
+           is_of_cluster(opcode) || is_async_control(opcode);
 }
 
 static void after_step(void *state, const struct observed_step *step) {
@@ -239,6 +303,8 @@ static void after_step(void *state, const struct observed_step *step) {
         arrive_at_barrier(races, step);
     else if (step->executed && is_of_cluster(opcode))
         pass_cluster_barrier(&races->order, step);
+    else if (step->executed && is_async_control(opcode))
+        async_control(&races->async, step);
     else if (step->executed && wants(opcode))
         access_memory(check, races, step);
     // A lane that names a row for ldmatrix or stmatrix accesses it on behalf of the others.

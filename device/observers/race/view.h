@@ -5,7 +5,7 @@
 
 #include "ir/ir.h"
 
-enum { WHOLE_BLOCK = 127 }; // in place of a warp's number
+enum { WHOLE_BLOCK = 255 }; // in place of a warp's number
 
 struct view;
 

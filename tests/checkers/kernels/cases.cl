@@ -14,4 +14,5 @@
 #define ATOMIC_EXCHANGE atomic_xchg
 
 #include "common.h"
+#include "opencl_async.h"
 #include "opencl_only.h"
