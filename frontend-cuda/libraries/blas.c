@@ -36,38 +36,38 @@ struct scalar blas_scalar(struct blas_call *blas, const void *pointer) {
     return CONSTANT(call->is_double ? *(const double *)pointer : *(const float *)pointer);
 }
 
-struct matrix dense_matrix(const void *pointer, long rows, long columns, long pitch) {
+struct matrix dense_matrix(const void *pointer, int rows, int columns, long pitch) {
     return (struct matrix){pointer, .shape = {rows, columns, 1, rows, columns, .row = 1, .column = pitch}};
 }
 
 // Each column is stored a place higher than the last.
-struct matrix band_matrix(const void *pointer, long rows, long columns, long below, long above, long pitch) {
+struct matrix band_matrix(const void *pointer, int rows, int columns, int below, int above, long pitch) {
     struct matrix band = dense_matrix(pointer, rows, columns, pitch - 1);
     band.shape.below = below;
     band.shape.above = band.shape.at = above;
     return band;
 }
 
-struct matrix triangle_matrix(const void *pointer, enum part part, long order, long pitch) {
+struct matrix triangle_matrix(const void *pointer, enum part part, int order, long pitch) {
     struct matrix triangle = dense_matrix(pointer, order, order, pitch);
     *(part == UPPER ? &triangle.shape.below : &triangle.shape.above) = 0;
     return triangle;
 }
 
-struct matrix triangle_band(const void *pointer, enum part part, long order, long width, long pitch) {
+struct matrix triangle_band(const void *pointer, enum part part, int order, int width, long pitch) {
     return band_matrix(pointer, order, order, part == UPPER ? 0 : width, part == UPPER ? width : 0, pitch);
 }
 
-struct matrix packed_triangle(const void *pointer, enum part part, long order) {
+struct matrix packed_triangle(const void *pointer, enum part part, int order) {
     struct matrix triangle = triangle_matrix(pointer, part, order, part == UPPER ? 0 : order);
     triangle.shape.column_curve = part == UPPER ? 1 : -1;
     return triangle;
 }
 
-struct matrix vector_of(const void *pointer, long count, long step) {
+struct matrix vector_of(const void *pointer, int count, long step) {
     struct matrix vector = dense_matrix(pointer, count, 1, 0);
     vector.shape.row = step;
-    vector.shape.at = step < 0 ? (1 - count) * step : 0;
+    vector.shape.at = step < 0 ? (1L - count) * step : 0;
     return vector;
 }
 
@@ -91,7 +91,7 @@ struct matrix unit_if(bool is_unit, struct matrix triangle) {
     return triangle;
 }
 
-struct matrix block_of(struct matrix matrix, long row, long column, long rows, long columns) {
+struct matrix block_of(struct matrix matrix, int row, int column, int rows, int columns) {
     struct shape *shape = &matrix.shape;
     shape->at = place_in(*shape, row, column);
     shape->rows = shape->below = rows;
@@ -102,11 +102,15 @@ struct matrix block_of(struct matrix matrix, long row, long column, long rows, l
 
 long extent_of(struct shape shape) {
     if (shape.row < 0) return shape.at + 1;
-    long row = MIN(shape.rows - 1, shape.columns - 1 + shape.below);
-    long column = MIN(shape.columns - 1, shape.rows - 1 + shape.above);
+    int row = (int)MIN(shape.rows - 1, shape.columns - 1L + shape.below);
+    int column = (int)MIN(shape.columns - 1, shape.rows - 1L + shape.above);
     if (shape.is_unit && (!row || (!shape.below && !shape.above))) return 0;
     if (shape.is_unit) *(shape.below ? &column : &row) -= 1;
     return (shape.batches - 1) * shape.batch + place_in(shape, row, column) + 1;
+}
+
+size_t items_for(struct shape shape) {
+    return divide_up(shape.columns, ELEMENTS_PER_ITEM) * shape.rows * shape.batches;
 }
 
 struct matrix blas_reach(struct blas_call *blas, struct matrix matrix) {
@@ -124,7 +128,7 @@ struct matrix blas_reach(struct blas_call *blas, struct matrix matrix) {
 struct matrix blas_scratch(struct blas_call *blas, struct shape like) {
     struct matrix scratch = dense_matrix(NULL, like.rows, like.columns, like.rows);
     scratch.shape.batches = like.batches;
-    scratch.shape.batch = like.rows * like.columns;
+    scratch.shape.batch = (long)like.rows * like.columns;
     scratch.buffer = call_scratch(&blas->call, extent_of(scratch.shape)).buffer;
     return scratch;
 }
@@ -139,8 +143,8 @@ void blas_combine(struct blas_call *blas, enum zero_alpha zero_alpha, struct sca
     if (zero_alpha == MULTIPLIES || may_be_read(alpha, a)) a = blas_reach(blas, a);
     if (may_be_read(beta, b)) b = blas_reach(blas, b);
     c = blas_reach(blas, c);
-    LAUNCH(&blas->call, "combine", c.shape.rows * c.shape.columns * c.shape.batches, WHOLE(zero_alpha), SCALAR(alpha),
-           MATRIX(a), SCALAR(beta), MATRIX(b), MATRIX(c));
+    LAUNCH(&blas->call, "combine", items_for(c.shape), WHOLE(zero_alpha), SCALAR(alpha), MATRIX(a), SCALAR(beta),
+           MATRIX(b), MATRIX(c));
 }
 
 void blas_scale(struct blas_call *blas, struct scalar factor, struct matrix c) {

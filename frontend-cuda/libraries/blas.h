@@ -68,20 +68,22 @@ struct matrix {
     struct shape shape;
 };
 
-struct matrix dense_matrix(const void *pointer, long rows, long columns, long pitch);
-struct matrix band_matrix(const void *pointer, long rows, long columns, long below, long above, long pitch);
-struct matrix triangle_matrix(const void *pointer, enum part part, long order, long pitch);
-struct matrix triangle_band(const void *pointer, enum part part, long order, long width, long pitch);
-struct matrix packed_triangle(const void *pointer, enum part part, long order);
+struct matrix dense_matrix(const void *pointer, int rows, int columns, long pitch);
+struct matrix band_matrix(const void *pointer, int rows, int columns, int below, int above, long pitch);
+struct matrix triangle_matrix(const void *pointer, enum part part, int order, long pitch);
+struct matrix triangle_band(const void *pointer, enum part part, int order, int width, long pitch);
+struct matrix packed_triangle(const void *pointer, enum part part, int order);
 // With a negative step, the first element is the last in memory.
-struct matrix vector_of(const void *pointer, long count, long step);
+struct matrix vector_of(const void *pointer, int count, long step);
 struct matrix transposed_if(bool transposes, struct matrix matrix);
 struct matrix mirrored(struct matrix triangle);
 struct matrix unit_if(bool is_unit, struct matrix triangle);
 // A dense block of stored entries.
-struct matrix block_of(struct matrix matrix, long row, long column, long rows, long columns);
+struct matrix block_of(struct matrix matrix, int row, int column, int rows, int columns);
 // How many reals its memory spans.
 long extent_of(struct shape shape);
+// How many work-items a kernel needs that visits each entry.
+size_t items_for(struct shape shape);
 
 // Checks its memory, and gives it a buffer.
 struct matrix blas_reach(struct blas_call *blas, struct matrix matrix);

@@ -16,7 +16,7 @@
 // Runs a kernel on the elements of x and y, which follow its other arguments.
 #define ON_PAIRS(kernel, ...)                                                                                          \
     struct matrix first = REACHED(x), second = REACHED(y);                                                             \
-    LAUNCH(&blas.call, kernel, n, ##__VA_ARGS__, MATRIX(first), MATRIX(second))
+    LAUNCH(&blas.call, kernel, divide_up(n, ELEMENTS_PER_ITEM), ##__VA_ARGS__, MATRIX(first), MATRIX(second))
 
 ROUTINE(axpy_v2, int n, const real *alpha, const real *x, int incx, real *y, int incy) {
     BEGIN(true, n <= 0);
@@ -42,13 +42,13 @@ ROUTINE(scal_v2, int n, const real *alpha, real *x, int incx) {
     BEGIN(true, n <= 0 || incx <= 0);
     struct scalar factor = blas_scalar(&blas, alpha);
     struct matrix scaled = REACHED(x);
-    LAUNCH(&blas.call, "scale", n, SCALAR(factor), MATRIX(scaled));
+    LAUNCH(&blas.call, "scale", divide_up(n, ELEMENTS_PER_ITEM), SCALAR(factor), MATRIX(scaled));
     return blas_end(&blas);
 }
 
 // Reductions
 
-enum { ELEMENTS_PER_GROUP = 8 * GROUP_ITEMS, MOST_PARTS = 1024, REALS_PER_PART = 4 };
+enum { ELEMENTS_PER_GROUP = 2 * ELEMENTS_PER_ITEM * GROUP_ITEMS, MOST_PARTS = 1024, REALS_PER_PART = 4 };
 
 static long part_count(long count) { return MIN(divide_up(count, ELEMENTS_PER_GROUP), MOST_PARTS); }
 

@@ -91,8 +91,8 @@ static blas_status update(struct blas_call blas, enum zero_alpha zero_alpha, TWO
     struct matrix first = blas_reach(&blas, vector_of(x, a.shape.rows, incx));
     struct matrix second = blas_reach(&blas, vector_of(y, a.shape.columns, incy));
     a = blas_reach(&blas, a);
-    LAUNCH(&blas.call, "add_outer_product", a.shape.rows * a.shape.columns, WHOLE(zero_alpha), SCALAR(factor),
-           MATRIX(first), MATRIX(second), WHOLE(rank == 2), MATRIX(a));
+    LAUNCH(&blas.call, "add_outer_product", items_for(a.shape), WHOLE(zero_alpha), SCALAR(factor), MATRIX(first),
+           MATRIX(second), WHOLE(rank == 2), MATRIX(a));
     return blas_end(&blas);
 }
 

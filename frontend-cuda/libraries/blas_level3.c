@@ -130,7 +130,7 @@ ROUTINE(trsm_v2, TRIANGLE_PARAMETERS, real *B, int ldb) {
                   b = blas_reach(&blas, dense_matrix(B, m, n, ldb));
     blas_scale(&blas, factor, b);
     if (solves) blas_solve(&blas, transposed_if(side == RIGHT, a), transposed_if(side == RIGHT, b));
-    if (factor.at.buffer) LAUNCH(&blas.call, "clear_if_zero", (size_t)m * n, SCALAR(factor), MATRIX(b));
+    if (factor.at.buffer) LAUNCH(&blas.call, "clear_if_zero", items_for(b.shape), SCALAR(factor), MATRIX(b));
     return blas_end(&blas);
 }
 

@@ -77,7 +77,7 @@ void blas_multiply(struct blas_call *blas, enum zero_alpha zero_alpha, struct sc
     blas_combine(blas, zero_alpha, alpha, product, beta, c, c);
 }
 
-static struct matrix inner_triangle(struct matrix a, long first, long order) {
+static struct matrix inner_triangle(struct matrix a, int first, int order) {
     a.shape.at = place_in(a.shape, first, first);
     a.shape.rows = a.shape.columns = order;
     return a;
@@ -87,13 +87,13 @@ static struct matrix inner_triangle(struct matrix a, long first, long order) {
 void blas_solve(struct blas_call *blas, struct matrix a, struct matrix x) {
     a = blas_reach(blas, a);
     x = blas_reach(blas, x);
-    long order = a.shape.rows, columns = x.shape.columns;
+    int order = a.shape.rows, columns = x.shape.columns;
     if (columns == 1 || order <= SOLVED_AT_ONCE) {
         long width = columns == 1 ? GROUP_ITEMS : SOLVED_AT_ONCE;
         LAUNCH(&blas->call, "solve_triangle", columns * width, MATRIX(a), MATRIX(x), WHOLE(width));
         return;
     }
-    long upper = (long)round_up(order / 2, SOLVED_AT_ONCE), starts[] = {0, upper}, orders[] = {upper, order - upper};
+    int upper = (int)round_up(order / 2, SOLVED_AT_ONCE), starts[] = {0, upper}, orders[] = {upper, order - upper};
     int first = a.shape.above != 0, second = !first;
     struct matrix solved = block_of(x, starts[first], 0, orders[first], columns);
     struct matrix rest = block_of(x, starts[second], 0, orders[second], columns);

@@ -7,10 +7,11 @@
 #define MATRIX(name) global real *name, struct shape name##_shape
 #define OF(name, i) name[name##_shape.at + (i) * name##_shape.row]
 
+#define OVER(count) for (uint i = get_global_id(0); i < (count); i += get_global_size(0))
 // If all of a result's elements are in one place, one work-item takes them in turn.
 #define EACH(name, is_serial)                                                                                          \
-    for (long i = get_global_id(0), count = name##_shape.rows, end = !(is_serial) ? min(count, i + 1) : i ? 0 : count; \
-         i < end; i++)
+    for (uint i = get_global_id(0), end = (is_serial) && i ? 0 : name##_shape.rows; i < end;                           \
+         i += (is_serial) ? 1 : get_global_size(0))
 #define EACH_PAIR EACH(x, !x_shape.row || !y_shape.row)
 
 kernel void add_scaled(SCALAR(alpha), MATRIX(x), MATRIX(y)) {
@@ -18,7 +19,11 @@ kernel void add_scaled(SCALAR(alpha), MATRIX(x), MATRIX(y)) {
     if (factor != 0) EACH(y, !y_shape.row) OF(y, i) += factor * OF(x, i);
 }
 
-kernel void scale(SCALAR(alpha), MATRIX(x)) { EACH(x, false) OF(x, i) *= VALUE(alpha); }
+kernel void scale(SCALAR(alpha), MATRIX(x)) {
+    real factor = VALUE(alpha);
+    OVER(x_shape.rows) OF(x, i) *= factor;
+}
+
 kernel void copy(MATRIX(x), MATRIX(y)) { EACH(y, !y_shape.row) OF(y, i) = OF(x, i); }
 
 kernel void swap(MATRIX(x), MATRIX(y)) {
@@ -65,8 +70,6 @@ kernel void find_modified_rotation(PLACE(d1), PLACE(d2), PLACE(x), PLACE(y), PLA
 }
 
 // Reductions. Each group leaves a part, and then one group joins those.
-
-#define OVER(count) for (long i = get_global_id(0); i < (count); i += get_global_size(0))
 
 // Leaves in `own` of the first work-item what `join` makes of all the group's.
 #define JOIN_GROUP(type, own, join)                                                                                    \
@@ -125,7 +128,7 @@ kernel void finish_norm(long count, global real4 *parts, PLACE(result)) {
 
 struct candidate {
     real merit;
-    long place; // from 1
+    int place; // from 1
 };
 
 static struct candidate better(struct candidate a, struct candidate b) {
@@ -137,7 +140,7 @@ static struct candidate better(struct candidate a, struct candidate b) {
 kernel void find_extreme(long count, global int *listed, MATRIX(x), long sign, global int *found, long found_at) {
     struct candidate best = {sign > 0 ? 0 : -INFINITY, count > 0};
     OVER(count) {
-        long place = listed ? listed[i] : i + 1;
+        int place = listed ? listed[i] : i + 1;
         best = better(best, (struct candidate){sign * fabs(OF(x, place - 1)), place});
     }
     JOIN_GROUP(struct candidate, best, better);

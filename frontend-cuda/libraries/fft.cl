@@ -22,8 +22,7 @@ kernel void scatter(SHAPE, LAYOUT, global real2 *packed) {
     if (form == HALF && c > n2 / 2) return;
     global real *to = PLACE(a, b, c);
     to[0] = packed[i].x;
-    bool is_own_conjugate = form == HALF && !(2 * a % n0 | 2 * b % n1 | 2 * c % n2);
-    if (form != REAL) to[1] = is_own_conjugate ? 0 : packed[i].y;
+    if (form != REAL) to[1] = packed[i].y;
 }
 
 // One axis by the definition, for a length that clFFT cannot factor.

@@ -352,11 +352,23 @@ static bool refuses_by_name() {
            cublasSscal(h, 67, &one, x, 1) == CUBLAS_STATUS_INVALID_VALUE && cublasCsscal(h, 4, &one, (cuComplex *)x, 1) == CUBLAS_STATUS_NOT_SUPPORTED;
 }
 
+// Products this large take other kernels. B is the same in both, and the results are apart.
+static bool a_large_batch_keeps_its_strides() {
+    constexpr long N = 1536, SIZE = N * N, GAP = 64;
+    float *a, *c, one = 1, zero = 0;
+    cudaMallocManaged(&a, 2 * SIZE * sizeof *a);
+    cudaMallocManaged(&c, (2 * SIZE + GAP) * sizeof *c);
+    for (long i = 0; i < 2 * SIZE; i++) a[i] = 1 + i / SIZE, c[i] = -1;
+    return !cublasSgemmStridedBatched(h, CUBLAS_OP_N, CUBLAS_OP_T, N, N, N, &one, a, N, SIZE, a, N, 0, &zero, c, N, SIZE + GAP, 2) &&
+           !cudaDeviceSynchronize() && c[0] == N && c[SIZE] == -1 && c[SIZE + GAP] == 2 * N && c[2 * SIZE + GAP - 1] == 2 * N;
+}
+
 int main(int argc, char **argv) {
     if (cublasCreate(&h)) return 1;
     const char *plug_in = argc > 1 && *argv[1] ? argv[1] : nullptr;
     int trials = argc > 2 ? atoi(argv[2]) : 40, count = failures<float>(plug_in, trials);
     count += failures<double>(plug_in, trials);
+    count += !plug_in && !a_large_batch_keeps_its_strides(); // too long to watch
     count += !keeps_to_its_stream();
     count += plug_in && !refuses_by_name();
     printf("%d failures\n", count + cublasDestroy(h));

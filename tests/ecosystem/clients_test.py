@@ -106,6 +106,7 @@ class Libraries(ClientTest):
         self.check_watched("blas.cu", "-lcublas")
         for message in "does not implement cublasCsscal_v2", "is not memory that the GPU can reach":
             self.assertIn(message, self.done.stderr)
+        self.check("0 failures\n", "--mode=functional", "./blas", "", "0")
 
     def test_cublas_at_the_edges_does_what_nvidias_does(self):
         program = self.build("nvcc", HERE / "blas_edges.cu", "-lcublas")
