@@ -35,6 +35,15 @@ __global__ void maths(float x, float y, double d, int n) {
     EXACT(__fadd_rn(__fmul_rn(x, x), -(x * x)))
 }
 
+// At the ends of the ranges.
+__global__ void edges(float most, double wide_most, float zero) {
+#define CLOSE(digits, ...) printf("%s %.*g\n", #__VA_ARGS__, digits, double(__VA_ARGS__));
+    NEAR(ilogbf(zero)) NEAR(ilogbf(zero / zero)) NEAR(ilogb(wide_most * 2)) NEAR(ilogbf(1 / most / 1024))
+    NEAR(rhypotf(most, most)) NEAR(rhypot(wide_most, wide_most)) NEAR(rhypotf(1 / most, 1 / most)) NEAR(rhypotf(zero, zero))
+    NEAR(pow(zero - 1, 16777217)) NEAR(pow(most, -3)) NEAR(lrintf(most)) NEAR(llround(-wide_most)) NEAR(lgammaf(-most * 2))
+    CLOSE(6, normcdff(zero - 12.3f)) CLOSE(14, normcdf(zero - 36.3)) NEAR(normcdff(-most)) NEAR(normcdf(wide_most))
+}
+
 __global__ void bits(int a, unsigned b, long long c, int zero) {
     WHOLE(__popc(b)) WHOLE(__popcll(c)) WHOLE(__clz(b)) WHOLE(__clz(zero)) WHOLE(__clzll(b)) WHOLE(__ffs(b))
     WHOLE(__ffsll(c)) WHOLE(__brev(b)) WHOLE(__brevll(c)) WHOLE(__mul24(a, b)) WHOLE(__umul24(a, b))
@@ -86,6 +95,7 @@ __constant__ int table[2];
 
 int main() {
     maths<<<1, 1>>>(0.7f, 2.6f, 0.6, 3);
+    edges<<<1, 1>>>(3e38f, 1.7e308, 0);
     bits<<<1, 1>>>(-123456789, 0x12345678, -0x123456789abcde0, 0);
     wide *place;
     cudaMallocManaged(&place, sizeof *place);

@@ -44,6 +44,23 @@ TW_BUILTIN(float, modf, 4, fPf, float, float *) TW_BUILTIN(double, modf, 4, dPd,
 TW_BUILTIN(float, sincos, 6, fPf, float, float *) TW_BUILTIN(double, sincos, 6, dPd, double, double *)
 TW_BUILTIN(int, ilogb, 5, f, float) TW_BUILTIN(int, ilogb, 5, d, double)
 
+// The reciprocal may be in range where the length is not.
+template <class T> TW_DEVICE T __twinwarp_rhypot(T x, T y) {
+    T scale = fabs(x) > 1 || fabs(y) > 1 ? T(0.25) : T(256);
+    return scale / hypot(x * scale, y * scale);
+}
+TW_DEVICE float rhypotf(float x, float y) { return __twinwarp_rhypot(x, y); }
+TW_DEVICE double rhypot(double x, double y) { return __twinwarp_rhypot(x, y); }
+
+// In the lower tail the rounding of erfc's argument would cost hundreds of ulps, so the slope there makes it good.
+template <class T> TW_DEVICE T __twinwarp_normcdf(T x) {
+    constexpr double root = -0.70710678118654752, root_low = 4.8336466567264567e-17;
+    T high = x * T(root), half = erfc(high) / 2;
+    if (!(x < -1 && x > -40)) return half;
+    T rest = sizeof(T) == sizeof(float) ? __builtin_fmaf(x, root, -high) : __builtin_fma(x, root, -high);
+    return half - half * (2 * high * (rest + x * T(root - T(root) + root_low)));
+}
+
 // Those of other shapes, in one precision and under one of its names.
 #define TW_OTHERS(T, f, builtin_f)                                                                                     \
     TW_DEVICE T fma##f(T x, T y, T z) { return __builtin_fma##builtin_f(x, y, z); }                                    \
@@ -60,8 +77,7 @@ TW_BUILTIN(int, ilogb, 5, f, float) TW_BUILTIN(int, ilogb, 5, d, double)
     TW_DEVICE long lround##f(T x) { return round(x); }                                                                 \
     TW_DEVICE long long llround##f(T x) { return round(x); }                                                           \
     TW_DEVICE T rcbrt##f(T x) { return 1 / cbrt(x); }                                                                  \
-    TW_DEVICE T rhypot##f(T x, T y) { return 1 / hypot(x, y); }                                                        \
-    TW_DEVICE T normcdf##f(T x) { return erfc(x * T(-0.70710678118654752)) / 2; }
+    TW_DEVICE T normcdf##f(T x) { return __twinwarp_normcdf(x); }
 TW_OTHERS(float, f, f)
 TW_OTHERS(float, , f)
 TW_OTHERS(double, , )
@@ -72,7 +88,7 @@ TW_OTHERS(double, , )
     TW_DEVICE bool isfinite(T x) { return __builtin_isfinite(x); }                                                     \
     TW_DEVICE bool signbit(T x) { return __builtin_signbit(x); }                                                       \
     TW_DEVICE T abs(T x) { return fabs(x); }                                                                           \
-    TW_DEVICE T pow(T x, int power) { return pow(x, T(power)); }
+    TW_DEVICE double pow(T x, int power) { return pow(double(x), double(power)); }
 TW_TESTS(float)
 TW_TESTS(double)
 TW_DEVICE int abs(int x) { return x < 0 ? -x : x; }
