@@ -113,11 +113,19 @@ RELAXED_IN(GENERIC, "")
     EXPLICIT(space, type, type, fetch_or, or)                                                                          \
     EXPLICIT(space, type, type, fetch_xor, xor)
 
+// An atomic_uintptr_t moves by a ptrdiff_t.
+#define BY_DIFFERENCE(space, name)                                                                                     \
+    BUILTIN ulong name(volatile space atomic_ulong *p, long value, memory_order order, memory_scope scope) {           \
+        return name(p, (ulong)value, order, scope);                                                                    \
+    }
+
 #define ALL_TYPES_IN(space)                                                                                            \
     INTEGER_IN(space, int)                                                                                             \
     INTEGER_IN(space, uint)                                                                                            \
     INTEGER_IN(space, long)                                                                                            \
     INTEGER_IN(space, ulong)                                                                                           \
+    BY_DIFFERENCE(space, atomic_fetch_add_explicit)                                                                    \
+    BY_DIFFERENCE(space, atomic_fetch_sub_explicit)                                                                    \
     ANY_TYPE_IN(space, float, int)                                                                                     \
     ANY_TYPE_IN(space, double, long)
 

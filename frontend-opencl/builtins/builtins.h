@@ -19,6 +19,10 @@
     BUILTIN result##n name(type##n a) { return (result##n)(name(a.low), name(a.high)); }
 #define BINARY(n, low, high, type, name)                                                                               \
     BUILTIN type##n name(type##n a, type##n b) { return (type##n)(name(a.low, b.low), name(a.high, b.high)); }
+#define TERNARY(n, low, high, type, name)                                                                              \
+    BUILTIN type##n name(type##n a, type##n b, type##n c) {                                                            \
+        return (type##n)(name(a.low, b.low, c.low), name(a.high, b.high, c.high));                                     \
+    }
 
 // These head the scalar form of a function, and define its vector forms.
 #define FUNCTION1(type, name, a)                                                                                       \
@@ -29,6 +33,10 @@
     BUILTIN type name(type, type);                                                                                     \
     EACH_WIDTH(BINARY, type, name)                                                                                     \
     BUILTIN type name(type a, type b)
+#define FUNCTION3(type, name, a, b, c)                                                                                 \
+    BUILTIN type name(type, type, type);                                                                               \
+    EACH_WIDTH(TERNARY, type, name)                                                                                    \
+    BUILTIN type name(type a, type b, type c)
 
 // From the scalar form of a function that stores a `second` result in private memory, defines its other forms.
 #define STORING_IN(space, type, name, second)                                                                          \

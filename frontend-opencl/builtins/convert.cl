@@ -17,20 +17,28 @@
         return (to##n)(convert_##to##low_n##name(a.low), convert_##to##high_n##name(a.high));                          \
     }
 
-// From a float, cvt saturates and turns NaN into 0.
-#define SATURATING(to, type, constraint, wide)                                                                         \
-    CONVERSION(to, float, _sat, "cvt.rzi." type ".f32", constraint, "f", wide)                                         \
-    CONVERSION(to, float, _sat_rtz, "cvt.rzi." type ".f32", constraint, "f", wide)                                     \
-    CONVERSION(to, float, _sat_rte, "cvt.rni." type ".f32", constraint, "f", wide)                                     \
-    CONVERSION(to, float, _sat_rtn, "cvt.rmi." type ".f32", constraint, "f", wide)                                     \
-    CONVERSION(to, float, _sat_rtp, "cvt.rpi." type ".f32", constraint, "f", wide)
+// cvt saturates. It turns a NaN into 0 or, if either type has 64 bits, into a lone top bit, as NVIDIA's functions do.
+#define TO_WHOLE(to, from, sat, types, ...)                                                                            \
+    CONVERSION(to, from, sat, "cvt.rzi." types, __VA_ARGS__)                                                           \
+    CONVERSION(to, from, sat##_rtz, "cvt.rzi." types, __VA_ARGS__)                                                     \
+    CONVERSION(to, from, sat##_rte, "cvt.rni." types, __VA_ARGS__)                                                     \
+    CONVERSION(to, from, sat##_rtn, "cvt.rmi." types, __VA_ARGS__)                                                     \
+    CONVERSION(to, from, sat##_rtp, "cvt.rpi." types, __VA_ARGS__)
+#define FROM_REALS(to, sat, type, constraint, wide)                                                                    \
+    TO_WHOLE(to, float, sat, type ".f32", constraint, "f", wide)                                                       \
+    TO_WHOLE(to, double, sat, type ".f64", constraint, "d", wide)
 
-SATURATING(char, "s8", "h", short)
-SATURATING(uchar, "u8", "h", ushort)
-SATURATING(short, "s16", "h", short)
-SATURATING(ushort, "u16", "h", ushort)
-SATURATING(int, "s32", "r", int)
-SATURATING(uint, "u32", "r", uint)
+FROM_REALS(char, _sat, "s8", "h", short)
+FROM_REALS(uchar, _sat, "u8", "h", ushort)
+FROM_REALS(short, _sat, "s16", "h", short)
+FROM_REALS(ushort, _sat, "u16", "h", ushort)
+FROM_REALS(int, _sat, "s32", "r", int)
+FROM_REALS(uint, _sat, "u32", "r", uint)
+FROM_REALS(long, _sat, "s64", "l", long)
+FROM_REALS(ulong, _sat, "u64", "l", ulong)
+// NVIDIA's saturate unasked. libclc's do so too, except to a byte.
+FROM_REALS(char, , "s8", "h", short)
+FROM_REALS(uchar, , "u8", "h", ushort)
 
 #define DIRECTED(to, from, types, to_register, from_register)                                                          \
     CONVERSION(to, from, _rtz, "cvt.rz." types, to_register, from_register, to)                                        \

@@ -22,6 +22,7 @@
         return p * rsqrt(dot(p, p));                                                                                   \
     }
 #define IN_EACH_WIDTH(real, ...)                                                                                       \
+    BUILTIN real normalize(real p) { return p == 0 ? 0 : copysign((real)1, p); }                                       \
     GEOMETRY(real, real##2, __VA_ARGS__) GEOMETRY(real, real##3, __VA_ARGS__) GEOMETRY(real, real##4, __VA_ARGS__)
 
 IN_EACH_WIDTH(float, 0x1p-100f, FLT_MAX, 0x1p100f, 0x1p-66f)

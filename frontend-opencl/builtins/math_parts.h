@@ -23,6 +23,17 @@ BUILTIN real frexp(real x, private int *exponent) {
 }
 WITH_SECOND_RESULT(real, frexp, int)
 
+// A NaN gives what 0 does, as with NVIDIA's.
+BUILTIN int ilogb(real x) {
+    int exponent;
+    frexp(x, &exponent);
+    return isinf(x) ? INT_MAX : fabs(x) > 0 ? exponent - 1 : INT_MIN;
+}
+EACH_WIDTH(UNARY, int, ilogb, real)
+
+// NVIDIA's gives -0 no sign.
+FUNCTION1(real, sign, x) { return fabs(x) > 0 ? copysign(R(1), x) : 0; }
+
 HELPER int normal_exponent(real unused, int n) { return min(max(n, 1 - MOST_EXPONENT), MOST_EXPONENT); }
 
 // The last factor takes all that it can, so that only its product rounds.

@@ -57,3 +57,10 @@ FUNCTION1(real, lgamma, x) {
     if (!(x < R(-0x1p-60))) return positive;
     return x == trunc(x) ? INFINITY : log(R(M_PI) / fabs(a * sinpi(a))) - positive;
 }
+
+BUILTIN real lgamma_r(real x, private int *sign) {
+    real whole = floor(x);
+    *sign = x > 0 ? 1 : x == whole ? 0 : whole == 2 * floor(whole / 2) ? 1 : -1;
+    return lgamma(x);
+}
+WITH_SECOND_RESULT(real, lgamma_r, int)

@@ -7,3 +7,13 @@
 
 #undef NULL
 #define NULL 0
+#undef FP_ILOGBNAN
+#define FP_ILOGBNAN INT_MIN
+
+// NVIDIA has aligned forms for a single half.
+#define vloada_half(...) vload_half(__VA_ARGS__)
+#define vstorea_half(...) vstore_half(__VA_ARGS__)
+#define vstorea_half_rte(...) vstore_half_rte(__VA_ARGS__)
+#define vstorea_half_rtz(...) vstore_half_rtz(__VA_ARGS__)
+#define vstorea_half_rtp(...) vstore_half_rtp(__VA_ARGS__)
+#define vstorea_half_rtn(...) vstore_half_rtn(__VA_ARGS__)

@@ -1,11 +1,9 @@
 // Each function that twinwarp defines itself, against the host's long double and the specification's bounds in ulps.
 // `math_test N` tries N times as many inputs and prints the worst errors.
 #include "tests/opencl/fixture.h"
+#include "tests/opencl/scalars.h"
 
 #include <float.h>
-#include <math.h>
-
-typedef long double wide;
 
 static wide exact_rsqrt(wide x) { return 1 / sqrtl(x); }
 
@@ -28,6 +26,12 @@ static wide exact_lgamma(wide x) { return lgammal(x < 0 && x > -20 ? -x : x); }
 static wide exact_scale(wide x, wide y) { return ldexpl(x, (int)fmaxl(-3000, fminl(y, 3000))); }
 
 static wide exact_pown(wide x, wide y) { return powl(x, (int)fmaxl(-2e9, fminl(y, 2e9))); }
+static wide exact_rootn(wide x, wide y) {
+    int n = (int)fmaxl(-2e9, fminl(y, 2e9));
+    wide magnitude = powl(fabsl(x), 1.0L / n);
+    return n == 0 || (x < 0 && n % 2 == 0) ? NAN : n % 2 ? copysignl(magnitude, x) : magnitude;
+}
+
 static wide exact_tanpi(wide x) { return exact_sinpi(x) / exact_cospi(x); }
 static wide exact_asinpi(wide x) { return asinl(x) / M_PIl; }
 static wide exact_acospi(wide x) { return acosl(x) / M_PIl; }
@@ -60,19 +64,13 @@ static const struct function {
     UNARY(asin, 4), UNARY(acos, 4), UNARY(atan, 5), BINARY(atan2, 6),
     UNARY(erf, 16), UNARY(erfc, 16), UNARY(tgamma, 16), {"LGAMMA", 16, exact_lgamma, NULL},
     UNARY(round, 0), BINARY(hypot, 4), BINARY(fmod, 0), BINARY(remainder, 0),
-    {"CUBE_ROOT", 16, cbrtl, NULL}, {"SCALE", 0.5, NULL, exact_scale},
+    {"ROOTN", 16, NULL, exact_rootn}, {"SCALE", 0.5, NULL, exact_scale},
     OWN(tanpi, 6), OWN(asinpi, 5), OWN(acospi, 5), OWN(atanpi, 5), {"atan2pi", 6, NULL, exact_atan2pi},
     {"POWN", 16, NULL, exact_pown}, {"SINE", 4, sinl, NULL}, {"COSINE", 4, cosl, NULL}, BINARY(fdim, 0.501),
     {"MODF", 0, exact_modf, NULL}, {"FREXP", 0, exact_frexp, NULL}, {"EXPONENT", 0, exact_exponent, NULL},
     {"QUOTIENT", 0, NULL, exact_quotient},
     // clang-format on
 };
-
-static const struct precision {
-    const char *type;
-    int digits, least_exponent, most_exponent;
-} floats = {"float", FLT_MANT_DIG, FLT_MIN_EXP, FLT_MAX_EXP},
-  doubles = {"double", DBL_MANT_DIG, DBL_MIN_EXP, DBL_MAX_EXP};
 
 static const double specials[] = {0, INFINITY, NAN,    1,       0.5,     2,
                                   3, 1e-40,    1e-310, FLT_MAX, DBL_MAX, 0x1.6ac5b262ca1ffp849};
@@ -82,7 +80,7 @@ static size_t input_count = USUAL_INPUTS;
 static double special(size_t index) { return index % 2 ? -specials[index / 2] : specials[index / 2]; }
 
 // In turn: any magnitude, one that is moderate, around where exponentials overflow, and near 1.
-static double random_input(const struct precision *precision, size_t index) {
+static double random_input(const struct scalar *precision, size_t index) {
     double unit = 2 * drand48() - 1, spread = 2 * drand48() - 1;
     switch (index % 4) {
     case 0: return ldexp(unit, (int)(spread * (precision->most_exponent + precision->digits)));
@@ -92,12 +90,12 @@ static double random_input(const struct precision *precision, size_t index) {
     }
 }
 
-static double round_to(const struct precision *precision, double value) {
+static double round_to(const struct scalar *precision, double value) {
     volatile float narrow = (float)value; // GCC 12 drops this rounding when it vectorizes a pair of them
-    return precision == &floats ? narrow : value;
+    return precision == &scalars[FLOAT] ? narrow : value;
 }
 
-static void make_inputs(const struct precision *precision, double (*inputs)[2]) {
+static void make_inputs(const struct scalar *precision, double (*inputs)[2]) {
     srand48(1);
     for (size_t i = 0; i < input_count; i++) {
         bool is_special = i < SPECIALS * SPECIALS;
@@ -111,26 +109,17 @@ static void make_inputs(const struct precision *precision, double (*inputs)[2]) 
     }
 }
 
-static double ulps_between(const struct precision *precision, double got, wide exact) {
-    if (isnan(got) || isnan(exact)) return isnan(got) && isnan(exact) ? 0 : INFINITY;
-    if (!signbit(got) != !signbit(exact) && exact == 0) return INFINITY;
-    wide overflow = ldexpl(1, precision->most_exponent);
-    exact = fmaxl(-overflow, fminl(exact, overflow));
-    int exponent = exact == 0 ? precision->least_exponent : MAX(ilogbl(exact) + 1, precision->least_exponent);
-    return (double)ldexpl(fabsl((isinf(got) ? copysignl(overflow, got) : got) - exact), precision->digits - exponent);
-}
-
-static cl_kernel kernel_for(const struct precision *precision) {
+static cl_kernel kernel_for(const struct scalar *precision) {
     FILE *source = fmemopen(text_buffer, sizeof text_buffer, "w");
     fputs("#define LGAMMA(x) lgamma(x < 0 && x > -20 ? -x : x)\n", source);
-    fputs("#define CUBE_ROOT(x) rootn(x, 3)\n", source);
+    fputs("#define ROOTN(x, y) rootn(x, (int)fmax(-2e9, fmin((double)y, 2e9)))\n", source);
     fputs("#define SCALE(x, y) ldexp(x, (int)fmax(-3000.0, fmin((double)y, 3000.0)))\n", source);
     fputs("#define POWN(x, y) pown(x, (int)fmax(-2e9, fmin((double)y, 2e9)))\n", source);
     fputs("#define SINE(x) sincos(x, &other)\n#define COSINE(x) (sincos(x, &other), other)\n", source);
     fputs("#define MODF(x) modf(x, &other)\n#define FREXP(x) frexp(x, &n)\n", source);
     fputs("#define EXPONENT(x) (frexp(x, &n), n)\n#define QUOTIENT(x, y) (remquo(x, y, &n), n)\n", source);
     fprintf(source, "kernel void test(global double *out, global double2 *in) {\n size_t i = get_global_id(0);\n");
-    fprintf(source, "%s x = in[i].x, y = in[i].y, other;\nint n;\n", precision->type);
+    fprintf(source, "%s x = in[i].x, y = in[i].y, other;\nint n;\n", precision->name);
     for (size_t f = 0; f < COUNT_OF(functions); f++)
         fprintf(source, "out[i * %zu + %zu] = %s(%s);\n", COUNT_OF(functions), f, functions[f].name,
                 functions[f].unary ? "x" : "x, y");
@@ -139,7 +128,7 @@ static cl_kernel kernel_for(const struct precision *precision) {
     return kernel_of(text_buffer, "");
 }
 
-static void check_bounds(const struct precision *precision) {
+static void check_bounds(const struct scalar *precision) {
     double(*inputs)[2] = calloc(input_count, sizeof *inputs);
     double(*results)[COUNT_OF(functions)] = calloc(input_count, sizeof *results);
     make_inputs(precision, inputs);
@@ -159,7 +148,7 @@ static void check_bounds(const struct precision *precision) {
         }
         beyond += worst > function->ulps;
         if (worst > function->ulps || input_count > USUAL_INPUTS)
-            printf("%s %s: %.2f ulps of %g, giving %a for %a, %a\n", precision->type, function->name, worst,
+            printf("%s %s: %.2f ulps of %g, giving %a for %a, %a\n", precision->name, function->name, worst,
                    function->ulps, results[at][f], inputs[at][0], inputs[at][1]);
     }
     free(inputs);
@@ -167,8 +156,8 @@ static void check_bounds(const struct precision *precision) {
     assert_int_equal(beyond, 0);
 }
 
-TEST(floats_are_within_bounds) { check_bounds(&floats); }
-TEST(doubles_are_within_bounds) { check_bounds(&doubles); }
+TEST(floats_are_within_bounds) { check_bounds(&scalars[FLOAT]); }
+TEST(doubles_are_within_bounds) { check_bounds(&scalars[DOUBLE]); }
 
 TEST(vectors_and_relaxed_forms_keep_their_lanes_apart) {
     const char *source = OPENCL_C(kernel void test(global float *out) {
