@@ -64,7 +64,8 @@ kernel void add_outer_product(long zero_alpha, SCALAR(alpha), MATRIX(x), MATRIX(
 }
 
 // y = alpha a x + beta y. A group has a power of two of rows, and its work-items are neighbours where a's entries are.
-kernel void multiply_vector(long zero_alpha, SCALAR(alpha), MATRIX(a), MATRIX(x), SCALAR(beta), MATRIX(y), long height) {
+kernel void multiply_vector(long zero_alpha, SCALAR(alpha), MATRIX(a), MATRIX(x), SCALAR(beta), MATRIX(y),
+                            long height) {
     local real sums[GROUP];
     uint id = get_local_id(0), rows = height, slices = GROUP / rows;
     bool runs_down = a_shape.row == 1;
