@@ -22,7 +22,8 @@ struct engine_host {
 };
 
 struct engine_options {
-    bool flush_caches;
+    bool flush_caches;   // all of them, as a timed launch starts
+    bool flushes_l2;     // as any launch ends
     bool keeps_order;    // on one thread, the SMs and partitions run in the order of their numbers
     uint64_t max_cycles; // 0 for no limit
     struct usage limits;

@@ -123,7 +123,8 @@ static bool free_on_heap(void *gpu, uint64_t address) { return heap_free(&((stru
 struct engine *gpu_engine(struct tw_gpu *gpu) {
     if (!gpu->engine) {
         const struct gpgpu_job *job = obeyed_job(&settings, gpu->index);
-        struct engine_options options = {.flush_caches = settings.flush_caches || job->flushes_l2,
+        struct engine_options options = {.flush_caches = settings.flush_caches,
+                                         .flushes_l2 = job->flushes_l2,
                                          .limits = job->limits,
                                          .max_cycles = settings.max_cycles,
                                          .threads = observers_need_one_thread() ? 1 : settings.threads,

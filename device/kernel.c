@@ -34,7 +34,9 @@ static void set_registers(struct tw_kernel *kernel, uint32_t registers, bool is_
 struct tw_kernel *kernel_build(struct ir_module *module, size_t index, const struct gpu_config *config,
                                struct reason *why) {
     struct ir_options options = {0};
-    struct ir_kernel *ir = read_options(&options, why) ? ir_kernel_build(module, index, options, why) : NULL;
+    if (!read_options(&options, why)) return NULL;
+    options.max_registers = config->block_max_thread_registers;
+    struct ir_kernel *ir = ir_kernel_build(module, index, options, why);
     if (!ir) return NULL;
     struct tw_kernel *kernel = NEW(struct tw_kernel);
     kernel->config = config;
@@ -106,10 +108,9 @@ uint64_t kernel_shared_bytes(const struct tw_kernel *kernel, uint32_t dynamic_sh
 }
 
 uint32_t kernel_registers(const struct tw_kernel *kernel, uint32_t block_threads) {
-    uint32_t registers = kernel->info.registers;
-    while (kernel->registers_are_estimated && registers > FEWEST_REGISTERS &&
-           threads_that_fit(kernel->config, registers) < block_threads)
-        registers--;
+    uint32_t registers = MAX(kernel->info.registers, FEWEST_REGISTERS); // as hardware gives them out
+    uint32_t fewest = kernel->registers_are_estimated ? FEWEST_REGISTERS : kernel->info.registers;
+    while (registers > fewest && threads_that_fit(kernel->config, registers) < block_threads) registers--;
     return registers;
 }
 

@@ -22,6 +22,7 @@ struct launch {
     unsigned gpu, queue;
     enum tw_api api;
     bool timed;
+    bool precedes_timing; // a later launch may be timed
     int priority;
     void *owner;
 

@@ -59,10 +59,17 @@ static bool is_timed(const struct kernel_entry *kernel) {
     return match >= settings->timed.skip && match - settings->timed.skip < settings->timed.count;
 }
 
+static bool may_time_later(void) {
+    const struct settings *settings = run_settings();
+    if (!settings->timed.text) return !settings->functional;
+    return history.matches < settings->timed.skip || history.matches - settings->timed.skip < settings->timed.count;
+}
+
 struct logged_launch *launch_log_begin(struct launch *launch, const char *mangled_name) {
     const struct kernel_entry *kernel = entry_for(mangled_name);
     launch->name = kernel->name;
     launch->timed = is_timed(kernel);
+    launch->precedes_timing = may_time_later();
     struct logged_launch *logged = NEW(struct logged_launch);
     launch->number = logged->number = history.launches++;
     STAILQ_INSERT_TAIL(&history.unwritten, logged, next);

@@ -15,7 +15,7 @@ static void separate_registers(struct ir_function *function) {
 struct ir_kernel *ir_kernel_build(struct ir_module *module, size_t index, struct ir_options options,
                                   struct reason *why) {
     struct ir_kernel *kernel = NEW(struct ir_kernel);
-    bool lowered = ptx_parse_kernel(module, index, kernel, why) && ir_lower(kernel, options.skip_optional_passes, why);
+    bool lowered = ptx_parse_kernel(module, index, kernel, why) && ir_lower(kernel, options, why);
     array_each (function, &kernel->functions)
         if (options.keeps_registers) separate_registers(*function);
     kernel->isa = options.isa;

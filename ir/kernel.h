@@ -32,7 +32,8 @@ enum ir_isa ir_best_isa(void);
 struct ir_options {
     enum ir_isa isa;
     bool skip_optional_passes;
-    bool keeps_registers; // none shares its rows with another, so that a debugger finds every value
+    bool keeps_registers;   // none shares its rows with another, so that a debugger finds every value
+    uint32_t max_registers; // that the GPU lets a thread have, or 0
 };
 
 // What an instruction reads from the constant rows, which are filled for each launch.

@@ -64,9 +64,11 @@ struct row_place address_map_row(const struct policies *policies, uint32_t line)
     struct policy *map = policies->address_map;
     uint32_t banks = policies->config->dram_banks, row = row_of(policies->config, line);
     uint64_t address = (uint64_t)line * LINE_BYTES;
-    if (policies->row_bits)
-        return (struct row_place){gather_bits(address, policies->bank_bits) % banks,
-                                  gather_bits(address, policies->row_bits)};
+    if (policies->row_bits) { // where the bits name more banks than there are, those that share one share no row
+        uint32_t bank = gather_bits(address, policies->bank_bits),
+                 folds = gather_bits(UINT64_MAX, policies->bank_bits) / banks + 1;
+        return (struct row_place){bank % banks, gather_bits(address, policies->row_bits) * folds + bank / banks};
+    }
     return (struct row_place){policy_answer(map, "bank_of", map->hooks->bank_of(&map->self, row, banks), banks), row};
 }
 

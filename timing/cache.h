@@ -38,6 +38,12 @@ struct eviction {
     uint8_t dirty;
 };
 
+// The most ways, up to `most`, with which so many lines make whole sets.
+static inline uint32_t ways_that_divide(uint64_t lines, uint32_t most) {
+    while (most > 1 && lines % most) most--;
+    return most;
+}
+
 // Empties the cache too.
 void cache_configure(struct cache *cache, uint64_t bytes, uint32_t ways);
 void cache_free(struct cache *cache);
@@ -90,12 +96,15 @@ ALWAYS_INLINE bool is_shallow(const struct cache *cache, uint32_t set) {
     return LIKELY(cache->sets) && (cache->ways <= 8 || !cache->sets[set].tags[7]);
 }
 
-// Returns NULL if the line is absent. Changes nothing.
-ALWAYS_INLINE struct line_state *cache_peek(const struct cache *cache, uint32_t line) {
-    uint32_t set = cache_set_of(cache, line);
+ALWAYS_INLINE struct line_state *cache_peek_in(const struct cache *cache, uint32_t set, uint32_t line) {
     if (!is_shallow(cache, set)) return cache_peek_deep(cache, set, line);
     unsigned way = way_with(&cache->sets[set], line);
     return way < 8 ? &cache->sets[set].states[way] : NULL;
+}
+
+// Returns NULL if the line is absent. Changes nothing.
+ALWAYS_INLINE struct line_state *cache_peek(const struct cache *cache, uint32_t line) {
+    return cache_peek_in(cache, cache_set_of(cache, line), line);
 }
 
 ALWAYS_INLINE struct line_state *cache_use_in(struct cache *cache, uint32_t set, uint32_t line,

@@ -2,14 +2,7 @@
 
 #include "timing/address_map.h"
 #include "timing/hooks/hooks.h"
-#include "timing/partition_prefetch.h"
-
-#define each_sm(sm, chip)                                                                                              \
-    for (struct sm **at_ = (chip)->sms, *sm; at_ < (chip)->sms + (chip)->sms_built; at_++)                             \
-        if ((sm = *at_))
-#define each_partition(partition, chip)                                                                                \
-    for (struct partition *partition = (chip)->partitions; partition < (chip)->partitions + (chip)->partition_count;   \
-         partition++)
+#include "timing/warming.h"
 
 struct chip *chip_create(const struct gpu_config *config, const struct exec_host *host, unsigned threads) {
     struct chip *chip = NEW(struct chip);
@@ -29,6 +22,7 @@ void chip_destroy(struct chip *chip) {
     policies_free(&chip->policies);
     each_sm (sm, chip) sm_destroy(sm);
     each_partition (partition, chip) partition_free(partition);
+    warming_free(chip->warming);
     dispatcher_free(&chip->dispatcher);
     crossbar_free(&chip->crossbar);
     fifo_free(&chip->transfers);
@@ -40,10 +34,6 @@ void chip_destroy(struct chip *chip) {
 
 uint64_t chip_epoch_cycles(const struct gpu_config *config) {
     return config->gpu_epoch_cycles ? config->gpu_epoch_cycles : MIN(2 * config->crossbar_latency, MAX_EPOCH_CYCLES);
-}
-
-static struct partition *partition_of(const struct chip *chip, uint32_t channel) {
-    return &chip->partitions[channel >> (chip->config->l2_sides - 1)];
 }
 
 // Only the last cacheful matters, and only to a timed launch, so copies wait here until one starts.
@@ -61,75 +51,66 @@ void chip_note_transfer(struct chip *chip, uint64_t physical, uint64_t bytes, bo
     }
 }
 
-void chip_apply_transfers(struct chip *chip, const struct timed_launch *launch, uint64_t now, uint32_t part,
-                          uint32_t parts) {
-    enum { BATCH = 12 }; // lines whose sets the host fetches together
-    for (size_t t = chip->transfers.first; t < chip->transfers.count; t++) {
-        const struct transfer *transfer = &chip->transfers.items[t];
-        for (uint64_t line = transfer->first_line, end = line + transfer->lines; line < end;) {
-            struct line_place places[BATCH];
-            uint64_t lines[BATCH];
-            unsigned count = 0;
-            for (; line < end && count < BATCH; line++) {
-                places[count] = place_line(&chip->policies, lines[count] = line);
-                struct partition *partition = partition_of(chip, places[count].channel);
-                if (parts > 1 && (uint32_t)(partition - chip->partitions) % parts != part) continue;
-                prefetch_sets(partition, key_of(partition, places[count].channel, places[count].line));
-                count++;
-            }
-            for (unsigned i = 0; i < count; i++) {
-                struct partition *partition = partition_of(chip, places[i].channel);
-                if (UNLIKELY(partition->hooks)) l2_hooks_transfer(partition, lines[i], launch, now);
-                partition_warm(partition, places[i], transfer->is_write);
-            }
-        }
-    }
-}
-
 void chip_drop_transfers(struct chip *chip) {
     chip->transfer_lines = chip->transfers.first = chip->transfers.count = 0;
 }
 
-void chip_start(struct chip *chip, struct timed_launch *launch, uint64_t now, bool flush_caches) {
-    const struct gpu_config *config = chip->config;
+void chip_flush_l2(struct chip *chip) {
+    chip_drop_transfers(chip);
+    each_partition (partition, chip) partition_flush(partition);
+}
+
+struct sm *chip_sm(struct chip *chip, uint32_t number) {
+    if (chip->sms[number]) return chip->sms[number];
+    chip->news[number].core = exec_core_create(chip->host, number, chip->config->gpu_clock_mhz);
+    chip->sms_built = MAX(chip->sms_built, number + 1);
+    return chip->sms[number] = sm_create(chip->config, &chip->policies, chip->news[number].core, chip->watcher);
+}
+
+void chip_prepare(struct chip *chip, const struct timed_launch *launch) {
     if (!chip->partitions) {
-        chip->partition_count = config->dram_channels / config->l2_sides;
+        chip->partition_count = chip->config->dram_channels / chip->config->l2_sides;
         chip->partitions = dense_alloc(chip->partition_count * sizeof *chip->partitions);
         each_partition (partition, chip) {
-            partition_init(partition, config, &chip->policies);
-            l2_hooks_attach(partition, partition - chip->partitions, chip->sms);
+            partition_init(partition, partition - chip->partitions, chip->config, &chip->policies);
+            l2_hooks_attach(partition, chip->sms);
         }
     }
     policies_resume(&chip->policies);
+    if (launch->costs->first_line) return;
+    launch->costs->first_line = chip->code_lines + 1;
+    chip->code_lines += launch->costs->lines;
+}
+
+void chip_start(struct chip *chip, struct timed_launch *launch, uint64_t now, bool flush_caches) {
+    const struct gpu_config *config = chip->config;
+    chip_prepare(chip, launch);
     if (flush_caches) {
-        chip_drop_transfers(chip);
-        each_partition (partition, chip) partition_flush(partition);
+        chip_flush_l2(chip);
         each_sm (sm, chip) fetch_flush(&sm->fetch, config);
     }
-    if (!launch->costs->first_line) {
-        launch->costs->first_line = chip->code_lines + 1;
-        chip->code_lines += launch->costs->lines;
-    }
-    launch->l1_bytes = config->l1_bytes - blocks_that_fit(config, (struct resources){0}, launch->block_needs) *
-                                              launch->block_needs.shared_bytes;
-    if (config->l1_max_cache_bytes) launch->l1_bytes = MIN(launch->l1_bytes, config->l1_max_cache_bytes);
+    launch->l1_bytes = l1_cache_bytes(config, blocks_that_fit(config, (struct resources){0}, launch->block_needs) *
+                                                  launch->block_needs.shared_bytes);
     launch->is_cold = flush_caches;
     launch->last_done_at = now;
     launch->ready_at = now + config->launch_start_cycles;
     dispatcher_add(&chip->dispatcher, launch);
 }
 
-void chip_stop(struct chip *chip, struct timed_launch *launch, uint64_t now) {
-    launch->is_stopped = true;
-    launch->blocks = launch->blocks_started;
-    dispatcher_remove(&chip->dispatcher, launch);
-    each_sm (sm, chip) {
-        sm_abandon(sm, launch, now);
-        chip->news[sm->number].has_finished = sm->finished.count;
-    }
+// DRAM's queues have no bound here, where hardware's would hold the stores up. Without this wait, the time of a
+// launch's writes would count for the next.
+static uint64_t end_of_write_backlog(const struct chip *chip) {
+    uint64_t last = 0;
+    each_partition (partition, chip)
+        for (const struct dram_channel *channel = partition->channels; channel < partition->channels + partition->sides;
+             channel++) {
+            if (fifo_length(&channel->writes) >= 2 * chip->config->dram_write_batch) return NEVER;
+            if (channel->was_writing) last = MAX(last, channel->bus_free / TICKS_PER_CYCLE);
+        }
+    return last;
 }
 
-uint64_t chip_end_of(const struct chip *chip, const struct timed_launch *launch) {
+uint64_t chip_end_of(const struct chip *chip, const struct timed_launch *launch, bool is_alone) {
     if (launch->blocks_done < launch->blocks) return NEVER;
     uint64_t last = launch->last_done_at;
     each_sm (sm, chip) {
@@ -138,23 +119,8 @@ uint64_t chip_end_of(const struct chip *chip, const struct timed_launch *launch)
         if (residency->requests) return NEVER;
         last = MAX(last, residency->last_reply + chip->config->crossbar_latency);
     }
-    return last + chip->config->launch_finish_cycles;
-}
-
-static void take_counters(counters from, counters totals) {
-    for (unsigned i = 0; i < COUNTER_COUNT; i++) totals[i] += from[i];
-    memset(from, 0, sizeof(counters));
-}
-
-void chip_collect(struct chip *chip, const struct timed_launch *launch, counters totals) {
-    each_sm (sm, chip) {
-        struct residency *residency = sm->residencies[launch->slot];
-        if (!residency || !residency->has_run) continue;
-        take_counters(residency->counters, totals);
-        *residency = (struct residency){0};
-        if (sm->l1_owner == launch) sm->l1_owner = NULL;
-    }
-    each_partition (partition, chip) take_counters(partition->counters[launch->slot], totals);
+    uint64_t written = is_alone && !launch->is_stopped ? end_of_write_backlog(chip) : 0;
+    return MAX(last + chip->config->launch_finish_cycles, written);
 }
 
 void chip_run_sm(struct chip *chip, uint32_t number, struct workbench *bench, unsigned worker, uint64_t start,
@@ -193,14 +159,9 @@ static uint64_t carry_blocks(struct chip *chip, uint64_t from, uint64_t horizon)
     }
     dispatcher_run(dispatcher, from, horizon);
     array_each (dispatch, &dispatcher->dispatched) {
-        struct sm **sm = &chip->sms[dispatch->sm];
+        struct sm *sm = chip_sm(chip, dispatch->sm);
         struct sm_news *news = &chip->news[dispatch->sm];
-        if (!*sm) {
-            news->core = exec_core_create(chip->host, dispatch->sm, chip->config->gpu_clock_mhz);
-            *sm = sm_create(chip->config, &chip->policies, news->core, chip->watcher);
-        }
-        chip->sms_built = MAX(chip->sms_built, dispatch->sm + 1);
-        fifo_push(&(*sm)->starts, dispatch->message);
+        fifo_push(&sm->starts, dispatch->message);
         news->next_event = MIN(news->next_event, dispatch->message.time);
         warps += dispatch->message.launch->exec.block_warps;
     }

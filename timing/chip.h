@@ -44,23 +44,35 @@ struct chip {
     uint64_t first_peer_reply;       // of the last epoch, or NEVER
     FIFO(struct transfer) transfers; // copies that L2 has yet to see
     uint64_t transfer_lines;
+    struct warming *warming; // NULL until a fast-forwarded launch needs it
 };
+
+#define each_sm(sm, chip)                                                                                              \
+    for (struct sm **at_ = (chip)->sms, *sm; at_ < (chip)->sms + (chip)->sms_built; at_++)                             \
+        if ((sm = *at_))
+#define each_partition(partition, chip)                                                                                \
+    for (struct partition *partition = (chip)->partitions; partition < (chip)->partitions + (chip)->partition_count;   \
+         partition++)
+
+static inline struct partition *partition_of(const struct chip *chip, uint32_t channel) {
+    return &chip->partitions[channel >> (chip->config->l2_sides - 1)];
+}
 
 struct chip *chip_create(const struct gpu_config *config, const struct exec_host *host, unsigned threads);
 void chip_destroy(struct chip *chip);
 uint64_t chip_epoch_cycles(const struct gpu_config *config);
 
+// Builds it if need be.
+struct sm *chip_sm(struct chip *chip, uint32_t number);
+// Builds the memory side if need be, and gives the launch's code its addresses.
+void chip_prepare(struct chip *chip, const struct timed_launch *launch);
+// The caller then warms L2: see timing/warming.h.
 void chip_start(struct chip *chip, struct timed_launch *launch, uint64_t now, bool flush_caches);
-// What follows a start, for the partitions whose numbers leave `part` when divided by `parts`: L2 sees the copies
-// since the last. Parts can run in parallel, and then the caller drops the copies.
-void chip_apply_transfers(struct chip *chip, const struct timed_launch *launch, uint64_t now, uint32_t part,
-                          uint32_t parts);
 void chip_drop_transfers(struct chip *chip);
-void chip_stop(struct chip *chip, struct timed_launch *launch, uint64_t now);
-// When the launch ends, or NEVER while it has blocks or requests under way.
-uint64_t chip_end_of(const struct chip *chip, const struct timed_launch *launch);
-// Adds up the launch's counters, and frees its slot.
-void chip_collect(struct chip *chip, const struct timed_launch *launch, counters totals);
+void chip_flush_l2(struct chip *chip);
+// When the launch ends, or NEVER while it has blocks or requests under way. Only one that is alone on the chip
+// answers for DRAM's backlog.
+uint64_t chip_end_of(const struct chip *chip, const struct timed_launch *launch, bool is_alone);
 
 // The steps of the epoch from `start` to `end`. SMs can take theirs in parallel, and then partitions.
 void chip_run_sm(struct chip *chip, uint32_t number, struct workbench *bench, unsigned worker, uint64_t start,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/exec/log.h"
+#include "timing/cache.h"
 
 enum { MAX_SPAN_LINES = WARP_LANES * MAX_ACCESS_WORDS };
 
@@ -30,6 +31,12 @@ static inline unsigned ideal_sectors(const struct exec_span *span) {
 }
 static inline unsigned ideal_passes(const struct exec_span *span, unsigned banks) {
     return divide_up(count_lanes(span->lanes) * MAX(span->bytes, 4), 4 * banks);
+}
+
+// What a store has for each of its sectors, or 0 if that is most of them or it is no store.
+ALWAYS_INLINE unsigned partial_bytes(const struct exec_span *span, unsigned sectors) {
+    unsigned bytes = count_lanes(span->lanes) * span->bytes;
+    return span->access == EXEC_WRITE && bytes <= sectors * SECTOR_BYTES / 2 ? MAX(bytes / sectors, 1) : 0;
 }
 
 // Conflicts depend only on the lanes' distances from each other, and a kernel repeats a few patterns of those.

@@ -23,6 +23,12 @@ struct gpu_config {
 // Checks the keys against each other, once each is within its own range. The reason names the keys that disagree.
 bool gpu_config_is_consistent(const struct gpu_config *config, struct reason *why);
 
+// What L1 has of its array while shared memory takes so much.
+static inline uint32_t l1_cache_bytes(const struct gpu_config *config, uint32_t shared_bytes) {
+    return config->l1_max_cache_bytes ? MIN(config->l1_bytes - shared_bytes, config->l1_max_cache_bytes)
+                                      : config->l1_bytes - MAX(shared_bytes, config->l1_min_shared_bytes);
+}
+
 static inline uint64_t picoseconds_at(const struct gpu_config *config, uint64_t cycle) {
     return (unsigned __int128)cycle * 1000000 / config->gpu_clock_mhz;
 }

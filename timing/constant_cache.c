@@ -4,7 +4,7 @@ enum { CONSTANT_BYTES = 1 << 16, OUTER_FILL_LINES = 2, WAYS = 8 };
 
 void constants_flush(struct constant_cache *constants, const struct gpu_config *config, bool is_cold) {
     cache_configure(&constants->inner, config->constant_cache_bytes,
-                    MIN(WAYS, config->constant_cache_bytes / LINE_BYTES));
+                    ways_that_divide(config->constant_cache_bytes / LINE_BYTES, WAYS));
     cache_configure(&constants->outer, CONSTANT_BYTES / OUTER_FILL_LINES, WAYS);
     constants->is_cold = is_cold;
 }

@@ -6,11 +6,18 @@ struct unit {
 };
 #define UNIT(pipe, section) ((struct unit){pipe, config->section##_latency, config->section##_interval})
 
+// Moves and additions take no pipeline's time, as long as the two that can run them take one in each cycle between
+// them.
+static struct unit any_unit(const struct gpu_config *config) {
+    bool keep_up = config->alu_interval + config->imad_interval >= config->alu_interval * config->imad_interval;
+    return keep_up ? (struct unit){PIPE_ANY, config->alu_latency, 1} : UNIT(PIPE_ALU, alu);
+}
+
 // `count` instructions on one unit, which do not wait for each other's results.
 static struct op_cost run_of(struct unit unit, uint32_t count) {
     return (struct op_cost){.pipe = unit.pipe,
                             .instructions = count,
-                            .pipe_cycles = MIN(count * unit.interval, UINT16_MAX),
+                            .pipe_cycles = count * unit.interval,
                             .latency = count ? unit.latency + (count - 1) * unit.interval : 0,
                             .stall = count};
 }
@@ -72,7 +79,7 @@ static struct op_cost multiplication(const struct ir_inst *inst, const struct gp
     if (inst->opcode == IR_DIV || inst->opcode == IR_REM)
         return refinement(config, imad, division_length(inst, config), inst->saving == IR_SAVES_RECIPROCAL ? 0 : 3);
     if ((inst->opcode == IR_MUL_LO || inst->opcode == IR_MAD_LO) && scales_by_power_of_two(inst))
-        return run_of((struct unit){PIPE_ANY, config->alu_latency, 1}, 1 + is_wide);
+        return run_of(any_unit(config), 1 + is_wide);
     bool is_high = inst->opcode == IR_MUL_HI || inst->opcode == IR_MAD_HI || ir_has(inst, "hi");
     if (!is_wide && !is_high) return run_of(imad, 1);
     struct op_cost cost = run_of(imad, (is_wide ? config->expand_int64_multiply : 1) << is_high);
@@ -81,7 +88,6 @@ static struct op_cost multiplication(const struct ir_inst *inst, const struct gp
 }
 
 static struct op_cost simple_integer(const struct ir_inst *inst, const struct gpu_config *config) {
-    struct unit any = {PIPE_ANY, config->alu_latency, 1};
     uint32_t rows = inst->saving == IR_SAVES_HIGH_HALF ? 1 : MAX(ir_rows(inst->type[0]), 1);
     switch (inst->opcode) {
     case IR_PACK: // on hardware a wide register is its two halves, so whole rows need no instruction
@@ -91,7 +97,7 @@ static struct op_cost simple_integer(const struct ir_inst *inst, const struct gp
     case IR_MOV:
     case IR_ADD:
     case IR_SUB:
-    case IR_SHL: return run_of(any, rows);
+    case IR_SHL: return run_of(any_unit(config), rows);
     case IR_VOTE:
         return run_of((struct unit){PIPE_ALU, config->alu_latency + config->sm_predicate_cycles, config->alu_interval},
                       1);
@@ -110,6 +116,8 @@ static struct op_cost conversion(const struct ir_inst *inst, const struct gpu_co
     if (to == IR_F32 && from == IR_F32 && !is_whole) return run_of(UNIT(PIPE_FP32, fp32), 1);
     bool is_simple =
         (ir_is_integer(to) && ir_is_integer(from)) || (!is_whole && ir_bits(to) <= 32 && ir_bits(from) <= 32);
+    if (ir_is_integer(from) && !ir_is_integer(to))
+        is_simple &= to == IR_F32 && ir_bits(from) == 32 && !ir_has(inst, "rm rp");
     return run_of(is_simple ? UNIT(PIPE_ALU, alu) : UNIT(PIPE_SFU, sfu), 1);
 }
 
@@ -134,17 +142,22 @@ static struct op_cost stalling(uint32_t cycles, enum op_kind kind) {
 static struct op_cost through_lsu(const struct ir_inst *inst, const struct gpu_config *config, enum op_kind kind) {
     bool stays_in_sm =
         kind == KIND_SHUFFLE || inst->space == IR_SHARED || inst->space == IR_CONST || inst->space == IR_PARAM;
+    // What it takes when no lane accesses anything, which must not hide a quicker memory.
+    uint32_t latency =
+        MIN(MIN(config->alu_latency, config->shared_latency), MIN(config->l1_latency, config->constant_latency));
     struct op_cost cost =
-        run_of((struct unit){stays_in_sm ? PIPE_SHARED : PIPE_GLOBAL, config->alu_latency, config->lsu_interval}, 1);
+        run_of((struct unit){stays_in_sm ? PIPE_SHARED : PIPE_GLOBAL, latency, config->lsu_interval}, 1);
     cost.kind = kind;
+    cost.hit_cycles = config->l1_latency;
+    cost.accesses_texels = accesses_texels(inst);
     cost.bypasses_l1 = ir_has(inst, "volatile relaxed acquire mmio cg cv") && !ir_has(inst, "cta");
     cost.is_float = !ir_is_integer(inst->type[0]);
     return cost;
 }
 
 static struct op_cost cost_of(const struct ir_inst *inst, const struct gpu_config *config) {
-    uint32_t round_trip =
-        2 * config->crossbar_latency + config->l1_latency + config->l2_latency + config->l2_far_latency / 2;
+    uint32_t round_trip = 2 * config->crossbar_latency + config->l1_latency + config->l2_latency +
+                          (config->l2_sides - 1) * config->l2_far_latency / 2;
     struct unit fp64 = UNIT(PIPE_FP64, fp64);
     enum ir_type type = inst->type[0];
     struct op_cost cost;
@@ -163,6 +176,7 @@ static struct op_cost cost_of(const struct ir_inst *inst, const struct gpu_confi
     case IR_UNIT_TEXTURE:
         cost = through_lsu(inst, config, KIND_MEMORY);
         cost.latency = config->texture_latency;
+        cost.hit_cycles = MIN(cost.hit_cycles, cost.latency);
         return cost;
     case IR_UNIT_MEMORY: return through_lsu(inst, config, KIND_MEMORY);
     case IR_UNIT_SHUFFLE:
@@ -200,11 +214,13 @@ static void name_stalls(const struct ir_inst *inst, struct op_cost *cost) {
 struct kernel_costs kernel_costs_create(const struct ir_kernel *kernel, const struct gpu_config *config) {
     // A warp whose last instruction is a failed assertion waits for the commit past the end.
     struct kernel_costs costs = {.ops = must_alloc_aligned((kernel->ops.count + 1) * sizeof *costs.ops)};
+    costs.mix = ARENA_NEW(&costs.arena, struct op_mix, kernel->ops.count);
     for (size_t pc = 0; pc < kernel->ops.count; pc++) {
         costs.ops[pc] = cost_of(kernel->ops.items[pc].inst, config);
+        costs.mix[pc] = find_mix(kernel->ops.items[pc].inst, &costs.ops[pc]);
         name_stalls(kernel->ops.items[pc].inst, &costs.ops[pc]);
     }
-    add_hidden_instructions(kernel, config, costs.ops);
+    add_hidden_instructions(kernel, config, &costs);
     plan_issue(kernel, config, &costs);
     return costs;
 }

@@ -3,6 +3,7 @@
 
 #include "ir/exec/op.h"
 #include "timing/config.h"
+#include "timing/mix.h"
 
 // A sub-core's pipelines.
 enum __attribute__((packed)) pipe {
@@ -48,10 +49,11 @@ enum { PLACE_READY, PLACE_UNREAD, FIRST_PLACE, NEAR_PLACES = 4 };
 enum { STALL_BITS = 4 };
 
 struct op_cost {
-    uint32_t latency;      // until its results are ready
-    uint32_t stall;        // until its warp can issue again
+    uint32_t latency; // until its results are ready
+    uint32_t stall;   // until its warp can issue again
+    uint32_t pipe_cycles;
     uint16_t instructions; // what the hardware issues for it; may be none
-    uint16_t pipe_cycles;
+    uint16_t hit_cycles;   // from its last pass through L1 to its results
     enum pipe pipe;
     enum op_kind kind;
     enum stall holds_for, results_wait_for; // what its stall and its latency count as
@@ -59,7 +61,8 @@ struct op_cost {
     bool drains_stores : 1;
     bool is_float : 1;
     bool bypasses_l1 : 1; // it must see other SMs' stores
-    bool yields : 1;      // a polling loop, which lets the other warps go first
+    bool accesses_texels : 1;
+    bool yields : 1; // a polling loop, which lets the other warps go first
 
     // From plan_issue:
     bool is_timely;          // see trace.h
@@ -80,15 +83,18 @@ struct op_cost {
 
 struct kernel_costs {
     struct op_cost *ops; // indexed by program counter
+    struct op_mix *mix;  // likewise
     uint32_t scoreboard_size;
     uint32_t lines, granule_lines; // of code
-    uint32_t first_line;           // given at its first timed launch
+    uint32_t first_line;           // given when the chip first sees it
+    uint32_t warming_launches;     // see timing/warming.c
     struct arena arena;
 };
 
 struct kernel_costs kernel_costs_create(const struct ir_kernel *kernel, const struct gpu_config *config);
 void kernel_costs_free(struct kernel_costs *costs);
 
-void add_hidden_instructions(const struct ir_kernel *kernel, const struct gpu_config *config, struct op_cost *costs);
+void add_hidden_instructions(const struct ir_kernel *kernel, const struct gpu_config *config,
+                             struct kernel_costs *costs);
 // Adds what the SM's issue loop needs to know, once the costs are complete.
 void plan_issue(const struct ir_kernel *kernel, const struct gpu_config *config, struct kernel_costs *costs);

@@ -80,6 +80,11 @@ void dram_write(struct dram_channel *channel, uint64_t time, uint32_t line, unsi
     enqueue(channel, &channel->writes, time, line, sectors, 0);
 }
 
+void dram_open_row(struct dram_channel *channel, uint32_t line) {
+    struct row_place place = place_row(channel->policies, line);
+    channel->banks[place.bank].open_row = place.row + 1;
+}
+
 // The default scheduler, as policies/fr_fcfs.c has it.
 static unsigned first_ready(const struct dram_channel *channel, const struct dram_request *requests, unsigned count) {
     unsigned best = 0;

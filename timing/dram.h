@@ -46,6 +46,8 @@ void dram_warm_up(const struct dram_channel *channel);
 // `line` counts within the channel. Requests come in the order of their times.
 void dram_read(struct dram_channel *channel, uint64_t time, uint32_t line, unsigned sectors, uint32_t tag);
 void dram_write(struct dram_channel *channel, uint64_t time, uint32_t line, unsigned sectors);
+// Leaves the line's row open, as an access long ago would have.
+void dram_open_row(struct dram_channel *channel, uint32_t line);
 // Serves the next request, at next_decision. A read then waits in `served` for its data's time.
 void dram_decide(struct dram_channel *channel);
 

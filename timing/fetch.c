@@ -20,6 +20,15 @@ static bool outer_has(struct sm *sm, const struct kernel_costs *code, uint32_t l
     return sm->config->icache_outer_bytes && (fits_in(&sm->fetch.outer, code) || cache_touch(&sm->fetch.outer, line));
 }
 
+void fetch_warm(struct sm *sm, const struct kernel_costs *code, uint32_t line) {
+    if (!cache_touch(&sm->fetch.inner, line)) outer_has(sm, code, line);
+}
+
+uint32_t last_line_fetched(const struct gpu_config *config, const struct kernel_costs *code,
+                           const struct op_cost *cost) {
+    return MIN(cost->code_line + config->icache_prefetch_lines, code->lines - 1);
+}
+
 static uint64_t arrival_of(const struct fetch_unit *unit, uint32_t line) {
     return unit->in_flight[line % LINES_IN_FLIGHT].line == line ? unit->in_flight[line % LINES_IN_FLIGHT].arrival : 0;
 }
@@ -53,7 +62,7 @@ uint64_t fetch_instruction(struct sm *sm, struct timed_warp *warp) {
     warp->fetched = *settled;
     if (*settled >> cost->code_granule & 1) return 0;
     const struct kernel_costs *code = warp->block->launch->costs;
-    uint32_t last = MIN(cost->code_line + sm->config->icache_prefetch_lines, code->lines - 1);
+    uint32_t last = last_line_fetched(sm->config, code, cost);
     for (uint32_t i = cost->code_line; i <= last; i++) request_line(sm, warp, code, code->first_line + i);
     warp->code_line = cost->code_line;
     if (fits_in(&sm->fetch.inner, code) && granule_has_arrived(sm, code, cost->code_granule))

@@ -15,10 +15,17 @@ struct fetch_unit {
 };
 
 struct gpu_config;
+struct kernel_costs;
+struct op_cost;
 struct sm;
 struct timed_warp;
 
 void fetch_flush(struct fetch_unit *unit, const struct gpu_config *config);
 void fetch_free(struct fetch_unit *unit);
+// How far a warp at that instruction makes it read, counted within the code.
+uint32_t last_line_fetched(const struct gpu_config *config, const struct kernel_costs *code,
+                           const struct op_cost *cost);
+// Brings a line in, in no time.
+void fetch_warm(struct sm *sm, const struct kernel_costs *code, uint32_t line);
 // Returns the cycle at which the warp has its next instruction.
 uint64_t fetch_instruction(struct sm *sm, struct timed_warp *warp);

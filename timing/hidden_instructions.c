@@ -17,44 +17,68 @@ static bool *find_loops(const struct ir_kernel *kernel) {
 
 static bool is_constant(const struct ir_operand *operand) { return operand->kind == IR_IMMEDIATE && operand->value; }
 
-// An instruction has room for one 32-bit constant. For a double that is its high word; a store takes none.
-static unsigned constant_moves(const struct ir_inst *inst, const struct gpu_config *config) {
-    enum ir_unit unit = ir_ops[inst->opcode].unit;
-    bool computes = unit == IR_UNIT_FLOAT || unit == IR_UNIT_IMAD || unit == IR_UNIT_SFU || unit == IR_UNIT_COMPARE;
-    if (!computes && unit != IR_UNIT_MEMORY && inst->opcode != IR_SELP) return 0;
-    unsigned moves = 0, room = unit != IR_UNIT_MEMORY;
-    for (const struct ir_operand *source = ir_sources(inst); source < ir_sources(inst) + inst->source_count; source++) {
-        if (!is_constant(source) || source->is_address) continue;
-        if (source->type == IR_F64 && (uint32_t)source->value)
-            moves += config->expand_fp64_constant;
-        else if (room)
-            room = 0;
-        else
-            moves++;
-    }
-    return moves;
+static void add_instructions(struct op_cost *cost, unsigned count) {
+    cost->instructions += count;
+    cost->stall += count;
+    cost->latency += count;
 }
 
-void add_hidden_instructions(const struct ir_kernel *kernel, const struct gpu_config *config, struct op_cost *costs) {
+// An instruction has room for one 32-bit constant. For a double that is its high word; a store takes none.
+static void add_constant_moves(const struct ir_inst *inst, const struct gpu_config *config, struct op_cost *cost,
+                               struct op_mix *mix) {
+    enum ir_unit unit = ir_ops[inst->opcode].unit;
+    bool computes = unit == IR_UNIT_FLOAT || unit == IR_UNIT_IMAD || unit == IR_UNIT_SFU || unit == IR_UNIT_COMPARE;
+    if (!computes && unit != IR_UNIT_MEMORY && inst->opcode != IR_SELP) return;
+    bool has_room = unit != IR_UNIT_MEMORY;
+    for (const struct ir_operand *source = ir_sources(inst); source < ir_sources(inst) + inst->source_count; source++) {
+        if (!is_constant(source) || source->is_address) continue;
+        if (source->type == IR_F64 && (uint32_t)source->value) {
+            add_instructions(cost, config->expand_fp64_constant); // in uniform registers
+        } else if (has_room) {
+            has_room = false;
+        } else {
+            add_instructions(cost, 1);
+            mix->units[UNIT_EITHER]++;
+        }
+    }
+}
+
+// Of a sequence that sets something up, the first instruction reads a constant and the others are uniform.
+static void add_set_up(struct op_cost *cost, struct op_mix *mix, unsigned count) {
+    add_instructions(cost, count);
+    mix->units[UNIT_ADU] += count != 0;
+}
+
+// Returns how many of its parameters no earlier instruction has read.
+static unsigned new_parameters(const struct ir_inst *inst, bool *was_read) {
+    unsigned count = 0;
+    for (const struct ir_operand *source = ir_sources(inst); source < ir_sources(inst) + inst->source_count; source++) {
+        if (source->kind != IR_BANK || was_read[source->index]) continue;
+        was_read[source->index] = true;
+        count += inst->opcode != IR_MOV;
+    }
+    return count;
+}
+
+void add_hidden_instructions(const struct ir_kernel *kernel, const struct gpu_config *config,
+                             struct kernel_costs *costs) {
     bool *is_in_loop = find_loops(kernel),
-         *was_read = NEW_ARRAY(bool, IR_PARAMETERS_OFFSET + IR_MAX_PARAMETER_BYTES + 16);
-    unsigned prologue = config->expand_prologue, shared_base = config->expand_shared_base;
+         *was_read = NEW_ARRAY(bool, IR_PARAMETERS_OFFSET + IR_MAX_PARAMETER_BYTES + 16), has_shared_base = false;
     for (size_t pc = 0; pc < kernel->ops.count; pc++) {
         const struct ir_inst *inst = kernel->ops.items[pc].inst;
-        unsigned count = prologue + constant_moves(inst, config) + (inst->space == IR_SHARED ? shared_base : 0);
-        prologue = 0;
-        if (inst->space == IR_SHARED) shared_base = 0;
-        for (const struct ir_operand *source = ir_sources(inst); source < ir_sources(inst) + inst->source_count;
-             source++) {
-            if (source->kind != IR_BANK || was_read[source->index]) continue;
-            was_read[source->index] = true;
-            count += inst->opcode == IR_MOV ? 0 : config->expand_parameter;
+        struct op_cost *cost = &costs->ops[pc];
+        struct op_mix *mix = &costs->mix[pc];
+        unsigned parameters = new_parameters(inst, was_read);
+        if (!is_in_loop[pc]) {
+            if (!pc) add_set_up(cost, mix, config->expand_prologue);
+            if (inst->space == IR_SHARED && !has_shared_base) add_set_up(cost, mix, config->expand_shared_base);
+            while (parameters--) add_set_up(cost, mix, config->expand_parameter);
+            add_constant_moves(inst, config, cost, mix);
         }
-        if (is_in_loop[pc]) count = 0;
-        if (inst->may_diverge && inst->join != IR_NO_JOIN && !inst->leaves_loop) count += config->expand_join;
-        costs[pc].instructions += count;
-        costs[pc].stall += count;
-        costs[pc].latency += count;
+        has_shared_base |= inst->space == IR_SHARED;
+        if (!inst->may_diverge || inst->join == IR_NO_JOIN || inst->leaves_loop) continue;
+        add_instructions(cost, config->expand_join);
+        mix->units[UNIT_CBU] += config->expand_join;
     }
     free(was_read);
     free(is_in_loop);

@@ -24,6 +24,13 @@ ALWAYS_INLINE void count_event(uint64_t *own, uint64_t *op_counters, size_t coun
     if (op_counters) op_counters[counter] += amount;
 }
 
+// Those of a launch at the moment when it was stopped.
+struct last_figures {
+    uint64_t cycle;
+    struct exec_tally *tally; // of what had issued
+    counters totals;
+};
+
 struct timed_launch {
     struct exec_launch exec; // first, so that a block leads back here
     struct kernel_costs *costs;
@@ -31,10 +38,13 @@ struct timed_launch {
     counters **op_counters;
     struct resources block_needs;
     uint32_t l1_bytes; // what shared memory leaves
+    uint32_t seats;    // if it warms: the blocks that an SM would hold at once
     uint8_t slot;      // below MAX_LAUNCHES, and unique among the running launches
     int priority;
-    bool is_cold;    // it started with empty caches
-    bool is_stopped; // it failed: its blocks end at once, and no more start
+    bool warms;                        // it is fast-forwarded, and a later one may be timed
+    bool is_cold;                      // it started with empty caches
+    bool is_stopped;                   // it failed: its blocks end at once, and no more start
+    struct last_figures *last_figures; // or NULL
 
     // The dispatcher's:
     uint64_t ready_at, last_done_at;

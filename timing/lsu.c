@@ -49,24 +49,16 @@ ALWAYS_INLINE uint64_t access_shared(const struct access *access) {
     return take_passes(access->sm, passes) + access->sm->config->shared_latency;
 }
 
-// Returns what a request for the line waits for its translation.
-ALWAYS_INLINE unsigned translate(struct sm *sm, uint32_t line) {
-    uint32_t page = line >> __builtin_ctz(sm->config->tlb_page_bytes / LINE_BYTES);
-    if (LIKELY(page + 1 == sm->last_page)) return 0;
-    sm->last_page = page + 1;
-    unsigned walk = sm->first_walk_cycles;
-    sm->first_walk_cycles = 0;
-    return walk + (cache_touch(&sm->tlb, page) ? 0 : sm->config->tlb_miss_cycles);
-}
-
 ALWAYS_INLINE void send(struct access *access, enum packet_kind kind, struct line_access line, uint32_t tag) {
     struct sm *sm = access->sm;
-    uint64_t leaves = MAX(sm->send_free, access->time) + translate(sm, line.line);
-    sm->send_free =
-        leaves + (kind <= PACKET_READ ? 1 : sm->send_cycles[sector_count(line.sectors)] + access->is_partial);
+    uint64_t leaves =
+        MAX(sm->send_free, access->time * TICKS_PER_CYCLE) + (uint64_t)translate(sm, line.line) * TICKS_PER_CYCLE;
+    sm->send_free = leaves + (kind <= PACKET_READ
+                                  ? TICKS_PER_CYCLE
+                                  : sm->send_ticks[sector_count(line.sectors)] + access->is_partial * TICKS_PER_CYCLE);
     struct line_place place = place_line(sm->policies, line.line);
     bool is_store = kind == PACKET_WRITE || kind == PACKET_REDUCTION;
-    *array_add(&sm->outbox) = (struct packet){leaves,
+    *array_add(&sm->outbox) = (struct packet){leaves / TICKS_PER_CYCLE,
                                               place.line,
                                               is_store ? access->warp : tag,
                                               sm->number,
@@ -97,7 +89,7 @@ bool lsu_merge_write(struct access *access, struct line_access line) {
         if (waiting->kind == PACKET_WRITE && waiting->line == place.line && waiting->channel == place.channel &&
             waiting->launch == access->launch && waiting->time > access->time) {
             unsigned bytes = line.rounds + (line.sectors & waiting->sectors ? waiting->rounds : 0);
-            sm->send_free += sm->send_cycles[sector_count(line.sectors & ~waiting->sectors)];
+            sm->send_free += sm->send_ticks[sector_count(line.sectors & ~waiting->sectors)];
             waiting->rounds = waiting->rounds && line.rounds && bytes < SECTOR_BYTES ? bytes : 0;
             waiting->sectors |= line.sectors;
             return true;
@@ -169,16 +161,29 @@ static struct sector_counts access_with_hooks(struct access *access, const struc
     return sectors;
 }
 
-static void count_sectors(const struct access *access, unsigned sectors, unsigned hits) {
+// Lanes of an atomic that share an address pass L1 one after another.
+static unsigned atomic_sectors(const struct line_access *lines, unsigned count) {
+    unsigned sectors = 0;
+    for (unsigned i = 0; i < count; i++) sectors += MAX(lines[i].rounds, 1);
+    return sectors;
+}
+
+static void count_sectors(const struct access *access, const struct line_access *lines, unsigned sectors,
+                          unsigned hits) {
     const struct traced_span *span = access->span;
-    count(access, L1_SECTORS, sectors);
+    count(access, L1_SECTORS, span->access == EXEC_UPDATE ? atomic_sectors(lines, span->lines) : sectors);
     count(access, L1_HITS, hits);
+    if (UNLIKELY(access->cost->accesses_texels)) {
+        count(access, TEXTURE_SECTORS, sectors);
+        count(access, TEXTURE_HITS, hits);
+        return;
+    }
     count(access, span->space == IR_LOCAL ? LOCAL_SECTORS : GLOBAL_SECTORS, sectors);
     if (span->space != IR_LOCAL) {
         count(access, GLOBAL_REQUESTS, 1);
         count(access, GLOBAL_IDEAL_SECTORS, span->ideal);
     }
-    if ((span->space != IR_GLOBAL && span->space != IR_LOCAL) || span->access == EXEC_UPDATE) return;
+    if (span->access == EXEC_UPDATE) return;
     enum counter first = (span->space == IR_LOCAL ? LOCAL_LOAD_SECTORS : GLOBAL_LOAD_SECTORS) + 2 * span->access;
     count(access, first, sectors);
     count(access, first + 1, hits);
@@ -194,8 +199,8 @@ ALWAYS_INLINE uint64_t access_global(struct access *access, const struct line_ac
     if (access->load == NO_LINK) access->load = pool_take(&sm->loads);
     struct sector_counts sectors = is_general && sm->l1.hooks ? access_with_hooks(access, lines, has_result)
                                                               : access_lines(access, lines, has_result);
-    count_sectors(access, sectors.all, sectors.hits);
-    return take_passes(sm, access->span->passes) + sm->config->l1_latency;
+    count_sectors(access, lines, sectors.all, sectors.hits);
+    return take_passes(sm, access->span->passes) + access->cost->hit_cycles;
 }
 
 ALWAYS_INLINE uint64_t access_spans(struct sm *sm, struct timed_warp *warp, bool has_result, bool is_general) {
@@ -261,8 +266,9 @@ HOT void lsu_receive(struct sm *sm, const struct packet *reply) {
         if (!--sm->warps[reply->tag].stores) look_again_at(sm, reply->tag);
         return;
     }
-    sm->receive_free = MAX(sm->receive_free, sm->now) + sm->receive_cycles[sector_count(reply->sectors)];
-    uint64_t ready_at = sm->receive_free + sm->config->l1_latency;
+    sm->receive_free =
+        MAX(sm->receive_free, sm->now * TICKS_PER_CYCLE) + sm->receive_ticks[sector_count(reply->sectors)];
+    uint64_t ready_at = divide_up(sm->receive_free, TICKS_PER_CYCLE) + sm->config->l1_latency;
     if (reply->kind != PACKET_FILL) {
         count_reply(sm, reply->tag, ready_at);
         return;

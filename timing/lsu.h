@@ -32,6 +32,16 @@ ALWAYS_INLINE uint64_t take_passes(struct sm *sm, unsigned passes) {
     return first + (uint64_t)(passes - 1) * sm->config->lsu_replay_cycles;
 }
 
+// Returns what a request for the line waits for its translation.
+ALWAYS_INLINE unsigned translate(struct sm *sm, uint32_t line) {
+    uint32_t page = line >> __builtin_ctz(sm->config->tlb_page_bytes / LINE_BYTES);
+    if (LIKELY(page + 1 == sm->last_page)) return 0;
+    sm->last_page = page + 1;
+    unsigned walk = sm->first_walk_cycles;
+    sm->first_walk_cycles = 0;
+    return walk + (cache_touch(&sm->tlb, page) ? 0 : sm->config->tlb_miss_cycles);
+}
+
 // When its queue takes another instruction.
 ALWAYS_INLINE uint64_t lsu_open(const struct sm *sm) {
     return sm->lsu_free - MIN(sm->lsu_free, sm->config->lsu_queue_cycles);

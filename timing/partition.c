@@ -5,14 +5,20 @@
 
 void partition_flush(struct partition *partition) {
     const struct gpu_config *config = partition->config;
-    for (uint32_t i = 0; i < partition->sides * partition->side_slices; i++) {
-        cache_configure(&partition->slices[i].cache, config->l2_bytes / config->l2_slices, config->l2_ways);
+    uint64_t set_bytes = (uint64_t)config->l2_ways * LINE_BYTES, sets = config->l2_bytes / set_bytes;
+    for (uint32_t i = 0, count = partition->sides * partition->side_slices; i < count; i++) {
+        uint32_t number =
+            partition->number * count + i; // where the sets do not divide evenly, some slices get one more
+        uint64_t own_sets = sets * (number + 1) / config->l2_slices - sets * number / config->l2_slices;
+        cache_configure(&partition->slices[i].cache, own_sets * set_bytes, config->l2_ways);
         free(partition->slices[i].partial);
         partition->slices[i].partial = NULL;
     }
 }
 
-void partition_init(struct partition *partition, const struct gpu_config *config, const struct policies *policies) {
+void partition_init(struct partition *partition, uint32_t number, const struct gpu_config *config,
+                    const struct policies *policies) {
+    partition->number = number;
     partition->config = config;
     partition->first_reply = NEVER;
     partition->counters = dense_alloc(MAX_LAUNCHES * sizeof(counters));
@@ -23,6 +29,7 @@ void partition_init(struct partition *partition, const struct gpu_config *config
     partition->side_slices = config->l2_slices / config->dram_channels;
     partition->cycle = ticks_of(1, config->l2_clock_mhz, config);
     partition->sector = ticks_of(SECTOR_BYTES, config->l2_clock_mhz * config->l2_slice_bytes, config);
+    partition->look_up = ticks_of(LINE_BYTES, config->l2_clock_mhz * MAX(config->l2_slice_bytes, LINE_BYTES), config);
     partition->latency = ticks_of(config->l2_latency, config->l2_clock_mhz, config);
     partition->far_latency = ticks_of(config->l2_far_latency, config->l2_clock_mhz, config);
     partition->slices = NEW_ARRAY(struct slice, partition->sides * partition->side_slices);
@@ -45,17 +52,6 @@ void partition_free(struct partition *partition) {
     dense_free(partition->counters, MAX_LAUNCHES * sizeof(counters));
     misses_free(&partition->misses);
     pool_free(&partition->parked);
-}
-
-void partition_warm(struct partition *partition, struct line_place place, bool is_write) {
-    uint32_t key = key_of(partition, place.channel, place.line);
-    struct eviction evicted;
-    struct slice *home = slice_for(partition, home_of(partition, key), key);
-    struct line_state *state = cache_use(&home->cache, key, &evicted);
-    state->valid = ALL_SECTORS;
-    state->dirty |= is_write ? ALL_SECTORS : 0;
-    struct line_state *copy = is_write && home->opposite ? cache_peek(&home->opposite->cache, key) : NULL;
-    if (copy) copy->valid = 0;
 }
 
 // One request on its way through the partition.
@@ -87,7 +83,7 @@ static struct visit visit_for(struct partition *partition, const struct packet *
 
 static struct line_state *use_line(struct visit *visit, struct slice *slice) {
     struct eviction evicted;
-    struct line_state *state = cache_use(&slice->cache, visit->key, &evicted);
+    struct line_state *state = slice_use(visit->partition, slice, visit->key, &evicted);
     if (evicted.dirty) {
         dram_write(slice->channel, visit->arrival, line_of(visit->partition, evicted.line), evicted.dirty);
         visit->counters[DRAM_WRITE_BYTES] += SECTOR_BYTES * sector_count(evicted.dirty);
@@ -100,7 +96,7 @@ static void occupy_slice(struct visit *visit, struct slice *slice, uint64_t tick
     if (UNLIKELY(slice->cache.hooks)) l2_hooks_look_up(slice, hit_sectors);
     bool is_atomic = visit->packet->kind >= PACKET_ATOMIC; // there is one unit for those, wherever they come from
     uint64_t *free_at = &slice->free_at[(slice != visit->near) & !is_atomic & !visit->is_repeat];
-    *free_at = MAX(*free_at, visit->arrival) + MAX(ticks, visit->partition->cycle);
+    *free_at = MAX(*free_at, visit->arrival) + MAX(ticks, visit->partition->look_up);
     visit->time = MAX(visit->time, *free_at);
     unsigned hits =
         hit_sectors == ALL_SECTORS ? visit->sector_count : sector_count(visit->packet->sectors & hit_sectors);
@@ -210,74 +206,89 @@ static void serve_read(struct visit *visit) {
     visit->counters[L2_READ_HITS] += visit->hits;
 }
 
-static void drop_copy(const struct visit *visit) {
-    struct line_state *copy = visit->home->opposite ? cache_peek(&visit->home->opposite->cache, visit->key) : NULL;
-    if (copy) copy->valid &= ~visit->packet->sectors;
+static void drop_copy(const struct partition *partition, const struct slice *home, uint32_t key, unsigned sectors) {
+    struct line_state *copy = home->opposite ? slice_peek(partition, home->opposite, key) : NULL;
+    if (copy) copy->valid &= ~sectors;
+}
+
+// A partly written line that has given up its place, with masks of its sectors.
+struct displaced {
+    uint32_t key;
+    uint8_t incomplete, dirty;
+};
+
+// Keeps count of the bytes that sectors lack. `bytes` is as a packet's rounds.
+ALWAYS_INLINE struct displaced note_written_bytes(const struct partition *partition, struct slice *slice, uint32_t key,
+                                                  unsigned sectors, unsigned bytes, unsigned were_valid) {
+    struct displaced displaced = {0};
+    uint32_t count = partition->config->l2_partial_lines;
+    unsigned fresh = bytes ? sectors & ~were_valid : 0;
+    if (!count || (!fresh && !slice->partial)) return displaced;
+    if (!slice->partial) slice->partial = NEW_ARRAY(struct partial_line, count);
+    struct partial_line *line = &slice->partial[(uint64_t)(key * 0x9e3779b9) * count >> 32];
+    if (line->key != key) {
+        if (!fresh) return displaced;
+        displaced.key = line->key;
+        for (unsigned sector = 0; sector < LINE_SECTORS; sector++)
+            displaced.incomplete |= (line->lacking[sector] != 0) << sector;
+        struct line_state *state = displaced.incomplete ? slice_peek(partition, slice, line->key) : NULL;
+        if (state) state->dirty &= ~(displaced.dirty = state->dirty & displaced.incomplete);
+        *line = (struct partial_line){.key = key};
+    }
+    each_bit (sector, sectors) {
+        unsigned lacking = fresh >> sector & 1 ? SECTOR_BYTES : line->lacking[sector];
+        line->lacking[sector] = bytes ? lacking - MIN(lacking, bytes) : 0;
+    }
+    return displaced;
 }
 
 // DRAM takes only whole sectors, so the rest of each is read first. The write that needs the room waits for that.
-static void complete_from_dram(struct visit *visit, uint32_t key, unsigned sectors) {
+static void complete_from_dram(struct visit *visit, struct displaced displaced) {
     struct partition *partition = visit->partition;
     struct dram_channel *channel = visit->home->channel;
-    struct line_state *state = cache_peek(&visit->home->cache, key);
-    uint32_t waiter = pool_take(&partition->parked);
+    uint32_t waiter = pool_take(&partition->parked), line = line_of(partition, displaced.key);
     partition->parked.items[waiter] = (struct parked){*visit->packet, 1};
-    dram_read(channel, visit->arrival, line_of(partition, key), sectors,
-              misses_open(&partition->misses, key, 0, waiter));
-    visit->counters[DRAM_READ_BYTES] += SECTOR_BYTES * sector_count(sectors);
-    if (!state || !(sectors &= state->dirty)) return;
-    state->dirty &= ~sectors;
-    dram_write(channel, visit->arrival, line_of(partition, key), sectors);
-    visit->counters[DRAM_WRITE_BYTES] += SECTOR_BYTES * sector_count(sectors);
+    dram_read(channel, visit->arrival, line, displaced.incomplete,
+              misses_open(&partition->misses, displaced.key, 0, waiter));
+    visit->counters[DRAM_READ_BYTES] += SECTOR_BYTES * sector_count(displaced.incomplete);
+    if (!displaced.dirty) return;
+    dram_write(channel, visit->arrival, line, displaced.dirty);
+    visit->counters[DRAM_WRITE_BYTES] += SECTOR_BYTES * sector_count(displaced.dirty);
 }
 
-// Keeps count of the bytes that sectors lack. Returns false if the write must wait for room.
-static bool note_partial_write(struct visit *visit, unsigned were_valid) {
-    const struct packet *packet = visit->packet;
-    struct slice *slice = visit->home;
-    uint32_t count = visit->partition->config->l2_partial_lines;
-    unsigned fresh = packet->rounds ? packet->sectors & ~were_valid : 0, evicted = 0;
-    if (!count || (!fresh && !slice->partial)) return true;
-    if (!slice->partial) slice->partial = NEW_ARRAY(struct partial_line, count);
-    struct partial_line *line = &slice->partial[(uint64_t)(visit->key * 0x9e3779b9) * count >> 32];
-    if (line->key != visit->key) {
-        if (!fresh) return true;
-        for (unsigned sector = 0; sector < LINE_SECTORS; sector++) evicted |= (line->lacking[sector] != 0) << sector;
-        if (evicted) complete_from_dram(visit, line->key, evicted);
-        *line = (struct partial_line){.key = visit->key};
-    }
-    each_bit (sector, packet->sectors) {
-        unsigned lacking = fresh >> sector & 1 ? SECTOR_BYTES : line->lacking[sector];
-        line->lacking[sector] = packet->rounds ? lacking - MIN(lacking, packet->rounds) : 0;
-    }
-    return !evicted;
+// Returns the sectors that needed nothing more from DRAM.
+static unsigned mark_written(struct line_state *state, unsigned sectors) {
+    unsigned were_valid = state->valid | state->pending;
+    state->valid |= sectors;
+    state->dirty |= sectors;
+    return were_valid;
 }
 
 // A write counts as a hit.
 static void serve_write(struct visit *visit) {
-    unsigned sectors = visit->packet->sectors, were_valid;
+    unsigned sectors = visit->packet->sectors, bytes = visit->packet->rounds;
     visit->counters[L2_WRITE_SECTORS] += visit->sector_count;
     if (visit->near != visit->home) {
         use_line(visit, visit->near)->valid |= sectors;
         occupy_slice(visit, visit->near, transfer_ticks(visit, visit->near), ALL_SECTORS);
     } else {
-        drop_copy(visit);
+        drop_copy(visit->partition, visit->home, visit->key, sectors);
     }
-    if (UNLIKELY(visit->partition->hooks)) {
-        were_valid = l2_hooks_write(visit->partition, visit->key, visit->packet);
-    } else {
-        struct line_state *state = use_line(visit, visit->home);
-        were_valid = state->valid | state->pending;
-        state->valid |= sectors;
-        state->dirty |= sectors;
-    }
+    unsigned were_valid = UNLIKELY(visit->partition->hooks)
+                              ? l2_hooks_write(visit->partition, visit->key, sectors, bytes)
+                              : mark_written(use_line(visit, visit->home), sectors);
     occupy_slice(visit, visit->home, transfer_ticks(visit, visit->home), ALL_SECTORS);
-    if (note_partial_write(visit, were_valid)) reply_from_home(visit);
+    struct displaced displaced =
+        note_written_bytes(visit->partition, visit->home, visit->key, sectors, bytes, were_valid);
+    if (displaced.incomplete)
+        complete_from_dram(visit, displaced);
+    else
+        reply_from_home(visit);
 }
 
 static void serve_atomic(struct visit *visit) {
     const struct partition *partition = visit->partition;
-    drop_copy(visit);
+    drop_copy(partition, visit->home, visit->key, visit->packet->sectors);
     struct line_state *state = use_line(visit, visit->home);
     state->dirty |= visit->packet->sectors;
     note_modification(visit, visit->home);
@@ -288,11 +299,36 @@ static void serve_atomic(struct visit *visit) {
     reply_when_valid(visit, state);
 }
 
+void partition_warm(struct partition *partition, struct line_place place, struct touch touch) {
+    uint32_t key = key_of(partition, place.channel, place.line);
+    struct slice *home = slice_for(partition, home_of(partition, key), key);
+    struct eviction evicted;
+    if (touch.side != home_of(partition, key) && !touch.is_transfer && touch.kind != TOUCH_ATOMIC) {
+        struct line_state *copy = slice_use(partition, home->opposite, key, &evicted);
+        if (touch.kind == TOUCH_READ && !(touch.sectors & ~copy->valid)) return;
+        copy->valid |= touch.sectors;
+    } else if (touch.kind != TOUCH_READ) {
+        drop_copy(partition, home, key, touch.sectors);
+    }
+    if (touch.kind == TOUCH_WRITE) {
+        unsigned were_valid = UNLIKELY(partition->hooks) && !touch.is_transfer
+                                  ? l2_hooks_write(partition, key, touch.sectors, touch.bytes)
+                                  : mark_written(slice_use(partition, home, key, &evicted), touch.sectors);
+        note_written_bytes(partition, home, key, touch.sectors, touch.bytes, were_valid);
+        return;
+    }
+    struct line_state *state = slice_use(partition, home, key, &evicted);
+    if (touch.sectors & ~state->valid) dram_open_row(home->channel, place.line);
+    state->valid |= widen_sectors(touch.sectors & ~state->valid, partition->config->l2_fill_bytes);
+    state->dirty |= touch.kind == TOUCH_ATOMIC ? touch.sectors : 0;
+    if (UNLIKELY(partition->hooks)) policy_cache_fill(home->cache.hooks, key);
+}
+
 static void finish_fill(struct partition *partition, uint32_t side, struct dram_request fill) {
     struct miss miss = misses_close(&partition->misses, fill.tag);
     if (UNLIKELY(partition->hooks)) l2_hooks_fill(partition, &miss, fill.time);
     const struct slice *slice = slice_for(partition, side, miss.line);
-    struct line_state *state = cache_peek(&slice->cache, miss.line);
+    struct line_state *state = slice_peek(partition, slice, miss.line);
     if (state) {
         state->valid |= miss.sectors;
         state->pending &= ~miss.sectors;

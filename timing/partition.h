@@ -7,6 +7,7 @@
 #include "timing/dram.h"
 #include "timing/message.h"
 #include "timing/misses.h"
+#include "timing/recency.h"
 
 enum { MAX_SIDES = 2, OPEN_READS = 512 };
 
@@ -44,9 +45,10 @@ struct partition {
     _Alignas(HOST_LINE_BYTES) const struct gpu_config *config;
     const struct policies *policies;
     struct l2_hooks *hooks; // NULL under the default policies
-    uint32_t sides, side_slices;
+    uint32_t number, sides, side_slices;
     bool is_warm;                                 // the host has all its tags and misses cached for this epoch
     uint64_t cycle, sector, latency, far_latency; // in ticks
+    uint64_t look_up;                             // in ticks: the least that a request holds a slice for
     struct slice *slices;                         // side by side
     struct dram_channel channels[MAX_SIDES];
     struct open_read open_reads[OPEN_READS];
@@ -72,6 +74,22 @@ static inline struct slice *slice_for(const struct partition *partition, uint32_
     return &partition->slices[count == 1 ? side : side * count + line_of(partition, key) % count];
 }
 
+// A slice gets one of every few lines, and chooses a set by the line's number among its own.
+ALWAYS_INLINE uint32_t key_within_slice(const struct partition *partition, uint32_t key) {
+    uint32_t count = partition->side_slices;
+    return count == 1 ? key : key_of(partition, key, line_of(partition, key) / count);
+}
+
+ALWAYS_INLINE struct line_state *slice_peek(const struct partition *partition, const struct slice *slice,
+                                            uint32_t key) {
+    return cache_peek_in(&slice->cache, cache_set_of(&slice->cache, key_within_slice(partition, key)), key);
+}
+
+ALWAYS_INLINE struct line_state *slice_use(const struct partition *partition, struct slice *slice, uint32_t key,
+                                           struct eviction *evicted) {
+    return cache_use_in(&slice->cache, cache_set_of(&slice->cache, key_within_slice(partition, key)), key, evicted);
+}
+
 static inline uint32_t cluster_of(const struct partition *partition, const struct packet *packet) {
     return packet->sm % partition->config->crossbar_clusters;
 }
@@ -80,12 +98,13 @@ static inline uint32_t open_read_for(uint32_t key, uint32_t cluster) {
     return (key * 0x9e3779b9 + cluster * 0x85ebca6b) / (UINT32_MAX / OPEN_READS + 1);
 }
 
-void partition_init(struct partition *partition, const struct gpu_config *config, const struct policies *policies);
+void partition_init(struct partition *partition, uint32_t number, const struct gpu_config *config,
+                    const struct policies *policies);
 void partition_free(struct partition *partition);
 // Serves the epoch's requests, which are in the order of their times, and runs on up to the cycle `horizon`.
 void partition_run(struct partition *partition, const packet_list *requests, packet_list *replies, uint64_t horizon);
 // The first cycle at which it has something to do unasked, or NEVER.
 uint64_t partition_next_event(const struct partition *partition);
 void partition_flush(struct partition *partition);
-// A copy engine's access, which takes no time here.
-void partition_warm(struct partition *partition, struct line_place place, bool is_write);
+// Changes what the slices hold as that access would, but takes no time and counts nothing.
+void partition_warm(struct partition *partition, struct line_place place, struct touch touch);

@@ -6,8 +6,8 @@
 
 static inline void prefetch_sets(const struct partition *partition, uint32_t key) {
     const struct slice *slice = slice_for(partition, 0, key);
-    cache_prefetch(&slice->cache, key);
-    if (slice->opposite) cache_prefetch(&slice->opposite->cache, key);
+    cache_prefetch(&slice->cache, key_within_slice(partition, key));
+    if (slice->opposite) cache_prefetch(&slice->opposite->cache, key_within_slice(partition, key));
 }
 
 // What a fill needs comes in two steps, since its miss names the rest.

@@ -67,7 +67,8 @@ struct tw_request {
     uint64_t line;            // its number as this cache sees it: an L2 slice counts only its own lines
     uint32_t lines, position; // how many its instruction touches, and which of those this is
     bool is_local;            // to a thread's stack
-    // The warp that caused it. NULL for a transfer, and when a line arrives that no warp asked for.
+    // The warp that caused it. NULL for a transfer, and when a line arrives that no warp asked for. What
+    // fast-forwarded launches left in L2 comes from a blank warp.
     const struct tw_warp *warp;
 };
 
@@ -186,7 +187,8 @@ struct tw_policy {
 // Observers
 
 enum tw_level { TW_L1, TW_L2, TW_DRAM };
-enum tw_space { TW_GLOBAL_SPACE, TW_CONSTANT_SPACE, TW_SHARED_SPACE, TW_LOCAL_SPACE };
+// The last is for textures and surfaces, whose addresses are global ones.
+enum tw_space { TW_GLOBAL_SPACE, TW_CONSTANT_SPACE, TW_SHARED_SPACE, TW_LOCAL_SPACE, TW_TEXTURE_SPACE };
 
 struct tw_observed_launch {
     uint64_t id; // as in its record

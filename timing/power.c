@@ -2,7 +2,7 @@
 
 double power_watts(const struct gpu_config *config, const struct power_events *events,
                    double watts[POWER_COMPONENT_COUNT]) {
-    const uint64_t *count = events->counters, *threads = events->pipe_threads;
+    const uint64_t *count = events->counters, *threads = events->unit_threads;
     double ps_in_cycle = 1e6 / config->gpu_clock_mhz;
     double period_ps = (double)events->cycles * ps_in_cycle + 1e3 * config->power_gap_ns;
     double on_chip = config->power_chip_scale / period_ps;
@@ -11,13 +11,13 @@ double power_watts(const struct gpu_config *config, const struct power_events *e
     watts[POWER_static] = config->power_sm_watts * (double)count[SM_ACTIVE_CYCLES] * ps_in_cycle / period_ps;
     SPEND(issue, count[WARP_INSTRUCTIONS]);
     SPEND(registers, count[THREAD_INSTRUCTIONS]);
-    SPEND(alu, threads[PIPE_ANY] + threads[PIPE_ALU]);
-    SPEND(imad, threads[PIPE_IMAD]);
-    SPEND(fp16, threads[PIPE_FP16]);
-    SPEND(fp32, threads[PIPE_FP32]);
-    SPEND(fp64, threads[PIPE_FP64]);
-    SPEND(sfu, threads[PIPE_SFU]);
-    SPEND(tensor, events->pipe_cycles[PIPE_TENSOR]);
+    SPEND(alu, threads[UNIT_EITHER] + threads[UNIT_ALU]);
+    SPEND(imad, threads[UNIT_IMAD]);
+    SPEND(fp16, threads[UNIT_FP16]);
+    SPEND(fp32, threads[UNIT_FP32]);
+    SPEND(fp64, threads[UNIT_FP64]);
+    SPEND(sfu, threads[UNIT_XU]);
+    SPEND(tensor, events->tensor_cycles);
     SPEND(shared, count[SHARED_WAVEFRONTS]);
     SPEND(l1, count[L1_SECTORS]);
     SPEND(l2, count[L2_SECTORS]);

@@ -19,7 +19,8 @@ enum power_component {
 struct power_events {
     uint64_t cycles;
     const uint64_t *counters;
-    const uint64_t *pipe_threads, *pipe_cycles; // by enum pipe; the first counts threads that pass their guards
+    const uint64_t *unit_threads; // by enum hardware_unit: those that pass their guards
+    uint64_t tensor_cycles;
 };
 
 // Returns their sum.

@@ -93,8 +93,11 @@ struct vector_code {
     // For a warp that has issued all that it executed: executes as far ahead as it may, which can be not at all. Warps
     // that it releases from a barrier do so too.
     void (*trace_ahead)(struct sm *sm, unsigned slot);
+    // Returns how many lines the span touches. There must be room for MAX_SPAN_LINES.
+    unsigned (*list_lines)(const struct exec_span *span, struct line_access *lines);
 };
 extern const struct vector_code vector_code_baseline, vector_code_avx2, vector_code_avx512;
+const struct vector_code *vector_code_for(enum ir_isa isa);
 
 struct sm {
     const struct gpu_config *config;
@@ -132,10 +135,11 @@ struct sm {
     // Two bytes for each: its precedence within a cycle, and the cycle of its next turn to issue.
     byte_vector turns;
 
-    uint64_t lsu_free, send_free, receive_free;
+    uint64_t lsu_free;
+    uint64_t send_free, receive_free; // in ticks
     uint32_t number, requests;
-    uint8_t send_cycles[LINE_SECTORS + 1], receive_cycles[LINE_SECTORS + 1]; // at its ports, by the number of sectors
-    const struct timed_launch *l1_owner;                                     // whose start last emptied L1
+    uint32_t send_ticks[LINE_SECTORS + 1], receive_ticks[LINE_SECTORS + 1]; // at its ports, by the number of sectors
+    const struct timed_launch *l1_owner;                                    // whose start last emptied L1
     struct cache l1, tlb;
     uint32_t last_page;         // the one that the TLB translated last, plus one
     uint32_t first_walk_cycles; // what its next request waits for the page tables

@@ -3,12 +3,18 @@
 #include "timing/scoreboard.h"
 #include "timing/turns.h"
 
-static const struct vector_code *vector_code_for(enum ir_isa isa) {
+const struct vector_code *vector_code_for(enum ir_isa isa) {
 #ifdef __x86_64__
     if (isa != IR_ISA_BASELINE) return isa == IR_ISA_AVX2 ? &vector_code_avx2 : &vector_code_avx512;
 #endif
     (void)isa;
     return &vector_code_baseline;
+}
+
+// A port takes one packet in a cycle, and more only if it is wider than a line.
+static uint32_t port_ticks(unsigned sectors, uint32_t bytes_per_cycle) {
+    uint32_t least = MIN(bytes_per_cycle, LINE_BYTES);
+    return divide_up(MAX(sectors * SECTOR_BYTES, least) * TICKS_PER_CYCLE, bytes_per_cycle);
 }
 
 struct sm *sm_create(const struct gpu_config *config, const struct policies *policies, struct exec_core *core,
@@ -26,8 +32,8 @@ struct sm *sm_create(const struct gpu_config *config, const struct policies *pol
     sm->code = vector_code_baseline;
     sm->prefers_youngest = prefers_youngest(config);
     for (unsigned sectors = 1; sectors <= LINE_SECTORS; sectors++) {
-        sm->send_cycles[sectors] = divide_up(sectors * SECTOR_BYTES, config->crossbar_request_bytes);
-        sm->receive_cycles[sectors] = divide_up(sectors * SECTOR_BYTES, config->crossbar_reply_bytes);
+        sm->send_ticks[sectors] = MAX(port_ticks(sectors, config->crossbar_request_bytes), TICKS_PER_CYCLE);
+        sm->receive_ticks[sectors] = port_ticks(sectors, config->crossbar_reply_bytes);
     }
     sm->guard_delay = config->sm_predicate_cycles << STALL_BITS;
     turns_init(sm);

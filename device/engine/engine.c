@@ -3,6 +3,8 @@
 #include "base/float_mode.h"
 #include "device/engine/state.h"
 #include "device/observers/events.h"
+#include "timing/stopping.h"
+#include "timing/warming.h"
 
 enum {
     SLICE_STEPS = 200000,
@@ -43,6 +45,8 @@ static void free_run(struct run *run) {
     exec_launch_free(&run->timed.exec);
     for (unsigned i = 0; run->timed.op_counters && i < run->timed.exec.workers; i++) free(run->timed.op_counters[i]);
     free(run->timed.op_counters);
+    if (run->timed.last_figures) free(run->timed.last_figures->tally);
+    free(run->timed.last_figures);
     free(run->next_block);
     free(run);
 }
@@ -75,6 +79,8 @@ static uint64_t cycle_at(const struct engine *engine, uint64_t picoseconds) {
 uint64_t engine_now(const struct engine *engine) { return picoseconds_at(engine->config, engine->now); }
 bool engine_is_busy(const struct engine *engine) { return engine->runs.count; }
 bool engine_has_room(const struct engine *engine) {
+    array_each (run, &engine->runs)
+        if ((*run)->launch->is_at_limit) return false;
     return engine->runs.count < engine->config->gpu_concurrent_kernels;
 }
 
@@ -114,6 +120,7 @@ static void prepare(struct engine *engine, struct run *run, uint64_t stack_bytes
     timed->costs = &kernel->costs;
     timed->block_needs = kernel_block_needs(kernel, timed->exec.block_threads, request->dynamic_shared_bytes);
     timed->slot = free_slot(engine);
+    timed->warms = !run->launch->timed && run->launch->precedes_timing && !engine->options.flush_caches;
     timed->priority = run->launch->priority;
     timed->blocks = (uint64_t)request->grid[0] * request->grid[1] * request->grid[2];
 }
@@ -135,13 +142,14 @@ void engine_start(struct engine *engine, struct launch *launch, uint64_t time, u
         timed_start(engine, run);
     else
         functional_start(engine, run);
+    if (run->timed.warms) warming_start_launch(engine->chip, &run->timed);
 }
 
 void engine_fail(struct engine *engine, struct run *run, enum tw_status status) {
     if (run->timed.is_stopped) return;
     run->launch->status = status;
     if (run->launch->timed)
-        chip_stop(engine->chip, &run->timed, engine->now);
+        chip_stop(engine->chip, &run->timed, MIN(engine->now, run->end));
     else
         functional_stop(engine, run);
 }
@@ -154,22 +162,38 @@ void engine_cancel(struct engine *engine, struct launch *launch) {
 struct activity {
     bool timed, functional;
     uint64_t first_end;
+    uint64_t deadline; // the first cycle at which a limit will stop a run
 };
 
-// Also brings each run's progress up to date, and applies the limit on cycles.
+static unsigned unfinished_timed_runs(const struct engine *engine) {
+    unsigned count = 0;
+    array_each (run, &engine->runs) count += (*run)->launch->timed && (*run)->end == NEVER;
+    return count;
+}
+
+static void update_progress(struct engine *engine, struct run *run) {
+    run->launch->blocks_done = run->timed.blocks_done;
+    if (run->end == NEVER && run->launch->timed && run->timed.blocks_done >= run->timed.blocks)
+        run->end = chip_end_of(engine->chip, &run->timed, unfinished_timed_runs(engine) == 1);
+    if (run->end == NEVER && !run->launch->timed && run->timed.blocks_done == run->timed.blocks)
+        run->end = MAX(engine->now, run->start + 1);
+    if (run->launch->timed && engine->chip->policies.roster->has_failed) engine_fail(engine, run, TW_INVALID_VALUE);
+}
+
+// Also brings each run's progress up to date, and applies the limits.
 static struct activity survey(struct engine *engine) {
-    struct activity activity = {.first_end = NEVER};
+    array_each (run, &engine->runs) update_progress(engine, *run);
+    limits_enforce(engine);
+    struct activity activity = {.first_end = NEVER, .deadline = limits_deadline(engine)};
     array_each (at, &engine->runs) {
         struct run *run = *at;
-        run->launch->blocks_done = run->timed.blocks_done;
-        if (run->end == NEVER && run->launch->timed) run->end = chip_end_of(engine->chip, &run->timed);
-        if (run->end == NEVER && !run->launch->timed && run->timed.blocks_done == run->timed.blocks)
-            run->end = MAX(engine->now, run->start + 1);
-        if (run->launch->timed && engine->chip->policies.roster->has_failed) engine_fail(engine, run, TW_INVALID_VALUE);
-        if (run->launch->timed) limits_check(engine, run);
         uint64_t limit = engine->options.max_cycles;
-        if (limit && !run->timed.is_stopped && (run->end == NEVER ? engine->now : run->end) > run->start + limit)
-            report_timeout(engine, run);
+        if (limit && !run->timed.is_stopped && run->end - run->start > limit) {
+            if (engine->now > run->start && engine->now - run->start >= limit)
+                report_timeout(engine, run);
+            else
+                activity.deadline = MIN(activity.deadline, run->start + limit);
+        }
         activity.first_end = MIN(activity.first_end, run->end);
         activity.timed |= run->end == NEVER && run->launch->timed;
         activity.functional |= run->end == NEVER && !run->launch->timed;
@@ -189,9 +213,13 @@ static struct launch *finish_first(struct engine *engine, uint64_t end) {
     struct launch *launch = run->launch;
     array_erase(&engine->runs, at);
     if (launch->timed) chip_collect(engine->chip, &run->timed, run->totals);
-    if (launch->timed) limits_account(engine, run);
-    launch->end_ps = picoseconds_at(engine->config, run->end);
+    if (run->timed.warms) warming_end_launch(engine->chip, &run->timed);
+    if (run->timed.warms && (engine->options.flushes_l2 || warming_is_full(engine->chip)))
+        warm_with_accesses(engine, run);
+    if (engine->options.flushes_l2) chip_flush_l2(engine->chip);
+    launch->end_ps = picoseconds_at(engine->config, last_cycle_of(run));
     fill_metrics(engine, run);
+    if (launch->timed) limits_settle(engine, run);
     if (launch->timed) policies_take_counts(&engine->chip->policies, run->timed.slot, add_policy_count, launch);
     observe_launch_end(run);
     free_run(run);
@@ -208,7 +236,7 @@ static uint64_t run_slice(struct engine *engine, uint64_t until, bool others_pen
         if (activity.first_end <= engine->now) return activity.first_end;
         if (engine->now >= until || work >= SLICE_STEPS) return NEVER;
         uint64_t next = activity.functional ? 0 : activity.timed ? chip_next_event(engine->chip) : NEVER;
-        next = MIN(MIN(next, activity.first_end), until);
+        next = MIN(MIN(next, activity.first_end), MIN(activity.deadline, until));
         if (next > engine->now) {
             engine->now = next;
             continue;

@@ -1,12 +1,13 @@
 // One epoch: the SMs run, their stores commit, and then what they deferred does while the memory partitions run.
 #include "base/clock.h"
 #include "device/engine/state.h"
+#include "timing/warming.h"
 
 enum {
     WORK_PER_THREAD = 400, // in timed steps: about ten times what waking a thread costs
     WORK_PER_REQUEST = 3,
     WORK_PER_NEW_WARP = 20, // it executes ahead when it starts
-    LINES_PER_THREAD = 250, // of stores or copies
+    LINES_PER_THREAD = 250, // of stores
     FUNCTIONAL_SPEED_UP = 4,
 };
 
@@ -20,26 +21,10 @@ static void run_tasks(struct engine *engine, unsigned threads, uint32_t count, w
     engine->parallel_seconds += host_seconds() - began;
 }
 
-struct warming {
-    struct chip *chip;
-    const struct run *run;
-    uint32_t parts;
-};
-
-static void warm_part(void *context, uint32_t index, unsigned worker) {
-    const struct warming *warming = context;
-    (void)worker;
-    chip_apply_transfers(warming->chip, &warming->run->timed, warming->run->start, index, warming->parts);
-}
-
 void timed_start(struct engine *engine, struct run *run) {
-    struct chip *chip = engine->chip;
-    chip_start(chip, &run->timed, run->start, engine->options.flush_caches);
-    // Every part asks the address map about every line, and a policy's has one state.
-    unsigned parts =
-        chip->policies.address_map ? 1 : MAX(threads_for(engine, chip->transfer_lines / LINES_PER_THREAD), 1);
-    workers_run(engine->workers, parts, parts, warm_part, &(struct warming){chip, run, parts});
-    chip_drop_transfers(chip);
+    chip_start(engine->chip, &run->timed, run->start, engine->options.flush_caches);
+    warm_with_accesses(engine, run);
+    warm_with_transfers(engine, run);
 }
 
 static void take_news(struct engine *engine, struct exec_core *core, struct exec_news news) {
@@ -69,13 +54,18 @@ static uint64_t run_timed_sms(struct engine *engine, unsigned threads, uint64_t 
 }
 
 static void run_functional_sm(void *context, uint32_t index, unsigned worker) {
-    functional_run_sm(context, index, worker);
+    struct engine *engine = context;
+    if (engine->quick_sms[index].core) engine->quick_sms[index].core->watcher = engine->host.watcher;
+    functional_run_sm(engine, index, worker);
 }
 
 // The nominal clock counts the steps of the busiest SM.
 static uint64_t run_functional_sms(struct engine *engine, unsigned threads) {
     uint64_t steps = 0;
+    const struct exec_watcher *for_timed = engine->host.watcher;
+    engine->host.watcher = functional_watcher(engine); // a new core takes the host's
     run_tasks(engine, threads, engine->config->gpu_sms, run_functional_sm, engine);
+    engine->host.watcher = for_timed;
     for (const struct quick_sm *sm = engine->quick_sms; sm < engine->quick_sms + engine->config->gpu_sms; sm++) {
         if (!sm->steps) continue;
         steps += sm->steps;
@@ -138,5 +128,7 @@ uint64_t engine_epoch(struct engine *engine, bool timed, bool functional) {
     engine->last_work = timed_steps + WORK_PER_REQUEST * requests + WORK_PER_NEW_WARP * new_warps +
                         functional_steps / FUNCTIONAL_SPEED_UP;
     array_each (core, &engine->needy) report_faults(engine, *core);
+    array_each (run, &engine->runs)
+        if ((*run)->timed.warms && warming_is_full(engine->chip)) warm_with_accesses(engine, *run);
     return functional_steps + timed_steps;
 }

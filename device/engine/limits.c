@@ -1,5 +1,12 @@
-// Keeps a GPU's timed launches within the limits on their sum. The one that reaches a limit is marked.
+// Keeps a GPU's timed launches within the limits on their sum. Once one is reached no more start, and the last to end
+// is marked.
+#include "device/engine/mix.h"
 #include "device/engine/state.h"
+#include "timing/stopping.h"
+
+#define each_timed_run(at, engine)                                                                                     \
+    array_each (at, &(engine)->runs)                                                                                   \
+        if ((*at)->launch->timed)
 
 static bool is_at_limit(uint64_t used, uint64_t limit) { return limit && used >= limit; }
 
@@ -10,26 +17,63 @@ void limits_admit(struct engine *engine, struct run *run) {
     if (run->launch->is_at_limit) run->timed.blocks = before < limit ? limit - before : 1;
 }
 
-static struct usage usage_with(const struct engine *engine, const struct run *run) {
-    struct usage used = engine->used;
-    uint64_t until = MIN(run->end, engine->now);
-    used.cycles += until - MIN(until, MAX(run->start, engine->used_until));
-    used.blocks_done += run->timed.blocks_done;
-    if (engine->options.limits.thread_instructions) used.thread_instructions += mix_of(run).passing_threads;
-    return used;
+// Launches that overlap count their cycles once, from this one on.
+static uint64_t first_uncounted_cycle(const struct engine *engine) {
+    uint64_t first = NEVER;
+    each_timed_run (run, engine) first = MIN(first, (*run)->start);
+    return MAX(first, engine->used_until);
 }
 
-void limits_check(struct engine *engine, struct run *run) {
-    const struct usage *limits = &engine->options.limits;
-    struct usage used = usage_with(engine, run);
-    if (!is_at_limit(used.cycles, limits->cycles) && !is_at_limit(used.blocks_done, limits->blocks_done) &&
-        !is_at_limit(used.thread_instructions, limits->thread_instructions))
+uint64_t limits_deadline(const struct engine *engine) {
+    uint64_t limit = engine->options.limits.cycles, first = limit ? first_uncounted_cycle(engine) : NEVER;
+    return first == NEVER ? NEVER : first + limit - MIN(limit, engine->used.cycles);
+}
+
+static bool has_issued_enough(const struct engine *engine) {
+    uint64_t limit = engine->options.limits.thread_instructions, most = engine->used.thread_instructions,
+             passing = most;
+    if (!limit) return false;
+    each_timed_run (run, engine) {
+        counters totals = {0};
+        chip_count_instructions(engine->chip, &(*run)->timed, totals);
+        most += totals[THREAD_INSTRUCTIONS];
+    }
+    if (most < limit) return false;
+    each_timed_run (run, engine) {
+        counters totals = {0};
+        chip_count_instructions(engine->chip, &(*run)->timed, totals);
+        passing += mix_of_launch(engine->chip, &(*run)->timed, totals).passing_threads;
+    }
+    return passing >= limit;
+}
+
+// The program ends here and the chip never runs again, so nothing waits for the requests that are under way.
+void limits_enforce(struct engine *engine) {
+    uint64_t blocks_done = engine->used.blocks_done, until = 0;
+    each_timed_run (run, engine) {
+        blocks_done += (*run)->timed.blocks_done;
+        until = MAX(until, MIN((*run)->end, engine->now));
+    }
+    if (until < limits_deadline(engine) && !is_at_limit(blocks_done, engine->options.limits.blocks_done) &&
+        !has_issued_enough(engine))
         return;
-    run->launch->is_at_limit = true;
-    if (run->end == NEVER) engine_fail(engine, run, TW_TIMEOUT);
+    each_timed_run (at, engine) {
+        struct run *run = *at;
+        run->launch->is_at_limit = true;
+        if (run->end == NEVER) engine_fail(engine, run, TW_TIMEOUT);
+        run->end = MIN(run->end, MAX(engine->now, run->start + 1));
+    }
 }
 
-void limits_account(struct engine *engine, const struct run *run) {
-    engine->used = usage_with(engine, run);
-    engine->used_until = run->end;
+void limits_settle(struct engine *engine, const struct run *run) {
+    uint64_t first = MAX(MIN(run->start, first_uncounted_cycle(engine)), engine->used_until),
+             until = last_cycle_of(run);
+    engine->used.cycles += until - MIN(until, first);
+    engine->used_until = MAX(engine->used_until, until);
+    engine->used.blocks_done += run->timed.blocks_done;
+    engine->used.thread_instructions += (uint64_t)launch_metric(run->launch, "smsp__thread_inst_executed_pred_on.sum");
+    each_timed_run (other, engine) {
+        (*other)->launch->is_at_limit |= run->launch->is_at_limit;
+        run->launch->is_at_limit = false;
+    }
 }

@@ -1,4 +1,5 @@
 // A finished launch's metrics, under Nsight Compute's names.
+#include "device/engine/mix.h"
 #include "device/engine/state.h"
 #include "timing/power.h"
 
@@ -52,7 +53,7 @@ static void add_launch_shape(const struct engine *engine, const struct run *run)
 
 static void add_timing(const struct gpu_config *config, const struct run *run) {
     struct launch *launch = run->launch;
-    double total[COUNTER_COUNT], cycles = (double)(run->end - run->start),
+    double total[COUNTER_COUNT], cycles = (double)(last_cycle_of(run) - run->start),
                                  microseconds = cycles / config->gpu_clock_mhz;
     for (unsigned i = 0; i < COUNTER_COUNT; i++) total[i] = (double)run->totals[i];
     add_count(launch, "gpc__cycles_elapsed.max", cycles);
@@ -71,25 +72,36 @@ static void add_timing(const struct gpu_config *config, const struct run *run) {
         add_ratio(launch, stall_names[i], total[FIRST_STALL + i], total[WARP_INSTRUCTIONS]);
 }
 
-static void add_mix(struct launch *launch, const struct instruction_mix *mix) {
-#define UNIT(name) "sm__inst_executed_pipe_" #name ".sum"
-#define FLOP(name) "smsp__sass_thread_inst_executed_op_" #name "_pred_on.sum"
-    static const char *const units[MIX_UNITS] = {UNIT(alu),    UNIT(fma), UNIT(fp16), UNIT(fp64), UNIT(xu),
-                                                 UNIT(tensor), UNIT(lsu), UNIT(tex),  UNIT(adu),  UNIT(cbu)};
-    static const char *const flops[MIX_FLOPS] = {FLOP(fadd), FLOP(fmul), FLOP(ffma),
-                                                 FLOP(dadd), FLOP(dmul), FLOP(dfma)};
-#undef UNIT
-#undef FLOP
+// The compiler gives moves and additions to whichever of two pipelines has less to do.
+static void add_mix(struct launch *launch, const struct launch_mix *mix) {
+    const uint64_t *warps = mix->unit_warps;
+    uint64_t alu = warps[UNIT_ALU] + warps[UNIT_EITHER], fma = warps[UNIT_IMAD] + warps[UNIT_FP32];
+    uint64_t moved = MIN((alu - MIN(alu, fma)) / 2, warps[UNIT_EITHER]);
     add_count(launch, "smsp__thread_inst_executed_pred_on.sum", (double)mix->passing_threads);
-    for (unsigned i = 0; i < MIX_UNITS; i++) add_count(launch, units[i], (double)mix->by_unit[i]);
-    for (unsigned i = 0; i < MIX_FLOPS; i++) add_count(launch, flops[i], (double)mix->flops[i]);
+#define PIPE(name, count) add_count(launch, "sm__inst_executed_pipe_" #name ".sum", (double)(count))
+    PIPE(alu, alu - moved);
+    PIPE(fma, fma + moved);
+    PIPE(fp16, warps[UNIT_FP16]);
+    PIPE(fp64, warps[UNIT_FP64]);
+    PIPE(xu, warps[UNIT_XU]);
+    PIPE(tensor, warps[UNIT_TENSOR]);
+    PIPE(lsu, warps[UNIT_LSU]);
+    PIPE(tex, warps[UNIT_TEX]);
+    PIPE(adu, warps[UNIT_ADU]);
+    PIPE(cbu, warps[UNIT_CBU]);
+#undef PIPE
+#define FLOP(name) "smsp__sass_thread_inst_executed_op_" #name "_pred_on.sum"
+    static const char *const flops[FLOP_COUNT] = {FLOP(fadd), FLOP(fmul), FLOP(ffma),
+                                                  FLOP(dadd), FLOP(dmul), FLOP(dfma)};
+#undef FLOP
+    for (unsigned i = 0; i < FLOP_COUNT; i++) add_count(launch, flops[i], (double)mix->flops[i]);
 }
 
-static void add_power(const struct gpu_config *config, const struct run *run, const struct instruction_mix *mix) {
+static void add_power(const struct gpu_config *config, const struct run *run, const struct launch_mix *mix) {
 #define METRIC_NAME(name) "power_watts." #name,
     static const char *const names[] = {POWER_COMPONENTS(METRIC_NAME)};
 #undef METRIC_NAME
-    struct power_events events = {run->end - run->start, run->totals, mix->pipe_threads, mix->pipe_cycles};
+    struct power_events events = {last_cycle_of(run) - run->start, run->totals, mix->unit_threads, mix->tensor_cycles};
     double watts[POWER_COMPONENT_COUNT], sum = power_watts(config, &events, watts);
     add_ratio(run->launch, "power_watts", sum, 1);
     add_ratio(run->launch, "energy_joules", sum * (double)events.cycles, 1e6 * config->gpu_clock_mhz);
@@ -98,7 +110,7 @@ static void add_power(const struct gpu_config *config, const struct run *run, co
 
 void fill_metrics(const struct engine *engine, struct run *run) {
     bool is_timed = run->launch->timed;
-    struct instruction_mix mix = mix_of(run);
+    struct launch_mix mix = mix_of_launch(engine->chip, &run->timed, is_timed ? run->totals : NULL);
     if (!is_timed) {
         run->totals[WARP_INSTRUCTIONS] = mix.warp_instructions;
         run->totals[THREAD_INSTRUCTIONS] = mix.thread_instructions;

@@ -1,45 +1,53 @@
-// What kinds of instruction a launch executed, from the executor's tally.
-#include "device/engine/state.h"
+#include "device/engine/mix.h"
 
-static enum mix_unit unit_of(const struct ir_inst *inst, const struct op_cost *cost) {
-    static const enum mix_unit by_pipe[PIPE_COUNT] = {
-        [PIPE_ANY] = MIX_ALU,       [PIPE_ALU] = MIX_ALU,    [PIPE_IMAD] = MIX_FMA,   [PIPE_FP32] = MIX_FMA,
-        [PIPE_FP16] = MIX_FP16,     [PIPE_FP64] = MIX_FP64,  [PIPE_SFU] = MIX_XU,     [PIPE_SPECIAL] = MIX_ADU,
-        [PIPE_TENSOR] = MIX_TENSOR, [PIPE_SHARED] = MIX_LSU, [PIPE_GLOBAL] = MIX_LSU,
-    };
-    enum ir_unit unit = ir_ops[inst->opcode].unit;
-    return unit == IR_UNIT_TEXTURE ? MIX_TEX : unit >= IR_UNIT_FENCE ? MIX_CBU : by_pipe[cost->pipe];
-}
+#include "timing/stopping.h"
 
-static uint64_t *flops_of(struct instruction_mix *mix, const struct ir_inst *inst) {
-    if (inst->type[0] != IR_F32 && inst->type[0] != IR_F64) return NULL;
-    uint64_t *counts = mix->flops + (inst->type[0] == IR_F64 ? MIX_DADD : MIX_FADD);
-    switch (inst->opcode) {
-    case IR_FADD:
-    case IR_FSUB: return counts;
-    case IR_FMUL: return counts + MIX_FMUL;
-    case IR_FMA: return counts + MIX_FFMA;
-    default: return NULL;
+static void add_op(struct launch_mix *mix, const struct op_mix *op, uint64_t warps, uint64_t passing) {
+    for (unsigned i = 0; i < UNIT_COUNT; i++) {
+        mix->unit_warps[i] += warps * op->units[i];
+        mix->unit_threads[i] += passing * op->units[i];
     }
+    for (unsigned i = 0; i < FLOP_COUNT; i++) mix->flops[i] += passing * op->flops[i];
 }
 
-struct instruction_mix mix_of(const struct run *run) {
-    const struct ir_kernel *kernel = run->timed.exec.kernel;
-    struct exec_tally *tally = exec_launch_tally(&run->timed.exec);
-    struct instruction_mix mix = {0};
+static bool loops_until_swapped(const struct ir_inst *inst, const struct op_cost *cost) {
+    return (inst->opcode == IR_ATOM || inst->opcode == IR_RED) && inst->space == IR_SHARED && cost->is_float;
+}
+
+// A float's atomic in shared memory is a loop of a load, an addition, a compare-and-swap, a test and a branch, of which
+// the tally knows one instruction. Only the timing model knows the conflicts that take it round again.
+static void add_swap_loops(struct launch_mix *mix, uint32_t length, struct exec_tally swaps, const uint64_t *totals) {
+    uint64_t lanes = swaps.lanes;
+    uint64_t warps = totals ? totals[WARP_INSTRUCTIONS] - mix->warp_instructions : swaps.executions * (length - 1);
+    uint64_t threads = totals ? totals[THREAD_INSTRUCTIONS] - mix->thread_instructions : lanes * (length - 1);
+    uint64_t turns = (warps + swaps.executions) / length, thread_turns = (threads + lanes) / length;
+    mix->warp_instructions += warps;
+    mix->thread_instructions += threads;
+    mix->passing_threads += threads;
+    if (length < 4) return;
+    add_op(mix, &(struct op_mix){{[UNIT_LSU] = 1, [UNIT_FP32] = 1, [UNIT_ALU] = 1}, {[FLOP_FADD] = 1}}, turns,
+           thread_turns);
+    mix->unit_warps[UNIT_LSU] += turns - MIN(turns, swaps.executions);
+}
+
+struct launch_mix mix_of_launch(const struct chip *chip, const struct timed_launch *launch, const uint64_t *totals) {
+    const struct ir_kernel *kernel = launch->exec.kernel;
+    struct exec_tally *tally = chip_issued_tally(chip, launch), swaps = {0};
+    struct launch_mix mix = {0};
     for (size_t pc = 0; pc < kernel->ops.count; pc++) {
         if (!tally[pc].executions) continue;
-        const struct ir_inst *inst = kernel->ops.items[pc].inst;
-        const struct op_cost *cost = &run->timed.costs->ops[pc];
-        uint64_t passing = tally[pc].lanes - tally[pc].skipped, *flops = flops_of(&mix, inst);
+        const struct op_cost *cost = &launch->costs->ops[pc];
+        uint64_t passing = tally[pc].lanes - tally[pc].skipped;
         mix.warp_instructions += tally[pc].executions * cost->instructions;
         mix.thread_instructions += tally[pc].lanes * cost->instructions;
         mix.passing_threads += passing * cost->instructions;
-        mix.by_unit[unit_of(inst, cost)] += tally[pc].executions * cost->instructions;
-        mix.pipe_threads[cost->pipe] += passing * cost->instructions;
-        mix.pipe_cycles[cost->pipe] += tally[pc].executions * cost->pipe_cycles;
-        if (flops) *flops += passing;
+        mix.tensor_cycles += cost->pipe == PIPE_TENSOR ? tally[pc].executions * cost->pipe_cycles : 0;
+        add_op(&mix, &launch->costs->mix[pc], tally[pc].executions, passing);
+        if (!loops_until_swapped(kernel->ops.items[pc].inst, cost)) continue;
+        swaps.executions += tally[pc].executions;
+        swaps.lanes += passing;
     }
     free(tally);
+    add_swap_loops(&mix, chip->config->expand_shared_float_atomic, swaps, totals);
     return mix;
 }

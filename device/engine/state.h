@@ -61,6 +61,12 @@ struct engine {
 
 static inline struct run *run_of(const struct exec_launch *launch) { return launch->owner; }
 
+// Up to where its figures count. One that was stopped stays until its requests have drained, which is no work of its
+// own.
+static inline uint64_t last_cycle_of(const struct run *run) {
+    return run->timed.last_figures ? MAX(run->timed.last_figures->cycle, run->start + 1) : run->end;
+}
+
 // The timed SMs' cores, then the functional ones. Returns NULL for one that has not been built.
 static inline struct exec_core *core_at(const struct engine *engine, uint32_t index) {
     uint32_t sms = engine->config->gpu_sms;
@@ -91,10 +97,19 @@ void report_faults(struct engine *engine, struct exec_core *core);
 void report_timeout(struct engine *engine, struct run *run);
 void report_endless_spin(struct engine *engine, struct run *run);
 
-// limits.c, for timed runs: before one starts, between epochs, and at its end.
+// limits.c, for timed runs: before one starts, between epochs, and once one has left the engine and has its metrics.
 void limits_admit(struct engine *engine, struct run *run);
-void limits_check(struct engine *engine, struct run *run);
-void limits_account(struct engine *engine, const struct run *run);
+void limits_enforce(struct engine *engine);
+void limits_settle(struct engine *engine, const struct run *run);
+// The cycle at which the limit on cycles will be reached, or NEVER.
+uint64_t limits_deadline(const struct engine *engine);
+
+// warm.c: see timing/warming.h.
+// What watches the functional cores for now, which may be nothing.
+const struct exec_watcher *functional_watcher(const struct engine *engine);
+// Lets L2 see what fast-forwarded launches have done since it last did.
+void warm_with_accesses(struct engine *engine, const struct run *run);
+void warm_with_transfers(struct engine *engine, const struct run *run);
 
 // watchdog.c
 void watchdog_reset(struct engine *engine);
@@ -104,31 +119,6 @@ bool watchdog_finds_deadlock(struct engine *engine, uint64_t steps);
 // services.c
 uint64_t serve_thread(void *context, const struct exec_thread *thread, enum ir_opcode service,
                       const uint64_t *arguments, enum exec_fault_kind *fault);
-
-// mix.c
-enum mix_unit {
-    MIX_ALU,
-    MIX_FMA,
-    MIX_FP16,
-    MIX_FP64,
-    MIX_XU,
-    MIX_TENSOR,
-    MIX_LSU,
-    MIX_TEX,
-    MIX_ADU,
-    MIX_CBU,
-    MIX_UNITS
-};
-enum mix_flop { MIX_FADD, MIX_FMUL, MIX_FFMA, MIX_DADD, MIX_DMUL, MIX_DFMA, MIX_FLOPS };
-struct instruction_mix {
-    uint64_t warp_instructions, thread_instructions;
-    uint64_t passing_threads;                            // the second, less those that fail their guards
-    uint64_t by_unit[MIX_UNITS];                         // warp instructions, by Nsight Compute's pipelines
-    uint64_t flops[MIX_FLOPS], pipe_threads[PIPE_COUNT]; // of threads that pass their guards
-    uint64_t pipe_cycles[PIPE_COUNT];
-};
-// What the run has executed so far, in either mode. In timing mode that is ahead of what it has issued.
-struct instruction_mix mix_of(const struct run *run);
 
 // metrics.c
 void fill_metrics(const struct engine *engine, struct run *run);

@@ -50,6 +50,9 @@ void put(struct conversion *c, const char *key, double number) {
         snprintf(text, sizeof text, "%.0fe-4", round(number * 1e4));
     else
         snprintf(text, sizeof text, "%.0f", round(number));
+    bool is_far_off = found->kind != CONFIG_REAL && fabs(round(number) - number) > number / 20;
+    for (enum option_id id = 0; is_far_off && id < OPTION_COUNT; id++)
+        if (c->pending.has[id]) add_caveat(c, id, "%s is %s, the nearest that it can be to %.3g", key, text, number);
     put_text(c, key, text);
 }
 

@@ -3,6 +3,7 @@
 
 #include "ir/exec/op.h"
 #include "timing/cache.h"
+#include "timing/keys.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -44,12 +45,19 @@ static double fill_bytes(struct conversion *c, enum option_id id) {
 
 static double whole_sectors(double bytes) { return exp2(ceil(log2(fmin(fmax(bytes, SECTOR_BYTES), LINE_BYTES)))); }
 
+static void put_ways(struct conversion *c, enum option_id id, const char *key, double bytes) {
+    double asked = field_of(c, id, CACHE_WAYS), lines = fmax(floor(bytes / LINE_BYTES), 1);
+    uint32_t ways = ways_that_divide((uint64_t)fmin(lines, 0x1p62), (uint32_t)fmin(asked, config_find_key(key)->most));
+    if (ways != asked) add_caveat(c, id, "%s is %u, the nearest that it can be to %g", key, ways, asked);
+    put(c, key, ways);
+}
+
 // A cache keeps its size, whatever becomes of its shape.
 static void convert_cache(struct conversion *c, enum option_id id, const char *level) {
     const double *fields = c->options.values[id].fields;
     char key[32];
     snprintf(key, sizeof key, "%s.ways", level);
-    put_nearest(c, key, fmin(fields[CACHE_WAYS], floor(cache_bytes(c, id) / LINE_BYTES)), id);
+    put_ways(c, id, key, cache_bytes(c, id));
     for (const struct letter_policy *p = letter_policies; p < letter_policies + COUNT_OF(letter_policies); p++) {
         snprintf(key, sizeof key, "%s.%s", level, p->key);
         put_text(c, key, p->names[strchr(p->letters, (int)field_of(c, id, p->field)) - p->letters]);
@@ -68,6 +76,7 @@ static void convert_l1(struct conversion *c) {
     if (!cache_bytes(c, OPT_CACHE_DL1)) {
         put_text(c, "l1.bypass", "all");
         put(c, "l1.ways", 1);
+        put(c, "l1.min_shared_bytes", 0);
         put(c, "l1.bytes", config->sm_shared_bytes + LEAST_CACHE_BYTES);
         return;
     }
@@ -77,14 +86,32 @@ static void convert_l1(struct conversion *c) {
     put_nearest(c, "l1.max_requests", field_of(c, OPT_CACHE_DL1, CACHE_MSHRS), OPT_CACHE_DL1);
     add_caveat(c, OPT_CACHE_DL1, "merges, queues and the port have no limit");
     bool is_unified = number_of(c, OPT_ADAPTIVE_CACHE_CONFIG);
-    put(c, "l1.max_cache_bytes", is_unified ? 0 : cache_bytes(c, OPT_CACHE_DL1));
     put(c, "l1.bytes",
         is_unified ? 1024 * (number_of(c, OPT_UNIFIED_L1D_SIZE) ?: UNIFIED_KIB)
                    : fmax(cache_bytes(c, OPT_CACHE_DL1) + number_of(c, OPT_SHMEM_SIZE), LEAST_CACHE_BYTES));
+    put(c, "l1.min_shared_bytes", is_unified ? 0 : config->l1_bytes - cache_bytes(c, OPT_CACHE_DL1));
+}
+
+// Returns false if the file has no such cache.
+static bool put_small_cache(struct conversion *c, enum option_id id, const char *key) {
+    if (!is_given(c, id) || !c->options.values[id].fields[CACHE_SETS]) return false;
+    put_nearest(c, key, LINE_BYTES * ceil(cache_bytes(c, id) / LINE_BYTES), id);
+    return true;
 }
 
 static void convert_small_caches(struct conversion *c) {
-    put(c, "constant.miss_cycles", number_of(c, OPT_PERFECT_INST_CONST_CACHE) ? 0 : c->config->constant_miss_cycles);
+    static const char *const miss_costs[] = {
+        "constant.miss_cycles", "constant.outer_cycles",    "constant.cold_cycles",      "icache.miss_cycles",
+        "icache.miss_interval", "icache.outer_miss_cycles", "icache.outer_miss_interval"};
+    if (put_small_cache(c, OPT_CACHE_IL1, "icache.bytes")) {
+        put_ways(c, OPT_CACHE_IL1, "icache.ways", c->config->icache_bytes);
+        add_caveat(c, OPT_CACHE_IL1, "only its size and its ways are used");
+    }
+    if (put_small_cache(c, OPT_CONST_CACHE_L1, "constant.cache_bytes"))
+        add_caveat(c, OPT_CONST_CACHE_L1, "only its size is used");
+    for (size_t i = 0; i < COUNT_OF(miss_costs); i++)
+        put(c, miss_costs[i],
+            number_of(c, OPT_PERFECT_INST_CONST_CACHE) ? 0 : config_number(c->config, config_find_key(miss_costs[i])));
 }
 
 // A cluster's SMs share its port.

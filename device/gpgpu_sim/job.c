@@ -3,6 +3,7 @@
 #include "device/config_file.h"
 #include "device/gpgpu_sim/conversion.h"
 #include "device/text.h"
+#include "ir/module.h"
 
 #include <math.h>
 #include <string.h>
@@ -64,8 +65,8 @@ static void read_run_options(struct conversion *c, struct gpgpu_job *job) {
     if (job->logs_power)
         add_caveat(c, OPT_POWER_SIMULATION_ENABLED, "the log has averages only, from twinwarp's own power model");
     if (!number_of(c, OPT_FLUSH_L1_CACHE)) add_caveat(c, OPT_FLUSH_L1_CACHE, "a kernel always starts with an empty L1");
-    if (job->flushes_l2)
-        add_caveat(c, OPT_FLUSH_L2_CACHE, "L2 empties as a kernel starts, so copies leave nothing in it");
+    if (job->stack_bytes > IR_MAX_STACK_BYTES)
+        add_caveat(c, OPT_STACK_SIZE_LIMIT, "it is %d, the most that a thread can have", IR_MAX_STACK_BYTES);
 }
 
 // Returns whether the option gave any key.

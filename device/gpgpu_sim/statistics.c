@@ -69,7 +69,9 @@ static void print_breakdown(const char *cache, const char *type, double accesses
 
 static void print_cores(const struct gpgpu_job *job, const double *all) {
     print_cache("\tL1I", all[WARP_INSTRUCTIONS], all[CODE_MISSES]);
-    print_cache("\tL1D", all[L1_SECTORS], all[L1_SECTORS] - all[L1_HITS]);
+    double data = all[GLOBAL_SECTORS] + all[LOCAL_SECTORS];
+    print_cache("\tL1D", data, data - (all[L1_HITS] - all[TEXTURE_HITS]));
+    print_cache("\tL1T", all[TEXTURE_SECTORS], all[TEXTURE_SECTORS] - all[TEXTURE_HITS]);
     print_breakdown("Total_core", "GLOBAL_ACC_R", all[GLOBAL_LOAD_SECTORS], all[GLOBAL_LOAD_HITS]);
     print_breakdown("Total_core", "LOCAL_ACC_R", all[LOCAL_LOAD_SECTORS], all[LOCAL_LOAD_HITS]);
     print_breakdown("Total_core", "GLOBAL_ACC_W", all[GLOBAL_STORE_SECTORS], all[GLOBAL_STORE_HITS]);

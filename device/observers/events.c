@@ -134,7 +134,7 @@ void observe_fault(const struct exec_fault *fault) {
 
 void observe_launch_end(struct run *run) {
     if (!run->watched) return;
-    run->watched->launch.end_cycle = run->end;
+    run->watched->launch.end_cycle = last_cycle_of(run);
     TELL_WATCHERS(run->watched, launch_ended, &run->watched->launch);
     free(run->watched);
     run->watched = NULL;

@@ -150,6 +150,7 @@ static void show_span(struct plugin_watch *watch, const struct tw_warp *warp, co
                                            [IR_LOCAL] = TW_LOCAL_SPACE};
     if (span->space == IR_PARAM) return;
     struct tw_access access = {request_kind_of(span->access), spaces[span->space], span->lanes, span->bytes, {0}};
+    if (warp->instruction->category == TW_TEXTURE) access.space = TW_TEXTURE_SPACE;
     uint64_t base = span->address - lane_offset(span, __builtin_ctz(span->lanes));
     each_bit (lane, span->lanes) access.address[lane] = base + lane_offset(span, lane);
     CALL(watch, on_access, warp, &access);

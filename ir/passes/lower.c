@@ -64,8 +64,9 @@ static uint32_t register_limit(const struct ir_kernel *kernel) {
     return MIN(MIN(limit, MOST), kernel->max_registers ? MAX(kernel->max_registers, FEWEST) : MOST);
 }
 
-bool ir_lower(struct ir_kernel *kernel, bool skip_optional, struct reason *why) {
-    kernel->functions.items[0]->register_limit = register_limit(kernel);
+bool ir_lower(struct ir_kernel *kernel, struct ir_options options, struct reason *why) {
+    bool skip_optional = options.skip_optional_passes;
+    kernel->functions.items[0]->register_limit = MIN(register_limit(kernel), options.max_registers ?: UINT32_MAX);
     if (!run_passes(kernel, before_inlining, COUNT_OF(before_inlining), skip_optional, why)) return false;
     if (!skip_optional && inline_calls(kernel))
         array_each (function, &kernel->functions)

@@ -4,7 +4,7 @@
 #include "ir/kernel.h"
 
 // Runs them all, and validates after each that changes the code.
-bool ir_lower(struct ir_kernel *kernel, bool skip_optional, struct reason *why);
+bool ir_lower(struct ir_kernel *kernel, struct ir_options options, struct reason *why);
 
 bool fuse_multiply_add(struct ir_function *function);
 bool inline_calls(struct ir_kernel *kernel);

@@ -25,7 +25,6 @@ static enum tw_instruction_class category_of(enum ir_unit unit) {
     switch (unit) {
     case IR_UNIT_MEMORY:
     case IR_UNIT_COPY: return TW_MEMORY;
-    case IR_UNIT_TEXTURE: return TW_TEXTURE;
     case IR_UNIT_TENSOR: return TW_TENSOR;
     case IR_UNIT_BRANCH: return TW_BRANCH;
     case IR_UNIT_FENCE:
@@ -38,7 +37,7 @@ struct tw_instruction describe_op(const struct exec_op *op, uint32_t pc) {
     const struct ir_inst *inst = op->inst;
     return (struct tw_instruction){
         .pc = pc,
-        .category = category_of(ir_ops[inst->opcode].unit),
+        .category = accesses_texels(inst) ? TW_TEXTURE : category_of(ir_ops[inst->opcode].unit),
         .opcode = ir_ops[inst->opcode].words,
         .modifiers = inst->modifiers ?: "",
         .ptx_line = inst->ptx_line,

@@ -14,7 +14,7 @@ const struct tw_instruction *describe_instruction(const struct sm *sm, unsigned 
 // With only those fields set that all of a launch's warps share.
 struct tw_warp describe_launch(const struct exec_launch *launch);
 struct tw_instruction describe_op(const struct exec_op *op, uint32_t pc);
-extern const struct tw_warp no_warp; // the answer to a call that was wrong
+extern const struct tw_warp no_warp; // where none is known, and the answer to a call that was wrong
 static inline enum tw_request_kind request_kind_of(enum exec_access access) {
     return access == EXEC_READ ? TW_LOAD : access == EXEC_WRITE ? TW_STORE : TW_ATOMIC;
 }
@@ -44,19 +44,19 @@ void l1_hooks_write_back(struct sm *sm, unsigned slot);
 struct tw_request *l1_hooks_origin(const struct sm *sm, const struct packet *packet);
 
 // l2.c
-void l2_hooks_attach(struct partition *partition, uint32_t number, struct sm *const *sms);
+void l2_hooks_attach(struct partition *partition, struct sm *const *sms);
 void l2_hooks_free(struct partition *partition);
 // These three say what the partition serves from now on. Times are in ticks.
 void l2_hooks_visit(struct partition *partition, const struct packet *packet, uint64_t time);
 void l2_hooks_fill(struct partition *partition, const struct miss *miss, uint64_t time);
-void l2_hooks_transfer(struct partition *partition, uint64_t line, const struct timed_launch *launch, uint64_t now);
+void l2_hooks_warm(struct partition *partition, struct touch touch, const struct timed_launch *launch, uint64_t now);
 // A slice has looked the request up.
 void l2_hooks_look_up(struct slice *slice, unsigned hits);
 // A read has been to its home slice, which may now prefetch.
 void l2_hooks_load(const struct partition *partition, uint32_t key);
 // A write, at its home slice.
 // Returns the sectors that need nothing more from DRAM.
-unsigned l2_hooks_write(struct partition *partition, uint32_t key, const struct packet *packet);
+unsigned l2_hooks_write(struct partition *partition, uint32_t key, unsigned sectors, bool is_partial);
 // What caused a miss, or NULL if L2 did.
 struct tw_request *l2_hooks_cause(const struct partition *partition, const struct miss *miss);
 

@@ -1,4 +1,5 @@
 // A partition's L2 slices under their policies.
+#include "ir/exec/access.h"
 #include "timing/hooks/hooks.h"
 
 struct l2_hooks {
@@ -9,6 +10,7 @@ struct l2_hooks {
     uint64_t time;         // in ticks
     unsigned hits;         // of the last look-up
     struct tw_request own; // one that comes from no SM
+    bool is_warming;       // so DRAM sees nothing of it
 };
 
 static struct policy_cache *home_cache(const struct partition *partition, uint32_t key) {
@@ -24,6 +26,12 @@ static uint64_t address_of(const struct l2_hooks *hooks, uint32_t key) {
 static void fetch(struct policy_cache *cache, uint32_t key, unsigned sectors) {
     const struct l2_hooks *hooks = cache->owner;
     struct partition *partition = hooks->partition;
+    if (hooks->is_warming) {
+        struct line_state *state = policy_cache_peek(cache, key);
+        state->valid |= sectors;
+        state->pending &= ~sectors;
+        return;
+    }
     dram_read(&partition->channels[cache->side], hooks->time, line_of(partition, key), sectors,
               misses_open(&partition->misses, key, sectors, NO_LINK));
     partition->counters[hooks->site->launch][DRAM_READ_BYTES] += SECTOR_BYTES * sector_count(sectors);
@@ -32,6 +40,7 @@ static void fetch(struct policy_cache *cache, uint32_t key, unsigned sectors) {
 static void write_back(struct policy_cache *cache, uint32_t key, unsigned sectors) {
     const struct l2_hooks *hooks = cache->owner;
     struct partition *partition = hooks->partition;
+    if (hooks->is_warming) return;
     dram_write(&partition->channels[cache->side], hooks->time, line_of(partition, key), sectors);
     partition->counters[hooks->site->launch][DRAM_WRITE_BYTES] += SECTOR_BYTES * sector_count(sectors);
 }
@@ -45,12 +54,12 @@ static bool find(struct policy_cache *cache, uint64_t line, uint32_t *key, uint6
     return fifo_length(&hooks->partition->channels[cache->side].reads) < config->dram_window;
 }
 
-void l2_hooks_attach(struct partition *partition, uint32_t number, struct sm *const *sms) {
+void l2_hooks_attach(struct partition *partition, struct sm *const *sms) {
     static const struct cache_port port = {TW_L2, "l2", fetch, write_back, find};
     if (!partition->policies->hooks_memory) return;
     struct l2_hooks *hooks = partition->hooks = NEW(struct l2_hooks);
     *hooks = (struct l2_hooks){.partition = partition,
-                               .first_channel = number * partition->sides,
+                               .first_channel = partition->number * partition->sides,
                                .sms = sms,
                                .site = site_create(partition->policies)};
     for (uint32_t side = 0; side < partition->sides; side++)
@@ -77,6 +86,7 @@ void l2_hooks_free(struct partition *partition) {
 static void serve(struct l2_hooks *hooks, struct tw_request *request, uint32_t line, uint64_t time) {
     hooks->site->request = request;
     hooks->time = time;
+    hooks->is_warming = false;
     request->cycle = time / TICKS_PER_CYCLE;
     request->line = line / hooks->partition->side_slices;
 }
@@ -108,11 +118,20 @@ void l2_hooks_fill(struct partition *partition, const struct miss *miss, uint64_
     policy_cache_fill(cache, miss->line);
 }
 
-void l2_hooks_transfer(struct partition *partition, uint64_t line, const struct timed_launch *launch, uint64_t now) {
+void l2_hooks_warm(struct partition *partition, struct touch touch, const struct timed_launch *launch, uint64_t now) {
+    static const enum tw_request_kind kinds[] = {
+        [TOUCH_READ] = TW_LOAD, [TOUCH_WRITE] = TW_STORE, [TOUCH_ATOMIC] = TW_ATOMIC};
     struct l2_hooks *hooks = partition->hooks;
+    uint64_t address = (uint64_t)touch.line * LINE_BYTES;
     hooks->site->launch = launch->slot;
-    hooks->own = (struct tw_request){TW_TRANSFER, ALL_SECTORS, .address = line * LINE_BYTES};
-    serve(hooks, &hooks->own, place_line(partition->policies, line).line, now * TICKS_PER_CYCLE);
+    hooks->own = (struct tw_request){touch.is_transfer ? TW_TRANSFER : kinds[touch.kind],
+                                     touch.sectors,
+                                     .address = address,
+                                     .lines = !touch.is_transfer,
+                                     .is_local = address >= LOCAL_PHYSICAL,
+                                     .warp = touch.is_transfer ? NULL : &no_warp};
+    serve(hooks, &hooks->own, place_line(partition->policies, touch.line).line, now * TICKS_PER_CYCLE);
+    hooks->is_warming = true;
 }
 
 void l2_hooks_look_up(struct slice *slice, unsigned hits) {
@@ -126,14 +145,14 @@ void l2_hooks_load(const struct partition *partition, uint32_t key) {
     policy_cache_train(home_cache(partition, key), partition->hooks->hits);
 }
 
-unsigned l2_hooks_write(struct partition *partition, uint32_t key, const struct packet *packet) {
+unsigned l2_hooks_write(struct partition *partition, uint32_t key, unsigned sectors, bool is_partial) {
     struct policy_cache *cache = home_cache(partition, key);
     const struct line_state *state = policy_cache_peek(cache, key);
     unsigned known = state ? state->valid | state->pending : 0;
-    if (!policy_cache_write(cache, key, packet->sectors, packet->rounds, false).goes_on) {
+    if (!policy_cache_write(cache, key, sectors, is_partial, false).goes_on) {
         state = policy_cache_peek(cache, key);
         return cache->is_ideal || !state ? ALL_SECTORS : known | state->pending;
     }
-    write_back(cache, key, packet->sectors);
+    write_back(cache, key, sectors);
     return ALL_SECTORS;
 }

@@ -268,4 +268,5 @@ static void FOR_THIS_ISA(issue)(struct sm *sm, unsigned until) {
         issue_until(sm, until, false, false);
 }
 
-const struct vector_code FOR_THIS_ISA(vector_code) = {FOR_THIS_ISA(issue), FOR_THIS_ISA(trace_ahead)};
+const struct vector_code FOR_THIS_ISA(vector_code) = {FOR_THIS_ISA(issue), FOR_THIS_ISA(trace_ahead),
+                                                      FOR_THIS_ISA(list_lines)};

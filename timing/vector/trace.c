@@ -49,6 +49,11 @@ ALWAYS_INLINE unsigned read_passes(const struct sm *sm, const struct exec_span *
     return MAX(for_tags, for_data);
 }
 
+unsigned FOR_THIS_ISA(list_lines)(const struct exec_span *span, struct line_access *lines) {
+    uint32_t lanes_of[MAX_SPAN_LINES];
+    return coalesce(span, lines, lanes_of);
+}
+
 static __attribute__((noinline)) void trace_lines(const struct sm *sm, struct trace *trace,
                                                   const struct exec_span *span, const struct op_cost *cost) {
     union trace_entry *entry = trace_room(trace, 1 + most_lines(span));
@@ -62,8 +67,8 @@ static __attribute__((noinline)) void trace_lines(const struct sm *sm, struct tr
     if (span->access == EXEC_UPDATE && !is_lone_integer(span, cost))
         for (unsigned i = 0; i < count; i++)
             lines[i].rounds = is_power_of_two(lanes_of[i]) ? 1 : atomic_rounds(span, lanes_of[i]);
-    bool is_partial = span->access == EXEC_WRITE && lanes * span->bytes <= sectors * SECTOR_BYTES / 2;
-    for (unsigned i = 0; is_partial && i < count; i++) lines[i].rounds = MAX(lanes * span->bytes / sectors, 1);
+    unsigned partial = partial_bytes(span, sectors);
+    for (unsigned i = 0; partial && i < count; i++) lines[i].rounds = partial;
     const struct exec_host *host = sm->core->host;
     bool is_on_peer = UNLIKELY(host->is_on_peer) && host->is_on_peer(host->context, span->address);
     entry->span = (struct traced_span){passes,
@@ -75,7 +80,7 @@ static __attribute__((noinline)) void trace_lines(const struct sm *sm, struct tr
                                        .is_deferred = span->is_deferred,
                                        .is_last = is_last_span(sm->core, span),
                                        .is_on_peer = is_on_peer,
-                                       .is_partial = is_partial};
+                                       .is_partial = partial};
     trace->count += 1 + count;
 }
 

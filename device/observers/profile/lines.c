@@ -1,7 +1,7 @@
 // Adds up what was counted for each instruction, by the lines of its listing.
 #include "device/observers/profile/profile.h"
 #include "device/records.h"
-#include "timing/launch.h"
+#include "timing/stopping.h"
 
 static const struct {
     enum counter counter;
@@ -36,7 +36,7 @@ static void count_instruction(counters sums, const struct timed_launch *timed, s
 }
 
 json_t *lines_value(const struct observed_launch *launch, const struct listing *listing) {
-    struct exec_tally *tally = exec_launch_tally(launch->exec);
+    struct exec_tally *tally = chip_issued_tally(launch->chip, launch->timed);
     json_t *lines = json_object();
     for (size_t pc = 0; pc < launch->exec->kernel->ops.count; pc++) {
         if (!tally[pc].executions) continue;

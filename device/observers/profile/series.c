@@ -79,6 +79,7 @@ struct series *series_start(const struct observed_launch *launch) {
 }
 
 void series_sample(struct series *series, const struct observed_launch *launch, uint64_t cycle) {
+    if (launch->timed->last_figures && cycle > launch->timed->last_figures->cycle) return;
     keep_if_due(series, cycle - MIN(cycle, chip_epoch_cycles(launch->chip->config))); // which ends an idle stretch
     read_counters(series, launch);
     keep_if_due(series, cycle);

@@ -1,0 +1,36 @@
+"""Policies that do what the defaults do, and all that only watches, change no figure."""
+
+import unittest
+
+from simulation import BUILT, SimulationTest
+
+SCHEDULERS = {"gtx480": "same-greedy-oldest", "fx5800": "round-robin"}
+SAME = ["--plugin", BUILT / "libsame_policies.so"]
+
+
+class DefaultsTest(SimulationTest):
+    def test_on_every_preset(self):
+        for gpu in "h100", "a100", "v100", "rtx3070", "gtx480", "fx5800":
+            # Small enough to evict, and with several slices to a channel where the preset has them.
+            base = ["--gpu", gpu, "--set", "gpu.sms=3;l2.ways=2;l2.bytes=98304"]
+            plain = self.metrics("everything", *base)
+            variants = [
+                [*SAME, "--set", f"sm.scheduler={SCHEDULERS.get(gpu, 'same-greedy-youngest')}"],
+                [*SAME, "--set", "l1.index=same;l2.index=same"],  # any policy of memory puts all of them behind hooks
+                [*SAME, "--set", "dram.address_map=same"],
+                ["--plugin", BUILT / "libidle_observer.so"],
+                ["--profile"],
+                ["--access-trace", "dram=dram.csv"],
+            ]
+            for variant in variants:
+                with self.subTest(gpu, variant=variant):
+                    self.assertTrue(self.metrics("everything", *base, *variant) == plain)
+
+    def test_after_fast_forwarding(self):
+        for scenario in "stencil", "scatter":
+            base = ["--set", "gpu.sms=4;dram.channels=4;l2.slices=8;l2.bytes=262144", "--timed", ".:3"]
+            hooked = self.metrics(f"sequences {scenario} 256", *base, *SAME, "--set", "l2.index=same")
+            self.assertEqual(hooked, self.metrics(f"sequences {scenario} 256", *base))
+
+
+unittest.main()

@@ -1,0 +1,47 @@
+"""A launch that is timed after fast-forwarded ones takes what it takes in a run that times them all."""
+
+import unittest
+
+from simulation import CYCLES, SimulationTest
+
+# An H100's proportions, with 1,280 KiB of L2.
+TWO_SIDES = ["--set", "gpu.sms=6;crossbar.clusters=2;dram.channels=4;l2.slices=4;l2.bytes=1310720"]
+ONE_SIDE = ["--gpu", "gtx480"]
+SCENARIOS = "strided", "written", "waves", "stencil", "gather", "scatter", "atomics", "copies"
+
+
+class WarmingTest(SimulationTest):
+    def assert_as_in_full_run(self, program, *options):
+        full = self.metrics(program, *options)
+        last = len(full) - 1
+        picked = self.metrics(program, *options, "--timed", f".:{last}:1")
+        self.assertAlmostEqual(picked[last][CYCLES] / full[last][CYCLES], 1, delta=0.05)
+
+    def test_data_that_l2_holds_and_data_that_it_does_not(self):
+        for scenario in SCENARIOS:
+            for gpu, kib in (TWO_SIDES, 512), (TWO_SIDES, 2048), (ONE_SIDE, 640):
+                with self.subTest(scenario, gpu=gpu, kib=kib):
+                    self.assert_as_in_full_run(f"sequences {scenario} {kib}", *gpu)
+
+    def test_code_and_translations(self):
+        self.assert_as_in_full_run("sequences code 4")
+        self.assert_as_in_full_run("sequences strided 256", *TWO_SIDES, "--set", "tlb.miss_cycles=2000")
+
+    def test_other_policies(self):
+        for keys in "l2.write_policy=write-through", "l2.write_allocate=fetch;l2.allocation=on-fill":
+            for scenario in "stencil", "scatter":
+                self.assert_as_in_full_run(f"sequences {scenario} 512", *TWO_SIDES, "--set", keys)
+
+    def test_threads_and_checkers_change_nothing(self):
+        words = "sequences stencil 2048", *TWO_SIDES, "--timed", ".:3"
+        alone = self.metrics(*words, "--threads", "1")
+        self.assertEqual(self.metrics(*words, "--threads", "4"), alone)
+        self.assertEqual(self.metrics(*words, "--check", "memory"), alone)
+
+    def test_a_launch_that_floods_dram_with_writes_pays_for_them(self):
+        fill, *_ = self.metrics("sequences written 4096", *TWO_SIDES, "--set", "dram.clock_mhz=500")
+        peak = 4 * 8 * 2 * 500e6
+        self.assertLess(fill["dram__bytes.sum.per_second"], 1.01 * peak)
+
+
+unittest.main()

@@ -1,0 +1,141 @@
+#include "timing/stopping.h"
+
+#include "timing/scoreboard.h"
+
+static uint32_t past_spans(const struct trace *trace, uint32_t entry) {
+    for (bool is_last = false; !is_last; entry += 1 + trace->items[entry].span.lines)
+        is_last = trace->items[entry].span.is_last;
+    return entry;
+}
+
+static void tally_unissued(const struct timed_warp *warp, struct exec_tally *unissued) {
+    struct segment segment = warp->segment;
+    segment.steps = warp->steps_left;
+    for (uint32_t pc = next_pc_of(warp), entry = warp->trace.next;; segment = warp->trace.items[entry++].segment) {
+        for (unsigned step = 0; step < segment.steps; step++, pc++) {
+            unissued[pc].executions++;
+            unissued[pc].lanes += segment.lanes;
+            if (warp->costs[pc].accesses) entry = past_spans(&warp->trace, entry);
+        }
+        if (segment.steps) pc = segment.next_pc;
+        if (entry == warp->trace.count) return;
+    }
+}
+
+struct exec_tally *chip_issued_tally(const struct chip *chip, const struct timed_launch *launch) {
+    size_t count = launch->exec.kernel->ops.count;
+    if (launch->last_figures)
+        return memcpy(NEW_ARRAY(struct exec_tally, count), launch->last_figures->tally,
+                      count * sizeof(struct exec_tally));
+    struct exec_tally *tally = exec_launch_tally(&launch->exec);
+    if (launch->blocks_done >= launch->blocks_started) return tally;
+    struct exec_tally *unissued = NEW_ARRAY(struct exec_tally, count);
+    each_sm (sm, chip)
+        each_bit (slot, sm->used_warps)
+            if (sm->warps[slot].block->launch == launch) tally_unissued(&sm->warps[slot], unissued);
+    for (size_t pc = 0; pc < count; pc++) {
+        if (!unissued[pc].lanes) continue;
+        // A trace does not say which lanes failed a guard, so they are taken to be spread evenly.
+        tally[pc].skipped =
+            (unsigned __int128)tally[pc].skipped * (tally[pc].lanes - unissued[pc].lanes) / tally[pc].lanes;
+        tally[pc].lanes -= unissued[pc].lanes;
+        tally[pc].executions -= unissued[pc].executions;
+    }
+    free(unissued);
+    return tally;
+}
+
+void chip_count_instructions(const struct chip *chip, const struct timed_launch *launch, counters totals) {
+    each_sm (sm, chip)
+        for (enum counter i = WARP_INSTRUCTIONS; sm->residencies[launch->slot] && i <= THREAD_INSTRUCTIONS; i++)
+            totals[i] += sm->residencies[launch->slot]->counters[i];
+}
+
+// A scheduled warp's stalls have been counted up to its waking, and any other's up to its last issue.
+static void count_stalls_until(const struct sm *sm, const struct timed_warp *warp, uint64_t now) {
+    uint64_t *op_counters = sm_op_counters(sm, warp);
+    if (warp->counted_to <= now) {
+        enum stall stall = warp->state == TIMED_AT_BARRIER ? STALL_BARRIER
+                           : sm->loading >> warp->slot & 1 ? STALL_LONG_SCOREBOARD
+                                                           : STALL_NOT_SELECTED;
+        count_stall(warp->counters, op_counters, stall, now - warp->counted_to);
+        return;
+    }
+    uint64_t ahead = warp->counted_to - now, held = MIN(ahead, warp->not_before - MIN(warp->not_before, now));
+    const struct {
+        enum stall stall;
+        uint64_t cycles;
+    } excess[] = {{warp->held_for, held},
+                  {latest_operand(sm, warp->scoreboard, warp->cost) & low_bits(STALL_BITS), ahead - held}};
+    const uint64_t *counted = op_counters ?: warp->counters;
+    for (size_t i = 0; i < COUNT_OF(excess); i++)
+        count_stall(warp->counters, op_counters, excess[i].stall,
+                    -MIN(excess[i].cycles, counted[FIRST_STALL + excess[i].stall]));
+}
+
+// What their ends would add.
+static void count_resident_warps(const struct sm *sm, const struct timed_launch *launch, uint64_t now,
+                                 counters totals) {
+    const struct residency *residency = sm->residencies[launch->slot];
+    if (!residency || !residency->warps) return;
+    totals[SM_ACTIVE_CYCLES] += now - residency->active_since;
+    each_bit (slot, sm->used_warps & ~sm->retired) {
+        const struct timed_warp *warp = &sm->warps[slot];
+        if (warp->block->launch != launch) continue;
+        totals[WARP_CYCLES] += now - warp->block->started_at;
+        if (warp->state == TIMED_RUNNING || warp->state == TIMED_AT_BARRIER) count_stalls_until(sm, warp, now);
+    }
+}
+
+static void add_counters(const counters from, counters totals) {
+    for (unsigned i = 0; i < COUNTER_COUNT; i++) totals[i] += from[i];
+}
+
+static void add_up(const struct chip *chip, const struct timed_launch *launch, counters totals) {
+    each_sm (sm, chip)
+        if (sm->residencies[launch->slot]) add_counters(sm->residencies[launch->slot]->counters, totals);
+    each_partition (partition, chip) add_counters(partition->counters[launch->slot], totals);
+}
+
+// DRAM's bytes are counted as they join its queues.
+static void leave_out_queued(const dram_queue *queue, uint64_t *bytes) {
+    for (size_t i = queue->first; i < queue->count; i++) *bytes -= MIN(*bytes, SECTOR_BYTES * queue->items[i].sectors);
+}
+
+static struct last_figures *take_figures(const struct chip *chip, const struct timed_launch *launch, uint64_t now) {
+    struct last_figures *figures = NEW(struct last_figures);
+    figures->cycle = now;
+    figures->tally = chip_issued_tally(chip, launch);
+    each_sm (sm, chip) count_resident_warps(sm, launch, now, figures->totals);
+    add_up(chip, launch, figures->totals);
+    each_partition (partition, chip)
+        for (uint32_t side = 0; side < partition->sides; side++) {
+            leave_out_queued(&partition->channels[side].reads, &figures->totals[DRAM_READ_BYTES]);
+            leave_out_queued(&partition->channels[side].writes, &figures->totals[DRAM_WRITE_BYTES]);
+        }
+    return figures;
+}
+
+void chip_stop(struct chip *chip, struct timed_launch *launch, uint64_t now) {
+    launch->last_figures = take_figures(chip, launch, now);
+    launch->is_stopped = true;
+    launch->blocks = launch->blocks_started;
+    dispatcher_remove(&chip->dispatcher, launch);
+    each_sm (sm, chip) {
+        sm_abandon(sm, launch, now);
+        chip->news[sm->number].has_finished = sm->finished.count;
+    }
+}
+
+void chip_collect(struct chip *chip, const struct timed_launch *launch, counters totals) {
+    if (launch->last_figures)
+        add_counters(launch->last_figures->totals, totals);
+    else
+        add_up(chip, launch, totals);
+    each_sm (sm, chip) {
+        struct residency *residency = sm->residencies[launch->slot];
+        if (residency) *residency = (struct residency){0};
+        if (sm->l1_owner == launch) sm->l1_owner = NULL;
+    }
+    each_partition (partition, chip) memset(partition->counters[launch->slot], 0, sizeof(counters));
+}

@@ -1,0 +1,14 @@
+// What a launch has done on the simulated clock, if it is stopped or asked before its end. Its warps have executed
+// further than they have issued (timing/trace.h), and its counters lack what is counted only at the end of a wait.
+#pragma once
+
+#include "timing/chip.h"
+
+// By program counter. Only between epochs. The caller frees it.
+struct exec_tally *chip_issued_tally(const struct chip *chip, const struct timed_launch *launch);
+// Adds up only the counters of instructions, which is far cheaper than a tally.
+void chip_count_instructions(const struct chip *chip, const struct timed_launch *launch, counters totals);
+// Ends the launch's blocks, and keeps its figures as they are now. Its requests have yet to drain.
+void chip_stop(struct chip *chip, struct timed_launch *launch, uint64_t now);
+// Adds up the launch's counters, and frees its slot.
+void chip_collect(struct chip *chip, const struct timed_launch *launch, counters totals);
