@@ -63,8 +63,7 @@ struct tw_kernel *kernel_build(struct ir_module *module, size_t index, const str
         if (ir_module_variable(module, i)->is_const)
             kernel->info.constant_bytes += ir_module_variable(module, i)->bytes;
 
-    uint32_t most = ir->max_registers ? MIN(ir->max_registers, config->block_max_thread_registers)
-                                      : config->block_max_thread_registers;
+    uint32_t most = MIN(ir->functions.items[0]->register_limit, config->block_max_thread_registers);
     set_registers(kernel, MIN(MAX(ir_kernel_rows(ir) + RESERVED_REGISTERS, FEWEST_REGISTERS), most), true);
     if (ir->max_block_threads) kernel->info.registers = kernel_registers(kernel, kernel->info.max_block_threads);
     return kernel;

@@ -89,6 +89,7 @@ CASE(recorded_options_take_effect) {
         HOLDS(!fuses(module));
         EQUAL(most_threads(module, "report"), 256);
         EQUAL(most_threads(module, "bounded"), 128);
+        HOLDS(registers(module) <= 64);
         HOLDS(chase_cycles(module) > 3 * chase_cycles(load("plain.fatbin")));
     }
     HOLDS(!fuses(link("options-ptx.fatbin", CU_JIT_INPUT_FATBINARY, {}, {})));
@@ -109,6 +110,7 @@ CASE(jit_options_take_effect) {
     HOLDS(registers(load("plain.ptx")) > 64);
     HOLDS(registers(load("plain.ptx", {{CU_JIT_MAX_REGISTERS, 40}, {CU_JIT_MAX_REGISTERS, 64}})) <= 40);
     HOLDS(registers(load("plain.ptx", {{CU_JIT_THREADS_PER_BLOCK, 1024}})) <= 64);
+    HOLDS(registers(load("plain.ptx", {{CU_JIT_MAX_THREADS_PER_BLOCK, 256}, {CU_JIT_MIN_CTA_PER_SM, 4}})) <= 64);
     EQUAL(most_threads(load("plain.ptx", {{CU_JIT_MAX_THREADS_PER_BLOCK, 256}}), "report"), 256);
     EQUAL(most_threads(load("plain.ptx", {{CU_JIT_MAX_THREADS_PER_BLOCK, 256}, {CU_JIT_OVERRIDE_DIRECTIVE_VALUES, 1}}),
                        "bounded"),
