@@ -24,7 +24,7 @@ static void collect(knowledge all, const struct warp_order *warp, uint32_t lanes
     }
 }
 
-static void teach(struct warp_order *warp, uint32_t lanes, unsigned part, struct view *news) {
+static void teach(struct warp_order *warp, uint32_t lanes, unsigned part, struct view *news, uint64_t flag) {
     if (!news) return;
     struct view *before = NULL, *after = view_hold(news);
     each_bit (lane, lanes) {
@@ -32,7 +32,7 @@ static void teach(struct warp_order *warp, uint32_t lanes, unsigned part, struct
         if (*own != before) {
             view_assign(&before, *own);
             view_assign(&after, *own);
-            view_add(&after, news);
+            view_acquire(&after, news, flag);
         }
         view_assign(own, after);
     }
@@ -41,7 +41,7 @@ static void teach(struct warp_order *warp, uint32_t lanes, unsigned part, struct
 }
 
 static void share(struct warp_order *warp, uint32_t lanes, knowledge news) {
-    for (unsigned part = 0; part < KNOWLEDGE_PARTS; part++) teach(warp, lanes, part, news[part]);
+    for (unsigned part = 0; part < KNOWLEDGE_PARTS; part++) teach(warp, lanes, part, news[part], 0);
 }
 
 // Adds a bound for `lanes`, and `rest` for the warp's others.
@@ -134,25 +134,26 @@ void order_fence(struct block_order *block, unsigned warp, uint32_t lanes, bool 
     forget(all);
 }
 
-static void release_into(struct table *flags, uint64_t address, struct view *view) {
+// Only a flag of the device has a number: it is its address, as it lasts as long as the launch.
+static void release_into(struct table *flags, uint64_t address, struct view *view, uint64_t number) {
     if (!view) return;
     void **place = table_place(flags, address);
     struct view *released = *place;
-    view_add(&released, view);
+    view_release(&released, view, number);
     *place = released;
 }
 
 void order_release_agents(struct block_order *block, unsigned warp, uint32_t lanes, uint64_t address) {
     struct view *done = NULL;
     add_bounds(&done, block, agent_of(warp), lanes, ++block->clock, 0);
-    release_into(&block->flags, address, done);
+    release_into(&block->flags, address, done, 0);
     view_drop(done);
 }
 
 static void release_known(struct block_order *block, knowledge known, struct table *device_flags, uint64_t address) {
-    if (device_flags) release_into(device_flags, address, known[FENCED_FOR_DEVICE]);
+    if (device_flags) release_into(device_flags, address, known[FENCED_FOR_DEVICE], address);
     if (!device_flags || known[FENCED_FOR_BLOCK] != known[FENCED_FOR_DEVICE])
-        release_into(&block->flags, address, known[FENCED_FOR_BLOCK]);
+        release_into(&block->flags, address, known[FENCED_FOR_BLOCK], 0);
 }
 
 // A barrier passes fences on: programs often fence in every thread, meet, and let one thread raise the flag.
@@ -164,6 +165,6 @@ void order_release(struct block_order *block, unsigned warp, unsigned lane, stru
 
 void order_acquire(struct block_order *block, unsigned warp, uint32_t lanes, const struct table *device_flags,
                    uint64_t address) {
-    teach(&block->warps[warp], lanes, SEEN, table_find(&block->flags, address));
-    if (device_flags) teach(&block->warps[warp], lanes, SEEN, table_find(device_flags, address));
+    teach(&block->warps[warp], lanes, SEEN, table_find(&block->flags, address), 0);
+    if (device_flags) teach(&block->warps[warp], lanes, SEEN, table_find(device_flags, address), address);
 }

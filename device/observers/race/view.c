@@ -7,6 +7,7 @@ struct view {
     uint64_t key; // the bits above `bit` that all its leaves share
     uint64_t bit; // that tells its children apart; 0 in a leaf
     struct view *children[2];
+    uint64_t flag; // the first whose view it was part of, or 0
     uint32_t references;
     uint32_t bounds[]; // of a leaf
 };
@@ -23,7 +24,7 @@ static struct view *make_leaf(uint64_t key, const uint32_t bounds[WARP_LANES]) {
 // Takes over the children.
 static struct view *make_fork(uint64_t key, uint64_t bit, struct view *low, struct view *high) {
     struct view *fork = must_realloc(NULL, sizeof *fork);
-    *fork = (struct view){key & -(2 * bit), bit, {low, high}, 1};
+    *fork = (struct view){key & -(2 * bit), bit, {low, high}, .references = 1};
     return fork;
 }
 
@@ -51,9 +52,12 @@ static struct view *join_leaves(struct view *a, struct view *b) {
 }
 
 // Returns one of the two where it can, which keeps later joins short.
-static struct view *join(struct view *a, struct view *b) {
+// Each comes with the flag whose present view it is part of, or 0.
+static struct view *join(struct view *a, uint64_t a_flag, struct view *b, uint64_t b_flag) {
     if (!a || !b || a == b) return view_hold(a ?: b);
-    if (a->bit < b->bit) return join(b, a);
+    if (a_flag && b->flag == a_flag) return view_hold(a);
+    if (b_flag && a->flag == b_flag) return view_hold(b);
+    if (a->bit < b->bit) return join(b, b_flag, a, a_flag);
     uint64_t differing = (a->key ^ b->key) & (a->bit ? -(2 * a->bit) : UINT64_MAX);
     if (differing) {
         uint64_t bit = UINT64_C(1) << (63 - __builtin_clzll(differing));
@@ -62,10 +66,10 @@ static struct view *join(struct view *a, struct view *b) {
     if (!a->bit) return join_leaves(a, b);
 
     struct view *children[2];
-    for (unsigned side = 0; side < 2; side++)
-        children[side] = join(a->children[side], a->bit == b->bit              ? b->children[side]
-                                                 : !!(b->key & a->bit) == side ? b
-                                                                               : NULL);
+    for (unsigned side = 0; side < 2; side++) {
+        struct view *part = a->bit == b->bit ? b->children[side] : !!(b->key & a->bit) == side ? b : NULL;
+        children[side] = join(a->children[side], a_flag, part, b_flag);
+    }
     struct view *same = children[0] == b->children[0] && children[1] == b->children[1]   ? b
                         : children[0] == a->children[0] && children[1] == a->children[1] ? a
                                                                                          : NULL;
@@ -75,12 +79,28 @@ static struct view *join(struct view *a, struct view *b) {
     return view_hold(same);
 }
 
-void view_add(struct view **view, struct view *other) {
+static void add(struct view **view, uint64_t flag, struct view *other, uint64_t other_flag) {
     if (!other || *view == other) return;
     struct view *old = *view;
-    *view = join(old, other);
+    *view = join(old, flag, other, other_flag);
     view_drop(old);
 }
+
+void view_add(struct view **view, struct view *other) { add(view, 0, other, 0); }
+
+static void mark(struct view *view, uint64_t flag) {
+    if (!view || view->flag) return;
+    view->flag = flag;
+    mark(view->children[0], flag);
+    mark(view->children[1], flag);
+}
+
+void view_release(struct view **of_flag, struct view *known, uint64_t flag) {
+    add(of_flag, flag, known, 0);
+    if (flag) mark(*of_flag, flag);
+}
+
+void view_acquire(struct view **known, struct view *of_flag, uint64_t flag) { add(known, 0, of_flag, flag); }
 
 void view_assign(struct view **view, struct view *other) {
     struct view *old = *view;
