@@ -65,6 +65,7 @@ void engine_destroy(struct engine *engine) {
     array_free(&engine->runs);
     array_free(&engine->storing);
     array_free(&engine->needy);
+    waiters_free(engine);
     free(engine->quick_sms);
     free(engine);
 }
@@ -106,6 +107,7 @@ static void prepare(struct engine *engine, struct run *run, uint64_t stack_bytes
         .shared_bytes = kernel_shared_bytes(kernel, request->dynamic_shared_bytes) + kernel->ir->scratch_bytes,
         .stack_limit = stack_limit(kernel->ir, stack_bytes),
         .workers = MAX(engine->options.threads, 1),
+        .in_lockstep = runs_in_lockstep(engine->config),
         .owner = run,
     };
     memcpy(timed->exec.grid, request->grid, sizeof request->grid);
@@ -275,4 +277,5 @@ bool engine_is_stuck(const struct engine *engine) { return engine->watchdog.is_s
 
 void engine_forget_regions(struct engine *engine) {
     each_core (core, engine) exec_forget_regions(core);
+    for (uint32_t i = 0; i < engine->config->gpu_sms; i++) waiters_dismiss(&engine->quick_sms[i].waiters, UINT64_MAX);
 }

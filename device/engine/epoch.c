@@ -64,6 +64,7 @@ static uint64_t run_functional_sms(struct engine *engine, unsigned threads) {
     uint64_t steps = 0;
     const struct exec_watcher *for_timed = engine->host.watcher;
     engine->host.watcher = functional_watcher(engine); // a new core takes the host's
+    waiters_wake(engine);
     run_tasks(engine, threads, engine->config->gpu_sms, run_functional_sm, engine);
     engine->host.watcher = for_timed;
     for (const struct quick_sm *sm = engine->quick_sms; sm < engine->quick_sms + engine->config->gpu_sms; sm++) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/engine.h"
+#include "device/engine/waiters.h"
 #include "device/engine/workers.h"
 #include "device/kernel.h"
 #include "timing/chip.h"
@@ -23,6 +24,7 @@ struct quick_sm {
     struct resources used;
     uint64_t steps; // in the last epoch
     struct exec_news news;
+    struct sm_waiters waiters;
 };
 
 struct watchdog {
@@ -47,6 +49,7 @@ struct engine {
     uint64_t last_requests; // likewise, since their replies are work for the next
     struct quick_sm *quick_sms;
     uint32_t next_quick_sm;
+    struct waiters waiters;
     ARRAY(struct run *) runs; // oldest first
     // Cores, in the order of their commits: those that stored in this epoch, and those that need attention.
     ARRAY(struct exec_core *) storing, needy;
