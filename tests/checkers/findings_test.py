@@ -136,6 +136,10 @@ class Cuda(Twins, CommandTest):
                 {"by_group", "by_barrier", "by_thread_pipeline", "by_block_pipeline"},
             )
 
+    def test_lockstep_orders_volatile_accesses_of_a_warp(self):
+        for name, status in ("lanes_without_syncwarp", 0), ("read_after_write", 1):
+            self.twinwarp("run", "--gpu", "gtx480", "--check", "race", self.program, "faulty", name, status=status)
+
     def test_exit_status(self):
         for ending, status in ("", 1), ("exit 0", 1), ("exit 7", 7), ("kill -TERM $$", -signal.SIGTERM):
             script = f'"$0" faulty lost_update; {ending}'
