@@ -46,9 +46,9 @@ cuda_error finish_blocking_launch(struct stream *stream);
 // Likewise for a copy between devices, which comes after all their earlier work and before all their later work.
 #define BETWEEN_PEERS ((cuda_handle)-2)
 // These check the work, submit it, and make the host wait as long as hardware would.
-cuda_error submit_copy(struct copy_description description, cuda_handle stream);
+cuda_error submit_copy(struct copy_description description, cuda_handle key);
 cuda_error submit_fill(struct pitched_pointer memory, uint32_t value, uint32_t element_bytes, struct extent bytes,
-                       cuda_handle stream);
+                       cuda_handle key);
 cuda_error launch_with_attributes(const struct launch_configuration *configuration, const void *function,
                                   void **arguments, void **extra);
 

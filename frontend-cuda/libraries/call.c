@@ -39,7 +39,7 @@ static bool check_opencl(struct call *call, cl_int status) {
 }
 
 struct call call_begin(struct stand_in *stand_in, const char *name, cuda_handle stream, bool is_double) {
-    struct call call = {name, stand_in, is_double, .outcome = CALL_FAILED};
+    struct call call = {name, stand_in, is_double, stream, .outcome = CALL_FAILED};
     struct tw_gpu *gpu = NULL;
     struct tw_queue *queue = NULL;
     bool has_stream = tw_cuda_lend_stream(name, stream, &gpu, &queue) == CUDA_OK;
@@ -57,7 +57,7 @@ enum outcome call_end(struct call *call) {
     array_free(&call->buffers);
     if (call->queue) clReleaseCommandQueue(call->queue);
     pthread_mutex_unlock(&lock);
-    tw_settle();
+    if (call->queue && tw_cuda_return_stream(call->name, call->stream) != CUDA_OK) return CALL_FAILED;
     return call->outcome;
 }
 

@@ -24,6 +24,7 @@ struct call {
     const char *name;
     struct stand_in *stand_in;
     bool is_double;
+    cuda_handle stream;
     enum outcome outcome;
     unsigned gpu;
     cl_context context;
