@@ -7,6 +7,7 @@
 #include "device/kernel_table.h"
 #include "device/lock.h"
 #include "device/observers/events.h"
+#include "device/output.h"
 
 #include <string.h>
 #include <sys/queue.h>
@@ -51,7 +52,8 @@ static const struct kernel_entry *entry_for(const char *mangled) {
 static bool is_timed(const struct kernel_entry *kernel) {
     const struct settings *settings = run_settings();
     if (history.paused) return false;
-    const char *asked = settings->gpgpu_sim ? getenv("PTX_SIM_MODE_FUNC") : NULL; // programs set it between launches
+    // Programs set the variable between launches.
+    const char *asked = settings->gpgpu_sim && !settings->is_mode_chosen ? getenv("PTX_SIM_MODE_FUNC") : NULL;
     if (asked && *asked) return !strtol(asked, NULL, 10);
     if (!settings->timed.text) return !settings->functional;
     if (!kernel->matches_timed) return false;
@@ -151,7 +153,7 @@ void launch_log_close(void) {
     const struct settings *settings = run_settings();
     history.closed = true;
     write_in_order();
-    if (settings->quiet || !history.launches) return;
+    if (settings->quiet || !history.launches || stderr_is_taken_over()) return;
     print_summary();
     if (settings->timed.text && history.matches <= settings->timed.skip)
         say_warning("--timed '%s' chose no launch: %lu matched its pattern", settings->timed.text, history.matches);

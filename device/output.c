@@ -39,6 +39,19 @@ int set_aside(int descriptor) {
     return moved;
 }
 
+static bool is_open_at(int descriptor, const struct stat *file, struct stat *status) {
+    return !fstat(descriptor, status) && status->st_dev == file->st_dev && status->st_ino == file->st_ino;
+}
+
+static struct stat first_stderr;
+
+__attribute__((constructor)) static void note_stderr(void) { fstat(STDERR_FILENO, &first_stderr); }
+
+bool stderr_is_taken_over(void) {
+    struct stat status = {0};
+    return !is_open_at(STDERR_FILENO, &first_stderr, &status) && S_ISREG(status.st_mode);
+}
+
 static void note_loss(void) {
     has_outputs = true;
     loser = getpid();
@@ -102,8 +115,7 @@ bool output_start(int file, const char *path) {
 static int mode_of(const struct output *output) { return output->form->ending ? 0 : O_APPEND; }
 
 static bool is_still_open(const struct output *output, struct stat *status) {
-    return !fstat(output->file, status) && status->st_dev == output->opened.st_dev &&
-           status->st_ino == output->opened.st_ino;
+    return is_open_at(output->file, &output->opened, status);
 }
 
 // The functions that return a text give NULL, or the cause of their failure.

@@ -25,5 +25,8 @@ void output_lost(const char *name, const char *cause);
 int output_prepare(const char *option, const char *path, struct reason *why);
 bool output_start(int file, const char *path);
 
+// Whether stderr is now a file that the program opened, perhaps only because that descriptor was free.
+bool stderr_is_taken_over(void);
+
 // Moves a descriptor out of the way of those that a program will open or count on. It is closed at exec.
 int set_aside(int descriptor);

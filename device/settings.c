@@ -163,6 +163,7 @@ static bool read_list(struct settings *settings, enum setting setting, const cha
 
 static bool read_mode(struct settings *settings, struct reason *why) {
     const char *mode = value_of(SETTING_MODE) ?: obeyed_job(settings, 0)->is_functional ? "functional" : "timing";
+    settings->is_mode_chosen = value_of(SETTING_MODE) || value_of(SETTING_TIMED);
     settings->functional = !strcasecmp(mode, "functional");
     return settings->functional || !strcasecmp(mode, "timing") || wrong(SETTING_MODE, "use timing or functional", why);
 }

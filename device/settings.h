@@ -44,6 +44,7 @@ struct settings {
     ARRAY(struct gpu_config) gpus;
     ARRAY(struct gpgpu_job) jobs; // one for each GPU
     bool functional;              // the mode of every launch, unless `timed` is given
+    bool is_mode_chosen;          // by --mode or --timed
     struct {
         char *text; // as given, or NULL
         regex_t pattern;

@@ -57,6 +57,12 @@ class OldJobTest(CommandTest):
                 ("gpu_sim_cycle" in printed, "Done functional simulation" in printed), (is_timed, not is_timed)
             )
 
+    def test_a_chosen_mode_wins_over_the_variable(self):
+        self.write("gpgpusim.config", CONFIG)
+        for option, modes in ("--mode=timing", "tt"), ("--timed=append:1", "ft"):
+            launches = self.launches("append append", option, PTX_SIM_MODE_FUNC="1")
+            self.assertEqual("".join(launch["mode"][0] for launch in launches), modes)
+
     def test_each_limit_ends_the_program_with_its_statistics(self):
         limits = {
             "-gpgpu_max_cycle 50000": ("endless", "gpu_tot_sim_cycle", 50000, 51500),

@@ -77,12 +77,16 @@ static void fork_idle(void) { run_child(false); }
 
 static void fork_busy(void) { run_child(true); }
 
-// Every descriptor above the standard streams then leads to an empty file of the program's.
-static void take_over_descriptors(void) {
+// Every descriptor from this one on then leads to an empty file of the program's.
+static void take_over_from(int first) {
     enum { DESCRIPTORS = 128 };
     int own = open("own", O_WRONLY | O_CREAT | O_TRUNC, 0666);
-    for (int descriptor = STDERR_FILENO + 1; descriptor < DESCRIPTORS; descriptor++) dup2(own, descriptor);
+    for (int descriptor = first; descriptor < DESCRIPTORS; descriptor++) dup2(own, descriptor);
 }
+
+static void take_over_descriptors(void) { take_over_from(STDERR_FILENO + 1); }
+
+static void take_over_streams(void) { take_over_from(STDIN_FILENO); }
 
 static void be_killed(void) { raise(SIGKILL); }
 
@@ -116,6 +120,7 @@ static const struct {
     {"late", launch_late},
     {"crowd", append_in_a_crowd},
     {"take-over", take_over_descriptors},
+    {"take-streams", take_over_streams},
 };
 
 int main(int count, char **words) {

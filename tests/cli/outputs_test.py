@@ -129,6 +129,11 @@ class GuestTest(OutputTest):
         self.assert_launches_in_all(3)
         self.assertEqual(self.read("own"), "")
 
+    def test_the_summary_stays_out_of_a_file_that_has_taken_stderr_s_place(self):
+        self.twinwarp("run", *ALL_OUTPUTS, GUEST, "stay", "append", "take-streams", "append")
+        self.assert_launches_in_all(2)
+        self.assertEqual(self.read("own"), "")
+
     def test_a_passed_descriptor_may_be_reused_before_the_first_launch(self):
         self.shell("""tw run --stats /dev/fd/3 sh -c 'exec "$0" append 3>own' $guest 3>s.jsonl""")
         self.assertEqual((len(self.records(kind="launch")), self.read("own")), (1, ""))
