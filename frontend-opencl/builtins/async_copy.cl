@@ -13,13 +13,12 @@ HELPER ulong begin_copy(event_t given, ulong destination) {
     return event;
 }
 
-#define STRIDED(type, stored, to_space, from_space, to_step, from_step)                                                \
+#define STRIDED(type, to_space, from_space, to_step, from_step)                                                        \
     BUILTIN event_t async_work_group_strided_copy(to_space type *to, const from_space type *from, size_t count,        \
                                                   size_t stride, event_t given) {                                      \
         ulong event = begin_copy(given, (ulong)to);                                                                    \
         size_t items = get_local_size(0) * get_local_size(1) * get_local_size(2);                                      \
-        for (size_t i = get_local_linear_id(); i < count; i += items)                                                  \
-            ((to_space stored *)to)[i * to_step] = ((const from_space stored *)from)[i * from_step];                   \
+        for (size_t i = get_local_linear_id(); i < count; i += items) to[i * to_step] = from[i * from_step];           \
         TELL("async_event", 0UL);                                                                                      \
         return __builtin_astype(event, event_t);                                                                       \
     }                                                                                                                  \
@@ -27,13 +26,10 @@ HELPER ulong begin_copy(event_t given, ulong destination) {
                                           event_t given) {                                                             \
         return async_work_group_strided_copy(to, from, count, 1, given);                                               \
     }
-#define BOTH_WAYS(type, stored)                                                                                        \
-    STRIDED(type, stored, local, global, 1, stride) STRIDED(type, stored, global, local, stride, 1)
-// Vectors of three are copied as vectors of four.
+#define BOTH_WAYS(type) STRIDED(type, local, global, 1, stride) STRIDED(type, global, local, stride, 1)
+// As on NVIDIA's platform, a vector of three has no fourth component copied.
 #define COPIES(type)                                                                                                   \
-    BOTH_WAYS(type, type)                                                                                              \
-    BOTH_WAYS(type##2, type##2) BOTH_WAYS(type##3, type##4) BOTH_WAYS(type##4, type##4) BOTH_WAYS(type##8, type##8)    \
-        BOTH_WAYS(type##16, type##16)
+    BOTH_WAYS(type) BOTH_WAYS(type##2) BOTH_WAYS(type##3) BOTH_WAYS(type##4) BOTH_WAYS(type##8) BOTH_WAYS(type##16)
 
 COPIES(char)
 COPIES(uchar)

@@ -1,9 +1,8 @@
 #include "tests/opencl/fixture.h"
 
-// The fourth component of a vector of three is copied too.
 TEST(a_group_gathers_and_scatters_more_elements_than_it_has_items) {
-    cl_kernel kernel = kernel_of(OPENCL_C(kernel void test(global short3 * to, global const short3 *from) {
-                                     local short3 tile[7];
+    cl_kernel kernel = kernel_of(OPENCL_C(kernel void test(global short4 * to, global const short4 *from) {
+                                     local short4 tile[7];
                                      event_t copied = async_work_group_strided_copy(tile, from, 5, 2, 0);
                                      copied = async_work_group_copy(tile + 5, from + 1, 2, copied);
                                      wait_group_events(1, &copied);
