@@ -38,6 +38,7 @@ struct mapping {
     enum tw_memory_kind kind;
     char *host;
     uint64_t physical;
+    bool is_charged; // to its GPU's memory
 };
 
 struct allocation {
@@ -79,13 +80,14 @@ static uint64_t free_bytes(const struct tw_gpu *gpu) {
 // Registered memory starts anywhere in a line, and its physical address must start at the same place.
 static uint64_t physical_bytes(struct span span) { return round_up(span.start % LINE_BYTES + span.bytes, PAGE_BYTES); }
 
-static struct mapping *add_mapping(struct tw_gpu *gpu, enum tw_memory_kind kind, struct span span, char *host) {
+static struct mapping *add_mapping(struct tw_gpu *gpu, enum tw_memory_kind kind, struct span span, char *host,
+                                   bool is_charged) {
     uint64_t physical = 0;
     if (!span_pool_take(&space.physical, physical_bytes(span), &physical)) return NULL;
     struct mapping *mapping = NEW(struct mapping);
-    *mapping = (struct mapping){span, gpu, kind, host, physical + span.start % LINE_BYTES};
+    *mapping = (struct mapping){span, gpu, kind, host, physical + span.start % LINE_BYTES, is_charged};
     span_set_add(&space.mappings, &mapping->span);
-    if (kind == TW_MEMORY_DEVICE) space.used_bytes[tw_gpu_index(gpu)] += span.bytes;
+    if (is_charged) space.used_bytes[tw_gpu_index(gpu)] += span.bytes;
     return mapping;
 }
 
@@ -113,17 +115,17 @@ static void map_margin(struct tw_gpu *gpu) {
     char *host = map_backing(TW_MEMORY_DEVICE, span, false);
     if (!host) return;
     struct mapping *margin = NEW(struct mapping);
-    *margin = (struct mapping){span, gpu, TW_MEMORY_DEVICE, host, MARGINS_PHYSICAL + index * PAGE_BYTES};
+    *margin = (struct mapping){span, gpu, TW_MEMORY_DEVICE, host, MARGINS_PHYSICAL + index * PAGE_BYTES, false};
     span_set_add(&space.mappings, &margin->span);
 }
 
-static struct mapping *map_pages(struct tw_gpu *gpu, enum tw_memory_kind kind, uint64_t bytes) {
+static struct mapping *map_pages(struct tw_gpu *gpu, enum tw_memory_kind kind, uint64_t bytes, bool is_charged) {
     if (kind == TW_MEMORY_DEVICE) map_margin(gpu);
     struct span span = {.bytes = round_up(bytes, PAGE_BYTES)};
-    if (kind == TW_MEMORY_DEVICE && span.bytes > free_bytes(gpu)) return NULL;
+    if (is_charged && span.bytes > free_bytes(gpu)) return NULL;
     if (!span_pool_take(addresses_for(gpu, kind), span.bytes, &span.start)) return NULL;
     char *host = map_backing(kind, span, bytes > LARGEST_SMALL);
-    struct mapping *mapping = host ? add_mapping(gpu, kind, span, host) : NULL;
+    struct mapping *mapping = host ? add_mapping(gpu, kind, span, host, is_charged) : NULL;
     if (mapping) return mapping;
     if (host) munmap(host, span.bytes);
     span_pool_give(addresses_for(gpu, kind), span);
@@ -136,7 +138,7 @@ static void unmap(struct mapping *mapping) {
         munmap(mapping->host, span.bytes);
         span_pool_give(addresses_for(mapping->gpu, mapping->kind), span);
     }
-    if (mapping->kind == TW_MEMORY_DEVICE) space.used_bytes[tw_gpu_index(mapping->gpu)] -= span.bytes;
+    if (mapping->is_charged) space.used_bytes[tw_gpu_index(mapping->gpu)] -= span.bytes;
     span_pool_give(&space.physical, (struct span){mapping->physical - span.start % LINE_BYTES, physical_bytes(span)});
     span_set_remove(&space.mappings, &mapping->span);
     free(mapping);
@@ -204,24 +206,30 @@ static struct mapping *share_page(struct tw_gpu *gpu, enum tw_memory_kind kind, 
         memory_discard(backing_of(page, *address), bytes);
         return page;
     }
-    struct mapping *page = map_pages(gpu, kind, bytes);
+    struct mapping *page = map_pages(gpu, kind, bytes, kind == TW_MEMORY_DEVICE);
     if (!page) return NULL;
     *address = page->span.start;
     span_pool_give(pool, (struct span){*address + bytes, PAGE_BYTES - bytes});
     return page;
 }
 
-enum tw_status memory_allocate(struct tw_gpu *gpu, enum tw_memory_kind kind, uint64_t bytes, unsigned flags,
-                               uint64_t *address) {
+// The pages that small allocations share are charged in any case.
+static enum tw_status allocate(struct tw_gpu *gpu, enum tw_memory_kind kind, uint64_t bytes, unsigned flags,
+                               bool is_charged, uint64_t *address) {
     if (!bytes || kind >= TW_MEMORY_REGISTERED) return TW_INVALID_VALUE;
     if (bytes > PHYSICAL_BYTES) return TW_OUT_OF_MEMORY;
     open_space();
     struct mapping *mapping =
-        bytes > LARGEST_SMALL ? map_pages(gpu, kind, bytes) : share_page(gpu, kind, bytes, address);
+        bytes > LARGEST_SMALL ? map_pages(gpu, kind, bytes, is_charged) : share_page(gpu, kind, bytes, address);
     if (!mapping) return TW_OUT_OF_MEMORY;
     if (bytes > LARGEST_SMALL) *address = mapping->span.start;
     *address = add_allocation(mapping, (struct span){*address, bytes}, flags);
     return TW_OK;
+}
+
+enum tw_status memory_allocate(struct tw_gpu *gpu, enum tw_memory_kind kind, uint64_t bytes, unsigned flags,
+                               uint64_t *address) {
+    return allocate(gpu, kind, bytes, flags, kind == TW_MEMORY_DEVICE, address);
 }
 
 static enum tw_status register_memory(struct tw_gpu *gpu, void *host, uint64_t bytes, unsigned flags) {
@@ -231,7 +239,7 @@ static enum tw_status register_memory(struct tw_gpu *gpu, void *host, uint64_t b
     struct span_search around = span_set_search(&space.mappings, span.start);
     if (around.holder || (around.above && around.above->start < span_end(&span))) return TW_INVALID_VALUE;
     open_space();
-    struct mapping *mapping = add_mapping(gpu, TW_MEMORY_REGISTERED, span, host);
+    struct mapping *mapping = add_mapping(gpu, TW_MEMORY_REGISTERED, span, host, false);
     if (!mapping) return TW_OUT_OF_MEMORY;
     add_allocation(mapping, span, flags);
     return TW_OK;
@@ -332,6 +340,24 @@ enum tw_status tw_allocate(struct tw_gpu *gpu, enum tw_memory_kind kind, uint64_
                            uint64_t *address) {
     WITH_DEVICE_LOCK;
     return memory_allocate(gpu, kind, bytes, flags, address);
+}
+
+enum tw_status tw_allocate_uncharged(struct tw_gpu *gpu, uint64_t bytes, uint64_t *address) {
+    WITH_DEVICE_LOCK;
+    return allocate(gpu, TW_MEMORY_DEVICE, bytes, 0, false, address);
+}
+
+enum tw_status tw_charge(struct tw_gpu *gpu, int64_t bytes) {
+    WITH_DEVICE_LOCK;
+    if (bytes > (int64_t)free_bytes(gpu)) return TW_OUT_OF_MEMORY;
+    space.used_bytes[tw_gpu_index(gpu)] += bytes;
+    return TW_OK;
+}
+
+void tw_discard(uint64_t address) {
+    WITH_DEVICE_LOCK;
+    struct tw_allocation found;
+    if (memory_find(address, &found)) memory_discard(found.backing, found.bytes);
 }
 
 enum tw_status tw_register(struct tw_gpu *gpu, void *host, uint64_t bytes, unsigned flags) {

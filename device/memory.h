@@ -29,6 +29,12 @@ struct tw_purpose {
 // New memory reads as zero and is aligned to 512 bytes. Addresses depend only on the order of the calls.
 EXPORT enum tw_status tw_allocate(struct tw_gpu *gpu, enum tw_memory_kind kind, uint64_t bytes, unsigned flags,
                                   uint64_t *address);
+// For pools, which keep their own account: device memory that counts as taken only through tw_charge.
+EXPORT enum tw_status tw_allocate_uncharged(struct tw_gpu *gpu, uint64_t bytes, uint64_t *address);
+// Takes so much of the GPU's memory, or gives it back.
+EXPORT enum tw_status tw_charge(struct tw_gpu *gpu, int64_t bytes);
+// Zeroes an allocation of device memory that no queued work uses, and so gives the host its pages back.
+EXPORT void tw_discard(uint64_t address);
 // Makes host memory reachable by kernels. Overlapping another allocation is TW_INVALID_VALUE.
 EXPORT enum tw_status tw_register(struct tw_gpu *gpu, void *host, uint64_t bytes, unsigned flags);
 // Frees or unregisters at once: the caller first waits for the work that uses it. `address` must be its start.

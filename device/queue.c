@@ -114,7 +114,7 @@ static enum tw_status prepare_launch(struct command *command, const struct tw_la
     launch->gpu = tw_gpu_index(queue->gpu);
     launch->queue = queue->number;
     launch->api = queue->options.api;
-    launch->priority = queue->options.priority;
+    launch->priority = request->has_priority ? request->priority : queue->options.priority;
     launch->owner = command;
     command->stack_bytes = queue->gpu->limits[TW_LIMIT_STACK_BYTES];
     enum tw_status status = request->cooperative ? add_grid_sync(queue, &launch->request, why) : TW_OK;

@@ -20,6 +20,8 @@ struct tw_launch {
     uint32_t dynamic_shared_bytes;
     const void *parameters; // tw_kernel_info's parameter_bytes, copied by tw_enqueue
     uint32_t envreg[TW_ENVREG_COUNT];
+    int priority; // counts instead of its queue's if `has_priority`
+    bool has_priority;
     bool cooperative;
     bool driver_chose_block;            // the program left its size open
     const char *library, *library_call; // string literals, if the kernel stands in for one of a closed library

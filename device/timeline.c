@@ -57,8 +57,12 @@ static struct gpu_schedule *schedule_of(const struct tw_gpu *gpu) { return &time
 
 static bool is_transfer(const struct command *command) { return command->kind == TW_COPY || command->kind == TW_FILL; }
 
+static int priority_of(const struct command *command) {
+    return command->kind == TW_LAUNCH ? command->launch.priority : command->queue->options.priority;
+}
+
 static bool goes_before(const struct command *a, const struct command *b) {
-    int first = a->queue->options.priority, second = b->queue->options.priority;
+    int first = priority_of(a), second = priority_of(b);
     return first != second ? first < second : a->number < b->number;
 }
 

@@ -96,7 +96,8 @@ struct pool_properties {
     struct location location;
     void *security_attributes;
     size_t max_bytes;
-    uint8_t reserved[56];
+    uint16_t usage; // only the decompression engine would notice
+    uint8_t reserved[54];
 };
 
 // Textures.
@@ -118,16 +119,24 @@ struct resource_description {
     size_t height, pitch;
 };
 
+// A texture has one level, so only the anisotropy can matter.
+struct mipmapping {
+    unsigned anisotropy, linear_filter;
+    float bias, least_level, greatest_level;
+};
+
 struct sampling_description {
     unsigned address_mode[3], linear_filter, read_normalized, srgb;
     uint32_t border[4]; // the bits of floats
     unsigned normalized_coordinates;
-    uint32_t mipmapping[7];
+    struct mipmapping mipmapping;
+    unsigned exact_trilinear, seamless;
 };
 
 // Kernels.
 
-enum { LAST_CACHE_PREFERENCE = 3, LAST_BANK_PREFERENCE = 2 };
+enum cache_preference { PREFER_NONE, PREFER_SHARED, PREFER_L1, PREFER_EQUAL, LAST_CACHE_PREFERENCE = PREFER_EQUAL };
+enum { NO_CARVEOUT = -1, LAST_BANK_PREFERENCE = 2, LAST_CLUSTER_POLICY = 2 };
 
 enum { FUNCTION_MAX_DYNAMIC_SHARED = 8, FUNCTION_CARVEOUT, FUNCTION_FIRST_CLUSTER, FUNCTION_LAST_CLUSTER = 15 };
 
@@ -139,21 +148,43 @@ struct function_attributes {
 };
 
 enum attribute_id {
-    ATTRIBUTE_IGNORED = 0,
-    ATTRIBUTE_COOPERATIVE = 2,
-    ATTRIBUTE_CLUSTER = 4,
-    ATTRIBUTE_PROGRAMMATIC_EVENT = 7,
-    ATTRIBUTE_PRIORITY = 8,
-    ATTRIBUTE_COMPLETION_EVENT = 12,
-    ATTRIBUTE_DEVICE_UPDATABLE = 13,
-    ATTRIBUTE_LAST = 16,
+    ATTRIBUTE_IGNORED,
+    ATTRIBUTE_WINDOW,
+    ATTRIBUTE_COOPERATIVE,
+    ATTRIBUTE_WAIT_POLICY,
+    ATTRIBUTE_CLUSTER,
+    ATTRIBUTE_CLUSTER_POLICY,
+    ATTRIBUTE_EARLY_START,
+    ATTRIBUTE_PROGRAMMATIC_EVENT,
+    ATTRIBUTE_PRIORITY,
+    ATTRIBUTE_SYNC_DOMAIN_MAP,
+    ATTRIBUTE_SYNC_DOMAIN,
+    ATTRIBUTE_PREFERRED_CLUSTER,
+    ATTRIBUTE_COMPLETION_EVENT,
+    ATTRIBUTE_DEVICE_UPDATABLE,
+    ATTRIBUTE_CARVEOUT,
+    ATTRIBUTE_FAVOURS_LINKS = 16,
+};
+
+enum access_property { ACCESS_NORMAL, ACCESS_STREAMING, ACCESS_PERSISTING };
+
+struct access_window {
+    const void *start;
+    size_t bytes;
+    float hit_ratio;
+    enum access_property hit, miss;
 };
 
 union attribute_value {
     uint64_t words[8];
     int number;
     struct dimensions cluster;
-    cuda_handle event;
+    struct access_window window;
+    uint8_t domains[2];
+    struct {
+        cuda_handle event;
+        unsigned flags;
+    } record;
 };
 
 struct launch_attribute {
@@ -182,6 +213,14 @@ enum node_type {
     NODE_RECORD_EVENT,
     NODE_ALLOCATE = 10,
     NODE_FREE,
+    NODE_LAST = 13,
+};
+
+enum { PORT_PROGRAMMATIC = 1, PORT_STARTED, EDGE_PROGRAMMATIC = 1 };
+
+// Zeros make an ordinary one.
+struct edge {
+    uint8_t from_port, to_port, type, reserved[5];
 };
 
 struct kernel_description {
@@ -216,14 +255,20 @@ struct node_description {
         struct fill_description fill;
         struct host_description host;
         cuda_handle handle; // a child graph, an event or the memory to free
+        struct {
+            cuda_handle graph;
+            unsigned ownership;
+        } child;
         struct allocation_description allocation;
     };
 };
 
+enum instantiation_result { INSTANTIATION_DONE, INSTANTIATION_FAILED, INSTANTIATION_BAD_STRUCTURE };
+
 struct instantiation {
     uint64_t flags;
     cuda_handle upload_stream, failed_node;
-    unsigned result;
+    enum instantiation_result result;
 };
 
 enum update_result {
@@ -231,7 +276,9 @@ enum update_result {
     UPDATE_ERROR,
     UPDATE_TOPOLOGY_CHANGED,
     UPDATE_TYPE_CHANGED,
-    UPDATE_NOT_SUPPORTED = 6,
+    UPDATE_PARAMETERS_CHANGED = 5,
+    UPDATE_FUNCTION_CHANGED = 7,
+    UPDATE_ATTRIBUTES_CHANGED,
 };
 
 struct update_report {

@@ -36,6 +36,8 @@ static bool fits(struct extent shape, size_t width, size_t height, size_t depth)
 
 static bool is_valid_shape(struct extent shape, unsigned flags) {
     if (!shape.width) return false;
+    if (flags & ARRAY_GATHER && (!shape.height || !fits(shape, MAX_GATHER_SIDE, MAX_GATHER_SIDE, 0))) return false;
+    if (flags & ARRAY_SURFACE && !shape.height && shape.width > MAX_LINE_SURFACE_WIDTH) return false;
     if (flags & ARRAY_CUBEMAP &&
         (shape.width != shape.height || shape.depth % 6 || (!(flags & ARRAY_LAYERED) && shape.depth != 6)))
         return false;
@@ -43,14 +45,16 @@ static bool is_valid_shape(struct extent shape, unsigned flags) {
         return shape.depth && fits(shape, MAX_LAYER_SIDE, MAX_LAYER_SIDE, MAX_LAYERS);
     if (!shape.depth) return fits(shape, MAX_TEXTURE_WIDTH, MAX_TEXTURE_HEIGHT, 0);
     const size_t side = MAX_VOLUME_SIDE;
-    return shape.height && (fits(shape, side, side, side) || fits(shape, side / 2, side / 2, side * 2));
+    return shape.height &&
+           (fits(shape, side, side, side) || (!(flags & ARRAY_SURFACE) && fits(shape, side / 2, side / 2, side * 2)));
 }
 
 API(cudaMalloc3DArray, cuda_handle *array, const struct channel_format *format, struct extent shape, unsigned flags) {
     ENTER();
     REQUIRE_POINTER(array);
     REQUIRE_POINTER(format);
-    REQUIRE_FLAGS(flags, ARRAY_LAYERED | ARRAY_SURFACE | ARRAY_CUBEMAP | ARRAY_GATHER);
+    if (flags & (ARRAY_SPARSE | ARRAY_DEFERRED)) return unsupported("sparse arrays and deferred mapping");
+    REQUIRE_FLAGS(flags, ARRAY_LAYERED | ARRAY_SURFACE | ARRAY_CUBEMAP | ARRAY_GATHER | ARRAY_VIDEO);
     unsigned channels;
     TRY(count_channels(format, &channels));
     REQUIRE(is_valid_shape(shape, flags), "an array of this kind cannot be %zu by %zu by %zu", shape.width,

@@ -11,9 +11,21 @@ enum {
     MAX_VOLUME_SIDE = 16384,
     MAX_LAYER_SIDE = 32768,
     MAX_LAYERS = 2048,
+    MAX_PITCHED_TEXTURE_HEIGHT = 65000,
+    MAX_TEXTURE_PITCH = 2097120,
+    MAX_GATHER_SIDE = 32768,
+    MAX_LINE_SURFACE_WIDTH = 32768,
 };
 
-enum { ARRAY_LAYERED = 1, ARRAY_SURFACE = 2, ARRAY_CUBEMAP = 4, ARRAY_GATHER = 8 };
+enum {
+    ARRAY_LAYERED = 1,
+    ARRAY_SURFACE = 2,
+    ARRAY_CUBEMAP = 4,
+    ARRAY_GATHER = 8,
+    ARRAY_SPARSE = 0x40,
+    ARRAY_DEFERRED = 0x80,
+    ARRAY_VIDEO = 0x100, // only the video engines would notice
+};
 
 struct array {
     struct handle handle;

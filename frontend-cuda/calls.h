@@ -22,14 +22,17 @@ DECLARE_API(cudaCreateTextureObject, cuda_handle *object, const struct resource_
 DECLARE_API(cudaCreateSurfaceObject, cuda_handle *object, const struct resource_description *resource);
 
 DECLARE_API(cudaKernelSetAttributeForDevice, const void *function, int attribute, int value, int device);
+DECLARE_API(cudaFuncSetCacheConfig, const void *function, unsigned preference);
 DECLARE_API(cudaFuncGetAttributes, struct function_attributes *attributes, const void *function);
 DECLARE_API(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, int *blocks, const void *function,
             int block_threads, size_t shared_bytes, unsigned flags);
 
-DECLARE_API(cudaGraphInstantiateWithFlags, cuda_handle *result, cuda_handle key, uint64_t flags);
-DECLARE_API(cudaGraphNodeSetParams, cuda_handle node, struct node_description *description);
+DECLARE_API(cudaGraphInstantiateWithFlags, cuda_handle *result, cuda_handle graph, uint64_t flags);
+DECLARE_API(cudaGraphNodeSetParams, cuda_handle key, struct node_description *description);
 DECLARE_API(cudaGraphExecNodeSetParams, cuda_handle executable, cuda_handle original,
             struct node_description *description);
 DECLARE_API(cudaGraphKernelNodeGetParams, cuda_handle node, struct kernel_description *result);
-EXPORT cuda_error v12_cudaGraphAddNode(cuda_handle *node, cuda_handle key, const cuda_handle *dependencies,
+EXPORT cuda_error v13_cudaGraphAddNode(cuda_handle *node, cuda_handle key, const cuda_handle *keys,
+                                       const struct edge *edges, size_t count, struct node_description *description);
+EXPORT cuda_error v12_cudaGraphAddNode(cuda_handle *node, cuda_handle graph, const cuda_handle *dependencies,
                                        size_t count, struct node_description *description);

@@ -71,16 +71,32 @@ cuda_error forbid_captured_event(const struct event *event) {
     return spoil_capture(capture, CUDA_CAPTURED_EVENT, "only a stream can wait for a captured event");
 }
 
+struct graph *graph_of(const struct capture *capture) {
+    return capture->graph;
+}
+
+// The frontier's edges were given before it was known where they lead.
+static void aim_frontier(struct dependencies *frontier, const struct work *work) {
+    for (size_t i = 0; i < frontier->nodes.count; i++) {
+        struct edge *edge = &frontier->edges.items[i];
+        if (work->type != NODE_KERNEL && edge->type) *edge = (struct edge){0};
+        if (work->type == NODE_KERNEL && work->kernel.settings.may_start_early &&
+            frontier->nodes.items[i]->work.type == NODE_KERNEL && !edge->from_port)
+            *edge = (struct edge){.from_port = PORT_PROGRAMMATIC, .type = EDGE_PROGRAMMATIC};
+    }
+}
+
 cuda_error capture_work(struct stream *stream, struct work *work) {
     cuda_error error = check_capture(stream->capture);
-    if (error) {
+    if (error || is_empty_transfer(work)) {
         work_free(work);
         return error;
     }
     work->device = stream->handle.device;
+    aim_frontier(&stream->frontier, work);
     struct node *node = graph_add(stream->capture->graph, work, &stream->frontier);
-    stream->frontier.count = 0;
-    array_push(&stream->frontier, node);
+    stream->frontier.nodes.count = stream->frontier.edges.count = 0;
+    add_dependency(&stream->frontier, node, (struct edge){0});
     return CUDA_OK;
 }
 
@@ -88,7 +104,7 @@ cuda_error capture_record(struct stream *stream, struct event *event) {
     TRY(check_capture(stream->capture));
     set_event_record(event, NULL);
     event->capture_id = stream->capture->id;
-    array_each (node, &stream->frontier) array_push(&event->frontier, *node);
+    array_each (node, &stream->frontier.nodes) array_push(&event->frontier, *node);
     return CUDA_OK;
 }
 
@@ -114,14 +130,15 @@ cuda_error capture_wait(struct stream *stream, const struct event *event) {
     if (!stream->capture) join(capture, stream);
     // The program may have destroyed a node since the record.
     array_each (node, &event->frontier)
-        if (handle_find(&node_type, *node) && (*node)->graph == capture->graph && !has_node(&stream->frontier, *node))
-            array_push(&stream->frontier, *node);
+        if (handle_find(&node_type, *node) && (*node)->graph == capture->graph &&
+            !has_node(&stream->frontier.nodes, *node))
+            add_dependency(&stream->frontier, *node, (struct edge){0});
     return CUDA_OK;
 }
 
 void forget_captured_node(const struct node *node) {
     array_each (capture, &captures)
-        array_each (stream, &(*capture)->streams) array_remove(&(*stream)->frontier, node);
+        array_each (stream, &(*capture)->streams) remove_dependency(&(*stream)->frontier, node);
 }
 
 // Gives the graph if it is wanted, and otherwise destroys it.
@@ -129,14 +146,22 @@ static struct graph *end(struct capture *capture, bool wanted) {
     array_remove(&captures, capture);
     array_each (stream, &capture->streams) {
         (*stream)->capture = NULL;
-        array_free(&(*stream)->frontier);
+        free_dependencies(&(*stream)->frontier);
     }
     struct graph *graph = capture->graph;
-    graph->is_owned = false;
+    graph->is_captured = false;
     if (!wanted && !capture->graph_is_borrowed) graph_destroy(graph);
     array_free(&capture->streams);
     free(capture);
     return wanted ? graph : NULL;
+}
+
+void abandon_capture_into(const struct graph *graph) {
+    array_each (capture, &captures)
+        if ((*capture)->graph == graph) {
+            end(*capture, true);
+            return;
+        }
 }
 
 void leave_capture(struct stream *stream) {
@@ -148,8 +173,8 @@ void leave_capture(struct stream *stream) {
         array_remove(&capture->streams, stream);
 }
 
-static cuda_error begin(cuda_handle key, struct graph *graph, const cuda_handle *dependencies, size_t count,
-                        enum capture_mode mode) {
+static cuda_error begin(cuda_handle key, struct graph *graph, const cuda_handle *dependencies, const struct edge *edges,
+                        size_t count, enum capture_mode mode) {
     static uint64_t last_id;
     REQUIRE(mode <= CAPTURE_RELAXED, "there is no capture mode %d", (int)mode);
     struct stream *stream;
@@ -157,14 +182,14 @@ static cuda_error begin(cuda_handle key, struct graph *graph, const cuda_handle 
     if (stream->is_legacy)
         return fail(CUDA_CAPTURE_UNSUPPORTED, "the legacy default stream cannot be captured; create a stream");
     if (stream->capture) return fail(CUDA_ILLEGAL_STATE, "the stream is already being captured");
-    if (graph) TRY(find_nodes(graph, dependencies, count, &stream->frontier));
+    if (graph) TRY(find_dependencies(graph, dependencies, edges, count, NODE_KERNEL, &stream->frontier));
     struct capture *capture = NEW(struct capture);
     *capture = (struct capture){.id = ++last_id,
-                                .graph = graph ?: graph_create(true),
+                                .graph = graph ?: graph_create(),
                                 .graph_is_borrowed = graph != NULL,
                                 .mode = mode,
                                 .thread = &this_thread};
-    capture->graph->is_owned = true;
+    capture->graph->is_captured = true;
     join(capture, stream);
     array_push(&captures, capture);
     return CUDA_OK;
@@ -172,34 +197,33 @@ static cuda_error begin(cuda_handle key, struct graph *graph, const cuda_handle 
 
 API(cudaStreamBeginCapture, cuda_handle stream, enum capture_mode mode) {
     ENTER();
-    return begin(stream, NULL, NULL, 0, mode);
+    return begin(stream, NULL, NULL, NULL, 0, mode);
 }
 PER_THREAD(cudaStreamBeginCapture, _ptsz, cuda_handle, enum capture_mode);
 
 API(cudaStreamBeginCaptureToGraph, cuda_handle stream, cuda_handle key, const cuda_handle *dependencies,
-    const edge_data *edges, size_t count, enum capture_mode mode) {
-    (void)edges;
+    const struct edge *edges, size_t count, enum capture_mode mode) {
     ENTER();
     struct graph *graph = FIND(graph, key);
-    if (graph->is_owned) return unsupported("capturing into a child graph, or into a graph that is being captured");
-    return begin(stream, graph, dependencies, count, mode);
+    if (graph->is_captured) return fail(CUDA_ILLEGAL_STATE, "another capture is adding to the graph");
+    return begin(stream, graph, dependencies, edges, count, mode);
 }
-PER_THREAD(cudaStreamBeginCaptureToGraph, _ptsz, cuda_handle, cuda_handle, const cuda_handle *, const edge_data *,
+PER_THREAD(cudaStreamBeginCaptureToGraph, _ptsz, cuda_handle, cuda_handle, const cuda_handle *, const struct edge *,
            size_t, enum capture_mode);
 
 // Whether the first stream's work comes after that of all the others.
 static bool is_joined(const struct capture *capture) {
     bool *reached = NEW_ARRAY(bool, capture->graph->nodes.count), joined = true;
     node_list pending = {0};
-    array_each (node, &capture->streams.items[0]->frontier) array_push(&pending, *node);
+    array_each (node, &capture->streams.items[0]->frontier.nodes) array_push(&pending, *node);
     while (pending.count) {
         const struct node *node = array_pop(&pending);
         if (!reached[node->index])
-            array_each (dependency, &node->dependencies) array_push(&pending, *dependency);
+            array_each (dependency, &node->dependencies.nodes) array_push(&pending, *dependency);
         reached[node->index] = true;
     }
     array_each (stream, &capture->streams)
-        array_each (node, &(*stream)->frontier) joined = joined && reached[(*node)->index];
+        array_each (node, &(*stream)->frontier.nodes) joined = joined && reached[(*node)->index];
     array_free(&pending);
     free(reached);
     return joined;
@@ -227,7 +251,7 @@ API(cudaStreamEndCapture, cuda_handle key, cuda_handle *graph) {
 PER_THREAD(cudaStreamEndCapture, _ptsz, cuda_handle, cuda_handle *);
 
 API_13(cudaStreamGetCaptureInfo, cuda_handle key, enum capture_status *status, uint64_t *id, cuda_handle *graph,
-       struct node *const **dependencies, const edge_data **edges, size_t *count) {
+       struct node *const **dependencies, const struct edge **edges, size_t *count) {
     ENTER();
     REQUIRE_POINTER(status);
     struct stream *stream;
@@ -236,16 +260,16 @@ API_13(cudaStreamGetCaptureInfo, cuda_handle key, enum capture_status *status, u
     const struct capture *capture = stream->capture;
     *status = !capture ? CAPTURE_NONE : capture->spoiled ? CAPTURE_INVALIDATED : CAPTURE_ACTIVE;
     if (*status != CAPTURE_ACTIVE) return CUDA_OK;
+    if (dependencies && !edges) TRY(require_ordinary_edges(&stream->frontier));
     if (id) *id = capture->id;
     if (graph) *graph = capture->graph;
-    if (dependencies) *dependencies = stream->frontier.items;
-    if (count) *count = stream->frontier.count;
-    while (edges && stream->ordinary_edges.count < stream->frontier.count) array_push(&stream->ordinary_edges, 0);
-    if (edges) *edges = stream->ordinary_edges.items;
+    if (dependencies) *dependencies = stream->frontier.nodes.items;
+    if (edges) *edges = stream->frontier.edges.items;
+    if (count) *count = stream->frontier.nodes.count;
     return CUDA_OK;
 }
 PER_THREAD_13(cudaStreamGetCaptureInfo, cuda_handle, enum capture_status *, uint64_t *, cuda_handle *,
-              struct node *const **, const edge_data **, size_t *);
+              struct node *const **, const struct edge **, size_t *);
 EXPORT_AS(cudaStreamGetCaptureInfo_v3, v13_cudaStreamGetCaptureInfo);
 EXPORT_AS(cudaStreamGetCaptureInfo_v3_ptsz, v13_cudaStreamGetCaptureInfo_ptsz);
 
@@ -267,34 +291,33 @@ API(cudaStreamIsCapturing, cuda_handle stream, enum capture_status *status) {
 }
 PER_THREAD(cudaStreamIsCapturing, _ptsz, cuda_handle, enum capture_status *);
 
-API_12(cudaStreamUpdateCaptureDependencies, cuda_handle key, const cuda_handle *dependencies, size_t count,
-       unsigned flags) {
+API_13(cudaStreamUpdateCaptureDependencies, cuda_handle key, const cuda_handle *dependencies, const struct edge *edges,
+       size_t count, unsigned flags) {
     enum { REPLACE = 1 };
     ENTER();
     REQUIRE_FLAGS(flags, REPLACE);
     struct stream *stream;
     TRY(find_stream(key, &stream));
     if (!stream->capture) return fail(CUDA_ILLEGAL_STATE, "the stream is not being captured");
-    // The list may be the one that cudaStreamGetCaptureInfo lent out, so a new one is built.
-    node_list frontier = {0};
-    TRY(find_nodes(stream->capture->graph, dependencies, count, &frontier));
-    array_each (node, &stream->frontier)
-        if (!flags && !has_node(&frontier, *node)) array_push(&frontier, *node);
-    array_free(&stream->frontier);
-    stream->frontier = frontier;
-    return CUDA_OK;
+    // The lists may be those that cudaStreamGetCaptureInfo lent out, so new ones are built.
+    struct dependencies frontier = {0};
+    for (size_t i = 0; !flags && i < stream->frontier.nodes.count; i++)
+        add_dependency(&frontier, stream->frontier.nodes.items[i], stream->frontier.edges.items[i]);
+    cuda_error error = find_dependencies(stream->capture->graph, dependencies, edges, count, NODE_KERNEL, &frontier);
+    free_dependencies(error ? &frontier : &stream->frontier);
+    if (!error) stream->frontier = frontier;
+    return error;
 }
-PER_THREAD_12(cudaStreamUpdateCaptureDependencies, cuda_handle, const cuda_handle *, size_t, unsigned);
-
-API_13(cudaStreamUpdateCaptureDependencies, cuda_handle stream, const cuda_handle *dependencies, const edge_data *edges,
-       size_t count, unsigned flags) {
-    (void)edges;
-    return v12_cudaStreamUpdateCaptureDependencies(stream, dependencies, count, flags);
-}
-PER_THREAD_13(cudaStreamUpdateCaptureDependencies, cuda_handle, const cuda_handle *, const edge_data *, size_t,
+PER_THREAD_13(cudaStreamUpdateCaptureDependencies, cuda_handle, const cuda_handle *, const struct edge *, size_t,
               unsigned);
 EXPORT_AS(cudaStreamUpdateCaptureDependencies_v2, v13_cudaStreamUpdateCaptureDependencies);
 EXPORT_AS(cudaStreamUpdateCaptureDependencies_v2_ptsz, v13_cudaStreamUpdateCaptureDependencies_ptsz);
+
+API_12(cudaStreamUpdateCaptureDependencies, cuda_handle stream, const cuda_handle *dependencies, size_t count,
+       unsigned flags) {
+    return v13_cudaStreamUpdateCaptureDependencies(stream, dependencies, NULL, count, flags);
+}
+PER_THREAD_12(cudaStreamUpdateCaptureDependencies, cuda_handle, const cuda_handle *, size_t, unsigned);
 
 API(cudaThreadExchangeStreamCaptureMode, enum capture_mode *mode) {
     ENTER();

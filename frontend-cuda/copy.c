@@ -65,11 +65,17 @@ static enum host_rule rule_of_copy(const struct work *work, bool is_synchronous)
     return from == PAGEABLE ? SNAPSHOTS_SOURCE : GOES_ON;
 }
 
+static bool is_fully_synchronous(cuda_handle key) {
+    enum { SYNCHRONOUS_MEMORY_OPERATIONS = 0x80 };
+    return (key == SYNCHRONOUS || key == BETWEEN_PEERS) && current_device()->flags & SYNCHRONOUS_MEMORY_OPERATIONS;
+}
+
 cuda_error submit_copy(struct copy_description description, cuda_handle key) {
     struct work work;
     struct stream *stream;
     TRY(make_copy(&description, &work) ?: find_transfer_stream(key, &stream));
     enum host_rule rule = rule_of_copy(&work, key == SYNCHRONOUS || key == BETWEEN_PEERS);
+    if (is_fully_synchronous(key)) rule = WAITS;
     return key == BETWEEN_PEERS ? submit_between_peers(&work, stream, rule) : submit_transfer(&work, stream, rule);
 }
 
@@ -79,7 +85,8 @@ cuda_error submit_fill(struct pitched_pointer memory, uint32_t value, uint32_t e
     struct work work;
     struct stream *stream;
     TRY(make_fill_3d(memory, value, element_bytes, bytes, &work) ?: find_transfer_stream(key, &stream));
-    bool waits = launches_block || (key == SYNCHRONOUS && !tw_is_device_address(address_of(memory.pointer)));
+    bool waits = launches_block || is_fully_synchronous(key) ||
+                 (key == SYNCHRONOUS && !tw_is_device_address(address_of(memory.pointer)));
     return submit_transfer(&work, stream, waits ? WAITS : GOES_ON);
 }
 

@@ -45,19 +45,29 @@ API(cudaEventDestroy, cuda_handle key) {
     return CUDA_OK;
 }
 
+static cuda_error check_external(const struct stream *stream) {
+    return stream->capture ? CUDA_OK
+                           : fail(CUDA_ILLEGAL_STATE, "an external record or wait needs a stream under capture");
+}
+
 static cuda_error capture_external(struct stream *stream, enum node_type type, cuda_handle event) {
-    if (!stream->capture) return fail(CUDA_ILLEGAL_STATE, "an external record or wait needs a stream under capture");
+    TRY(check_external(stream));
     return capture_work(stream, &(struct work){.type = type, .device = stream->handle.device, .event = event});
 }
 
-cuda_error record_event(cuda_handle key, cuda_handle stream_key, unsigned flags) {
+cuda_error check_record(cuda_handle key, const struct stream *stream, unsigned flags) {
     REQUIRE_FLAGS(flags, EXTERNAL_TO_CAPTURE);
-    struct event *event = FIND(event, key);
-    struct stream *stream;
-    TRY(find_stream(stream_key, &stream));
+    const struct event *event = FIND(event, key);
     if (event->handle.device != stream->handle.device)
         return fail(CUDA_INVALID_HANDLE, "the event belongs to device %d and the stream to device %d",
                     event->handle.device->index, stream->handle.device->index);
+    return flags ? check_external(stream) : CUDA_OK;
+}
+
+cuda_error record_event(cuda_handle key, cuda_handle stream_key, unsigned flags) {
+    struct stream *stream;
+    TRY(find_stream(stream_key, &stream) ?: check_record(key, stream, flags));
+    struct event *event = FIND(event, key);
     if (flags) return capture_external(stream, NODE_RECORD_EVENT, key);
     if (stream->capture) return capture_record(stream, event);
     struct tw_event *record;

@@ -1,53 +1,80 @@
 // Executable graphs. Each runs a clone of its graph, whose nodes go into queues that are ordered only by their edges.
-#include "frontend-cuda/pool.h"
+#include "frontend-cuda/graph_memory.h"
 #include "frontend-cuda/stream.h"
-
-enum { FREE_ON_LAUNCH = 1, UPLOAD = 2, DEVICE_LAUNCH = 4, NODE_PRIORITIES = 8 };
-
-struct executable {
-    struct handle handle;
-    struct graph *graph;
-    uint64_t flags;
-    struct tw_event *last_launch; // the next one waits for it
-};
 
 static void destroy_executable(void *object) {
     struct executable *executable = object;
+    keep_user_objects(executable->graph, executable->last_launch);
     graph_destroy(executable->graph);
     if (executable->last_launch) tw_event_release(executable->last_launch);
     handle_remove(&executable->handle);
     free(executable);
 }
 
-static const struct handle_type executable_type = {"an executable graph, or has been destroyed", CUDA_INVALID_VALUE,
-                                                   destroy_executable};
+const struct handle_type executable_type = {"an executable graph, or has been destroyed", CUDA_INVALID_VALUE,
+                                            destroy_executable};
 
-cuda_error find_executable_graph(cuda_handle executable, struct graph **graph) {
-    *graph = FIND(executable, executable)->graph;
-    return CUDA_OK;
-}
-
-static bool is_acyclic(const struct graph *graph) {
+static const struct node *find_cycle(const struct graph *graph) {
     node_list sorted = {0};
-    bool acyclic = graph_sort(graph, &sorted);
+    const struct node *on_cycle = graph_sort(graph, &sorted);
     array_free(&sorted);
     array_each (node, &graph->nodes)
-        if ((*node)->work.type == NODE_GRAPH) acyclic = acyclic && is_acyclic((*node)->work.child);
-    return acyclic;
+        if (!on_cycle && (*node)->work.type == NODE_GRAPH) on_cycle = find_cycle((*node)->work.child);
+    return on_cycle;
 }
 
-API(cudaGraphInstantiateWithFlags, cuda_handle *result, cuda_handle key, uint64_t flags) {
+cuda_error check_memory_is_free_for(const struct graph *graph, const struct graph *clone) {
+    if (!graph->twin || graph->twin == clone) return CUDA_OK;
+    return forbid_memory_nodes(graph, "have two executable graphs at once; destroy the first");
+}
+
+// What goes ahead of a launch is only the memory for its allocations.
+API(cudaGraphUpload, cuda_handle key, cuda_handle stream_key) {
     ENTER();
+    const struct executable *executable = FIND(executable, key);
+    struct stream *stream;
+    TRY(find_stream(stream_key, &stream));
+    if (stream->capture) return spoil_capture(stream->capture, CUDA_CAPTURE_UNSUPPORTED, "a graph cannot be uploaded");
+    return back_graph_memory(executable->graph, stream);
+}
+PER_THREAD(cudaGraphUpload, _ptsz, cuda_handle, cuda_handle);
+
+API(cudaGraphInstantiateWithParams, cuda_handle *result, cuda_handle key, struct instantiation *parameters) {
+    ENTER();
+    REQUIRE_POINTER(parameters);
+    parameters->failed_node = NULL;
+    parameters->result = INSTANTIATION_FAILED;
     REQUIRE_POINTER(result);
-    const struct graph *graph = FIND(graph, key);
-    REQUIRE_FLAGS(flags, FREE_ON_LAUNCH | UPLOAD | DEVICE_LAUNCH | NODE_PRIORITIES);
+    struct graph *graph = FIND(graph, key);
+    uint64_t flags = parameters->flags;
+    REQUIRE_FLAGS(flags, UPLOAD | NODE_PRIORITIES | (flags & DEVICE_LAUNCH ?: FREE_ON_LAUNCH));
     if (flags & DEVICE_LAUNCH) return unsupported("launching a graph from the device");
-    REQUIRE(is_acyclic(graph), "the graph's dependencies form a cycle");
+    TRY(forbid_during_capture());
+    TRY(forbid_child(graph, "be instantiated by itself"));
+    TRY(check_memory_is_free_for(graph, NULL));
+    parameters->failed_node = find_cycle(graph);
+    if (parameters->failed_node) parameters->result = INSTANTIATION_BAD_STRUCTURE;
+    REQUIRE(!parameters->failed_node, "the graph's dependencies form a cycle");
+
     struct executable *executable = NEW(struct executable);
-    *executable = (struct executable){.graph = graph_clone(graph, true), .flags = flags & ~(uint64_t)UPLOAD};
+    *executable = (struct executable){.graph = graph_clone(graph), .flags = flags};
+    link_twins(executable->graph, graph);
     handle_add(&executable->handle, &executable_type, executable, current_device());
+    cuda_error error = flags & UPLOAD ? api_cudaGraphUpload(executable, parameters->upload_stream) : CUDA_OK;
+    if (error) {
+        destroy_executable(executable);
+        return error;
+    }
+    parameters->result = INSTANTIATION_DONE;
     *result = executable;
     return CUDA_OK;
+}
+PER_THREAD(cudaGraphInstantiateWithParams, _ptsz, cuda_handle *, cuda_handle, struct instantiation *);
+
+API(cudaGraphInstantiateWithFlags, cuda_handle *result, cuda_handle graph, uint64_t flags) {
+    ENTER();
+    REQUIRE(!(flags & UPLOAD), "only cudaGraphInstantiateWithParams can name a stream for an upload");
+    return api_cudaGraphInstantiateWithParams(result, graph, &(struct instantiation){.flags = flags});
 }
 
 API(cudaGraphInstantiate, cuda_handle *result, cuda_handle graph, uint64_t flags) {
@@ -55,48 +82,35 @@ API(cudaGraphInstantiate, cuda_handle *result, cuda_handle graph, uint64_t flags
     return api_cudaGraphInstantiateWithFlags(result, graph, flags);
 }
 
-API(cudaGraphInstantiateWithParams, cuda_handle *result, cuda_handle graph, struct instantiation *parameters) {
-    ENTER();
-    REQUIRE_POINTER(parameters);
-    cuda_error error = api_cudaGraphInstantiateWithFlags(result, graph, parameters->flags);
-    parameters->failed_node = NULL;
-    parameters->result = error != CUDA_OK;
-    return error;
-}
-EXPORT_AS(cudaGraphInstantiateWithParams_ptsz, api_cudaGraphInstantiateWithParams);
-
 API(cudaGraphExecGetFlags, cuda_handle key, uint64_t *flags) {
     ENTER();
     REQUIRE_POINTER(flags);
-    *flags = FIND(executable, key)->flags;
+    *flags = FIND(executable, key)->flags & ~(uint64_t)(UPLOAD | NODE_PRIORITIES); // as NVIDIA's driver answers
     return CUDA_OK;
 }
 
 API(cudaGraphExecDestroy, cuda_handle key) {
     ENTER();
     destroy_executable(FIND(executable, key));
-    destroy_dead_user_objects();
     return CUDA_OK;
 }
-
-// There is nothing to send ahead.
-API(cudaGraphUpload, cuda_handle key, cuda_handle stream_key) {
-    ENTER();
-    (void)FIND(executable, key);
-    struct stream *stream;
-    return find_stream(stream_key, &stream);
-}
-EXPORT_AS(cudaGraphUpload_ptsz, api_cudaGraphUpload);
 
 // One launch of a graph.
 struct run {
     struct tw_queue *queues[MAX_DEVICES];
     int priority;
+    bool nodes_have_priorities;
     ARRAY(struct block *) blocks; // those that it allocates or frees
 };
 
-static struct tw_queue *queue_on(struct run *run, const struct device *device) {
+// A queue has one barrier for cooperative grids, so each of those, which may run side by side, gets a new queue.
+static struct tw_queue *queue_for(struct run *run, const struct work *work) {
+    const struct device *device = work->device;
     struct tw_queue **queue = &run->queues[device->index];
+    if (*queue && work->type == NODE_KERNEL && work->kernel.settings.cooperative) {
+        tw_queue_release(*queue);
+        *queue = NULL;
+    }
     struct tw_queue_options options = {
         .api = TW_CUDA, .out_of_order = true, .priority = run->priority, .settles_later = true};
     if (!*queue) *queue = tw_queue_create(device->gpu, options);
@@ -106,7 +120,9 @@ static struct tw_queue *queue_on(struct run *run, const struct device *device) {
 static cuda_error enqueue_graph(struct run *run, const struct graph *graph, const event_list *before, event_list *ends);
 
 static cuda_error enqueue_node(struct run *run, const struct node *node, event_list *waits, struct tw_event **event) {
-    const struct work *work = node->disabled ? &(struct work){.type = NODE_EMPTY} : &node->work;
+    struct work copy = node->work, *work = &copy;
+    if (node->disabled) work->type = NODE_EMPTY;
+    if (work->type == NODE_KERNEL && !run->nodes_have_priorities) work->kernel.settings.priority = run->priority;
     struct event *named = NULL;
     if (work->type == NODE_WAIT_EVENT || work->type == NODE_RECORD_EVENT) named = FIND(event, work->event);
     if (work->type == NODE_WAIT_EVENT) add_event(waits, named->record);
@@ -117,11 +133,11 @@ static cuda_error enqueue_node(struct run *run, const struct node *node, event_l
         release_events(&ends);
         TRY(error);
     }
-    if (work->type == NODE_ALLOCATE || work->type == NODE_FREE) {
+    if (is_memory_work(work)) {
         set_block_in_use(work->block, work->type == NODE_ALLOCATE);
         array_push(&run->blocks, work->block);
     }
-    TRY(work_enqueue(work, queue_on(run, node->work.device), waits->items, waits->count, event));
+    TRY(work_enqueue(work, queue_for(run, work), waits->items, waits->count, event));
     if (work->type == NODE_RECORD_EVENT) {
         tw_event_retain(*event);
         set_event_record(named, *event);
@@ -137,11 +153,12 @@ static cuda_error enqueue_graph(struct run *run, const struct graph *graph, cons
         bool has_dependents;
     } *queued = NEW_ARRAY(struct queued, graph->nodes.count);
     node_list sorted = {0};
-    cuda_error error = graph_sort(graph, &sorted) ? CUDA_OK : fail(CUDA_INVALID_VALUE, "a child graph has a cycle");
+    graph_sort(graph, &sorted);
+    cuda_error error = CUDA_OK;
     for (size_t i = 0; !error && i < sorted.count; i++) {
         const struct node *node = sorted.items[i];
         event_list waits = {0};
-        array_each (dependency, &node->dependencies) {
+        array_each (dependency, &node->dependencies.nodes) {
             add_event(&waits, queued[(*dependency)->index].event);
             queued[(*dependency)->index].has_dependents = true;
         }
@@ -159,31 +176,23 @@ static cuda_error enqueue_graph(struct run *run, const struct graph *graph, cons
     return error;
 }
 
-static cuda_error check_allocations(const struct executable *executable) {
-    array_each (node, &executable->graph->nodes) {
-        const struct work *work = &(*node)->work;
-        REQUIRE(work->type != NODE_ALLOCATE || !work->block->in_use || executable->flags & FREE_ON_LAUNCH,
-                "what the graph allocated last time has not been freed; free it, or instantiate the graph with "
-                "cudaGraphInstantiateFlagAutoFreeOnLaunch");
-    }
-    return CUDA_OK;
-}
-
 API(cudaGraphLaunch, cuda_handle key, cuda_handle stream_key) {
     ENTER();
     struct executable *executable = FIND(executable, key);
     struct stream *stream;
     TRY(find_stream(stream_key, &stream));
     if (stream->capture) return spoil_capture(stream->capture, CUDA_CAPTURE_UNSUPPORTED, "a graph cannot be launched");
-    TRY(check_allocations(executable));
+    TRY(check_graph_memory(executable->graph, executable->flags & FREE_ON_LAUNCH));
+    TRY(back_graph_memory(executable->graph, stream));
     struct tw_event *start, *end = NULL;
     TRY(mark_stream(stream, executable->last_launch, &start));
 
-    struct run run = {.priority = stream->priority};
+    struct run run = {.priority = priority_of(&stream->settings),
+                      .nodes_have_priorities = executable->flags & NODE_PRIORITIES};
     event_list ends = {0};
     cuda_error error = enqueue_graph(&run, executable->graph, &(event_list){.items = &start, .count = 1}, &ends);
     error = work_enqueue(&(struct work){.type = NODE_EMPTY}, stream->queue, ends.items, ends.count, &end) ?: error;
-    array_each (block, &run.blocks) set_block_event(*block, end);
+    array_each (block, &run.blocks) set_block_user(*block, stream, end);
     if (executable->last_launch) tw_event_release(executable->last_launch);
     executable->last_launch = end;
 
@@ -195,42 +204,3 @@ API(cudaGraphLaunch, cuda_handle key, cuda_handle stream_key) {
     return error;
 }
 PER_THREAD(cudaGraphLaunch, _ptsz, cuda_handle, cuda_handle);
-
-// Nodes are paired in the order of their creation.
-static struct update_report compare_graphs(const struct graph *old, const struct graph *new) {
-    if (old->nodes.count != new->nodes.count) return (struct update_report){.result = UPDATE_TOPOLOGY_CHANGED};
-    for (size_t i = 0; i < old->nodes.count; i++) {
-        const struct node *before = old->nodes.items[i], *after = new->nodes.items[i];
-        if (before->dependencies.count != after->dependencies.count)
-            return (struct update_report){UPDATE_TOPOLOGY_CHANGED, after, NULL};
-        array_each (dependency, &after->dependencies)
-            if (!has_node(&before->dependencies, old->nodes.items[(*dependency)->index]))
-                return (struct update_report){UPDATE_TOPOLOGY_CHANGED, after, *dependency};
-        if (before->work.type != after->work.type) return (struct update_report){UPDATE_TYPE_CHANGED, after, NULL};
-        if (before->work.type != NODE_GRAPH) continue;
-        struct update_report report = compare_graphs(before->work.child, after->work.child);
-        if (report.result != UPDATE_DONE) return report;
-    }
-    return (struct update_report){.result = UPDATE_DONE};
-}
-
-API(cudaGraphExecUpdate, cuda_handle key, cuda_handle graph_key, struct update_report *report) {
-    ENTER();
-    REQUIRE_POINTER(report);
-    *report = (struct update_report){.result = UPDATE_ERROR};
-    struct executable *executable = FIND(executable, key);
-    const struct graph *graph = FIND(graph, graph_key);
-    *report = compare_graphs(executable->graph, graph);
-    if (report->result != UPDATE_DONE) return fail_quietly(CUDA_GRAPH_UPDATE);
-
-    // Its nodes are still named by those of the graph that it was made from.
-    struct graph *clone = graph_clone(graph, true);
-    for (size_t i = 0; i < clone->nodes.count; i++) {
-        clone->nodes.items[i]->original_id = executable->graph->nodes.items[i]->original_id;
-        clone->nodes.items[i]->disabled = executable->graph->nodes.items[i]->disabled;
-    }
-    graph_destroy(executable->graph);
-    executable->graph = clone;
-    destroy_dead_user_objects();
-    return CUDA_OK;
-}

@@ -1,88 +1,111 @@
 // What a graph's nodes do. The API has a call to add, read and change each type of node, and to change it in an
 // executable graph; all go through the general description of a node.
+#include "frontend-cuda/graph_memory.h"
 #include "frontend-cuda/module.h"
-#include "frontend-cuda/pool.h"
 #include "frontend-cuda/stream.h"
 
-static cuda_error make_work(struct node_description *description, struct work *work) {
+static cuda_error make_child(const struct graph *graph, cuda_handle key, bool moves, struct work *work) {
+    struct graph *child = FIND(graph, key);
+    if (moves) {
+        TRY(forbid_child(child, "be moved to another"));
+        if (child->has_memory)
+            TRY(forbid_child(graph, "be given memory nodes") ?: check_memory_is_free_for(child, NULL));
+        for (; graph; graph = graph->parent) REQUIRE(graph != child, "a graph cannot be moved into itself");
+    } else {
+        TRY(forbid_memory_nodes(child, "be cloned into a node; move it with cudaGraphChildGraphOwnershipMove"));
+    }
+    work->child = moves ? child : graph_clone(child);
+    return CUDA_OK;
+}
+
+static cuda_error make_work(struct graph *graph, const node_list *dependencies, struct node_description *description,
+                            struct work *work) {
+    enum { MOVE_CHILD = 1 };
     *work = (struct work){.type = description->type, .device = current_device()};
+    REQUIRE(!(description->reserved[0] | description->reserved[1] | description->reserved[2]),
+            "the reserved fields must be 0");
     switch (description->type) {
-    case NODE_KERNEL: return make_kernel(&description->kernel, false, work);
-    case NODE_COPY: return make_copy(&description->copy.description, work);
-    case NODE_FILL: return make_fill(&description->fill, work);
-    case NODE_ALLOCATE: return make_allocation(&description->allocation, work);
-    case NODE_FREE: return make_free(description->handle, work);
+    case NODE_KERNEL: return make_kernel(&description->kernel, &default_settings, work);
+    case NODE_COPY: TRY(make_copy(&description->copy.description, work)); break;
+    case NODE_FILL: TRY(make_fill(&description->fill, work)); break;
+    case NODE_ALLOCATE: return make_allocation(graph, dependencies, &description->allocation, work);
+    case NODE_FREE: return make_free(graph, description->handle, work);
     case NODE_HOST:
         REQUIRE(description->host.function, "the host function is NULL");
         work->host.description = description->host;
         return CUDA_OK;
-    case NODE_GRAPH: work->child = graph_clone(FIND(graph, description->handle), true); return CUDA_OK;
+    case NODE_GRAPH:
+        return make_child(graph, description->child.graph, description->child.ownership == MOVE_CHILD, work);
     case NODE_WAIT_EVENT:
     case NODE_RECORD_EVENT: work->event = FIND(event, description->handle); return CUDA_OK;
     case NODE_EMPTY: return CUDA_OK;
-    default: return unsupported("conditional and external-semaphore nodes");
+    default:
+        REQUIRE(description->type <= NODE_LAST, "there is no type of node %d", (int)description->type);
+        return unsupported("conditional, batched and external-semaphore nodes");
     }
+    REQUIRE(!is_empty_transfer(work), "a node cannot copy or fill 0 bytes");
+    return CUDA_OK;
 }
 
-API_12(cudaGraphAddNode, cuda_handle *node, cuda_handle key, const cuda_handle *dependencies, size_t count,
-       struct node_description *description) {
+API_13(cudaGraphAddNode, cuda_handle *node, cuda_handle key, const cuda_handle *keys, const struct edge *edges,
+       size_t count, struct node_description *description) {
     ENTER();
     REQUIRE_POINTER(node);
     REQUIRE_POINTER(description);
     struct graph *graph = FIND(graph, key);
-    node_list nodes = {0};
-    TRY(find_nodes(graph, dependencies, count, &nodes));
+    struct dependencies dependencies = {0};
+    TRY(find_dependencies(graph, keys, edges, count, description->type, &dependencies));
     struct work work;
-    cuda_error error =
-        nodes.count < count ? fail(CUDA_INVALID_VALUE, "a dependency is listed twice") : make_work(description, &work);
-    if (!error) *node = graph_add(graph, &work, &nodes);
-    array_free(&nodes);
+    cuda_error error = dependencies.nodes.count < count ? fail(CUDA_INVALID_VALUE, "a dependency is listed twice")
+                                                        : make_work(graph, &dependencies.nodes, description, &work);
+    if (!error) *node = graph_add(graph, &work, &dependencies);
+    free_dependencies(&dependencies);
     return error;
 }
-
-API_13(cudaGraphAddNode, cuda_handle *node, cuda_handle graph, const cuda_handle *dependencies, const edge_data *edges,
-       size_t count, struct node_description *description) {
-    (void)edges;
-    return v12_cudaGraphAddNode(node, graph, dependencies, count, description);
-}
 EXPORT_AS(cudaGraphAddNode_v2, v13_cudaGraphAddNode);
+
+API_12(cudaGraphAddNode, cuda_handle *node, cuda_handle graph, const cuda_handle *dependencies, size_t count,
+       struct node_description *description) {
+    return v13_cudaGraphAddNode(node, graph, dependencies, NULL, count, description);
+}
 
 static cuda_error check_type(const struct node *node, enum node_type type) {
     REQUIRE(node->work.type == type, "the node is of type %d, not %d", (int)node->work.type, (int)type);
     return CUDA_OK;
 }
 
-static cuda_error change_node(struct node *node, struct node_description *description) {
+// Makes the work that would replace a node's.
+static cuda_error remake_work(const struct node *node, struct node_description *description, struct work *work) {
     REQUIRE_POINTER(description);
     TRY(check_type(node, description->type));
-    REQUIRE(description->type != NODE_ALLOCATE && description->type != NODE_FREE, "a memory node cannot be changed");
+    if (is_memory_work(&node->work)) return fail(CUDA_NOT_SUPPORTED, "a memory node cannot be changed");
+    if (description->type == NODE_GRAPH) TRY(forbid_memory_nodes(node->work.child, "be replaced"));
+    if (description->type == NODE_KERNEL) return make_kernel(&description->kernel, &node->work.kernel.settings, work);
+    return make_work(node->graph, &node->dependencies.nodes, description, work);
+}
+
+API(cudaGraphNodeSetParams, cuda_handle key, struct node_description *description) {
+    ENTER();
+    struct node *node = FIND(node, key);
     struct work work;
-    TRY(make_work(description, &work));
-    if (work.type == NODE_KERNEL) {
-        work.kernel.cooperative = node->work.kernel.cooperative;
-        work.kernel.hints = clone_hints(&node->work.kernel.hints);
-    }
-    work_free(&node->work);
-    node->work = work;
+    TRY(remake_work(node, description, &work));
+    set_node_work(node, &work);
     return CUDA_OK;
 }
 
-API(cudaGraphNodeSetParams, cuda_handle node, struct node_description *description) {
-    ENTER();
-    return change_node(FIND(node, node), description);
-}
-
 static cuda_error find_executable_node(cuda_handle executable, cuda_handle original, struct node **node) {
-    struct graph *graph;
-    TRY(find_executable_graph(executable, &graph));
-    return find_in_clone(graph, original, node);
+    return find_in_clone(FIND(executable, executable)->graph, original, true, node);
 }
 
 API(cudaGraphExecNodeSetParams, cuda_handle executable, cuda_handle original, struct node_description *description) {
     ENTER();
+    REQUIRE_POINTER(description);
     struct node *node;
     TRY(find_executable_node(executable, original, &node));
-    return change_node(node, description);
+    struct node_description described = *description;
+    if (described.type == NODE_GRAPH) described.child.ownership = 0; // only its parameters are taken
+    struct work work;
+    return remake_work(node, &described, &work) ?: update_node(FIND(executable, executable), node, &work);
 }
 
 // Defines the calls that add a node and that change it. `describe` fills `described` from the call's own parameters.
@@ -201,23 +224,27 @@ API(cudaGraphNodeGetType, cuda_handle node, enum node_type *type) {
     return CUDA_OK;
 }
 
+// They may not suit its grid.
+static cuda_error change_settings(struct work *work, const struct launch_settings *settings) {
+    struct work changed = *work;
+    changed.kernel.settings = *settings;
+    TRY(check_kernel(&changed));
+    *work = changed;
+    return CUDA_OK;
+}
+
 API(cudaGraphKernelNodeSetAttribute, cuda_handle node, enum attribute_id id, const union attribute_value *value) {
     ENTER();
-    REQUIRE_POINTER(value);
     struct work *work;
     TRY(find_work(node, NODE_KERNEL, &work));
-    TRY(check_kernel_attribute(id, value));
-    if (id == ATTRIBUTE_COOPERATIVE) work->kernel.cooperative = value->number;
-    return set_hint(&work->kernel.hints, id, value);
+    struct launch_settings settings = work->kernel.settings;
+    return set_attribute(&settings, FOR_NODE, id, value) ?: change_settings(work, &settings);
 }
 
 API(cudaGraphKernelNodeGetAttribute, cuda_handle node, enum attribute_id id, union attribute_value *value) {
     ENTER();
     struct work *work;
-    TRY(find_work(node, NODE_KERNEL, &work));
-    TRY(get_hint(&work->kernel.hints, id, value));
-    if (id == ATTRIBUTE_COOPERATIVE) value->number = work->kernel.cooperative;
-    return CUDA_OK;
+    return find_work(node, NODE_KERNEL, &work) ?: get_attribute(&work->kernel.settings, FOR_NODE, id, value);
 }
 
 API(cudaGraphKernelNodeCopyAttributes, cuda_handle to_node, cuda_handle from_node) {
@@ -225,11 +252,7 @@ API(cudaGraphKernelNodeCopyAttributes, cuda_handle to_node, cuda_handle from_nod
     struct work *to, *from;
     TRY(find_work(to_node, NODE_KERNEL, &to));
     TRY(find_work(from_node, NODE_KERNEL, &from));
-    struct hints hints = clone_hints(&from->kernel.hints);
-    array_free(&to->kernel.hints);
-    to->kernel.hints = hints;
-    to->kernel.cooperative = from->kernel.cooperative;
-    return CUDA_OK;
+    return change_settings(to, &from->kernel.settings);
 }
 
 static cuda_error find_switchable_node(cuda_handle executable, cuda_handle original, struct node **node) {

@@ -23,7 +23,8 @@ static cuda_error read_extra(void *const *extra, uint8_t *parameters, size_t byt
 static cuda_error read_arguments(const struct kernel_description *description, const struct function_state *state,
                                  uint8_t *parameters) {
     const struct tw_kernel_info *info = tw_kernel_info(state->kernel);
-    if (description->extra && !description->arguments && info->parameter_bytes)
+    REQUIRE(!description->arguments || !description->extra, "the arguments are given both as a list and in `extra`");
+    if (description->extra && info->parameter_bytes)
         return read_extra(description->extra, parameters, info->parameter_bytes);
     for (uint32_t i = 0; i < info->parameter_count; i++) {
         REQUIRE(description->arguments && description->arguments[i],
@@ -33,24 +34,30 @@ static cuda_error read_arguments(const struct kernel_description *description, c
     return CUDA_OK;
 }
 
-cuda_error describe_launch(const struct work *work, struct tw_launch *launch) {
+static struct tw_launch launch_of(const struct work *work, const struct function_state *state) {
     const struct kernel_description *description = &work->kernel.description;
-    struct function_state *state;
-    TRY(find_kernel(description->function, work->device, &state));
-    *launch = (struct tw_launch){
+    const struct launch_settings *settings = &work->kernel.settings;
+    return (struct tw_launch){
         .kernel = state->kernel,
         .grid = {description->grid.x, description->grid.y, description->grid.z},
         .block = {description->block.x, description->block.y, description->block.z},
         .dynamic_shared_bytes = description->shared_bytes,
         .parameters = work->kernel.parameters,
-        .cooperative = work->kernel.cooperative,
+        .priority = priority_of(settings),
+        .has_priority = true,
+        .cooperative = settings->cooperative,
     };
+}
+
+cuda_error describe_launch(const struct work *work, struct tw_launch *launch) {
+    struct function_state *state;
+    TRY(find_kernel(work->kernel.description.function, work->device, &state));
+    *launch = launch_of(work, state);
     return CUDA_OK;
 }
 
 static cuda_error check_launch(const struct work *work, const struct function_state *state) {
-    struct tw_launch launch;
-    TRY(describe_launch(work, &launch));
+    struct tw_launch launch = launch_of(work, state);
     REQUIRE(launch.dynamic_shared_bytes <= (uint32_t)state->max_dynamic_shared_bytes,
             "the kernel %s may use %d bytes of dynamic shared memory, not %u; raise that with cudaFuncSetAttribute and "
             "cudaFuncAttributeMaxDynamicSharedMemorySize",
@@ -72,7 +79,13 @@ static cuda_error check_launch(const struct work *work, const struct function_st
                 why.text);
 }
 
-cuda_error make_kernel(const struct kernel_description *description, bool cooperative, struct work *work) {
+cuda_error check_kernel(const struct work *work) {
+    struct function_state *state;
+    return find_kernel(work->kernel.description.function, work->device, &state) ?: check_launch(work, state);
+}
+
+cuda_error make_kernel(const struct kernel_description *description, const struct launch_settings *settings,
+                       struct work *work) {
     struct function_state *state;
     TRY(find_kernel(description->function, current_device(), &state));
     if (state->device != current_device())
@@ -83,14 +96,36 @@ cuda_error make_kernel(const struct kernel_description *description, bool cooper
     work->kernel.description.arguments = work->kernel.description.extra = NULL;
     work->kernel.parameters = must_calloc(info->parameter_bytes, 1);
     work->kernel.parameter_bytes = info->parameter_bytes;
-    work->kernel.cooperative = cooperative;
+    work->kernel.settings = *settings;
     cuda_error error = read_arguments(description, state, work->kernel.parameters) ?: check_launch(work, state);
     if (error) work_free(work);
     return error;
 }
 
-static cuda_error launch(const struct launch_configuration *configuration, const void *function, void **arguments,
-                         void **extra, bool cooperative) {
+static bool is_event_attribute(enum attribute_id id) {
+    return id == ATTRIBUTE_PROGRAMMATIC_EVENT || id == ATTRIBUTE_COMPLETION_EVENT;
+}
+
+static cuda_error read_attributes(const struct launch_configuration *configuration, const struct stream *stream,
+                                  struct launch_settings *settings) {
+    const struct launch_attribute *attributes = configuration->attributes;
+    if (configuration->attribute_count) REQUIRE_POINTER(attributes);
+    for (unsigned i = 0; i < configuration->attribute_count; i++) {
+        const union attribute_value *value = &attributes[i].value;
+        if (is_event_attribute(attributes[i].id)) {
+            if (FIND(event, value->record.event)->timed)
+                return fail(CUDA_NOT_SUPPORTED, "a launch's event needs cudaEventDisableTiming");
+            TRY(check_record(value->record.event, stream, value->record.flags));
+        } else if (attributes[i].id != ATTRIBUTE_IGNORED) {
+            TRY(set_attribute(settings, FOR_LAUNCH, attributes[i].id, value));
+        }
+    }
+    return CUDA_OK;
+}
+
+// A launch's events may come early, and come when it ends.
+cuda_error launch_with_attributes(const struct launch_configuration *configuration, const void *function,
+                                  void **arguments, void **extra) {
     struct stream *stream;
     TRY(find_stream(configuration->stream, &stream));
     if (stream->handle.device != current_device())
@@ -103,16 +138,24 @@ static cuda_error launch(const struct launch_configuration *configuration, const
                                              .shared_bytes = MIN(configuration->shared_bytes, UINT32_MAX),
                                              .arguments = arguments,
                                              .extra = extra};
+    struct launch_settings settings = stream->settings;
     struct work work;
-    TRY(make_kernel(&description, cooperative, &work));
-    return submit(stream, &work, NULL) ?: finish_blocking_launch(stream);
+    cuda_error error = read_attributes(configuration, stream, &settings) ?: make_kernel(&description, &settings, &work);
+    if (error) return stream->capture ? spoil_capture(stream->capture, error, "a launch has failed") : error;
+    TRY(submit(stream, &work, NULL));
+    for (unsigned i = 0; i < configuration->attribute_count; i++) {
+        const struct launch_attribute *attribute = &configuration->attributes[i];
+        if (is_event_attribute(attribute->id))
+            TRY(record_event(attribute->value.record.event, configuration->stream, attribute->value.record.flags));
+    }
+    return finish_blocking_launch(stream);
 }
 
 API(cudaLaunchKernel, const void *function, struct dimensions grid, struct dimensions block, void **arguments,
     size_t shared_bytes, cuda_handle stream) {
     ENTER();
-    return launch(&(struct launch_configuration){grid, block, shared_bytes, stream, NULL, 0}, function, arguments, NULL,
-                  false);
+    return launch_with_attributes(&(struct launch_configuration){grid, block, shared_bytes, stream, NULL, 0}, function,
+                                  arguments, NULL);
 }
 PER_THREAD(cudaLaunchKernel, _ptsz, const void *, struct dimensions, struct dimensions, void **, size_t, cuda_handle);
 EXPORT_AS(__cudaLaunchKernel, api_cudaLaunchKernel);
@@ -121,40 +164,12 @@ EXPORT_AS(__cudaLaunchKernel_ptsz, api_cudaLaunchKernel_ptsz);
 API(cudaLaunchCooperativeKernel, const void *function, struct dimensions grid, struct dimensions block,
     void **arguments, size_t shared_bytes, cuda_handle stream) {
     ENTER();
-    return launch(&(struct launch_configuration){grid, block, shared_bytes, stream, NULL, 0}, function, arguments, NULL,
-                  true);
+    struct launch_attribute cooperative = {ATTRIBUTE_COOPERATIVE, {.number = true}};
+    return launch_with_attributes(&(struct launch_configuration){grid, block, shared_bytes, stream, &cooperative, 1},
+                                  function, arguments, NULL);
 }
 PER_THREAD(cudaLaunchCooperativeKernel, _ptsz, const void *, struct dimensions, struct dimensions, void **, size_t,
            cuda_handle);
-
-static bool is_event_attribute(enum attribute_id id) {
-    return id == ATTRIBUTE_PROGRAMMATIC_EVENT || id == ATTRIBUTE_COMPLETION_EVENT;
-}
-
-cuda_error check_kernel_attribute(enum attribute_id id, const union attribute_value *value) {
-    REQUIRE(id <= ATTRIBUTE_LAST, "there is no launch attribute %d", (int)id);
-    if (id == ATTRIBUTE_CLUSTER && (value->cluster.x > 1 || value->cluster.y > 1 || value->cluster.z > 1))
-        return unsupported("thread block clusters");
-    if (id == ATTRIBUTE_DEVICE_UPDATABLE && value->number) return unsupported("updating a graph from the device");
-    return CUDA_OK;
-}
-
-// Attributes that allow work to start early are met by starting it at the usual time.
-cuda_error launch_with_attributes(const struct launch_configuration *configuration, const void *function,
-                                  void **arguments, void **extra) {
-    const struct launch_attribute *attributes = configuration->attributes;
-    if (configuration->attribute_count) REQUIRE_POINTER(attributes);
-    bool cooperative = false;
-    for (unsigned i = 0; i < configuration->attribute_count; i++) {
-        TRY(check_kernel_attribute(attributes[i].id, &attributes[i].value));
-        if (attributes[i].id == ATTRIBUTE_COOPERATIVE) cooperative = attributes[i].value.number;
-    }
-    TRY(launch(configuration, function, arguments, extra, cooperative));
-    for (unsigned i = 0; i < configuration->attribute_count; i++)
-        if (is_event_attribute(attributes[i].id))
-            TRY(record_event(attributes[i].value.event, configuration->stream, 0));
-    return CUDA_OK;
-}
 
 API(cudaLaunchKernelExC, const struct launch_configuration *configuration, const void *function, void **arguments) {
     ENTER();

@@ -16,11 +16,34 @@ enum range_attribute {
     LAST_PREFETCH_ID,
 };
 
-// The pages of a range. `memory` is NULL for a __managed__ variable, whose advice is not kept.
+// The pages of a range.
 struct range {
     struct memory *memory;
     uint64_t begin, end;
 };
+
+static void forget_variable(void *object) {
+    struct memory *memory = object;
+    handle_remove(&memory->handle);
+    array_free(&memory->placements);
+    free(memory);
+}
+
+// A __managed__ variable is no allocation of the program's, so its advice is kept apart.
+static struct memory *memory_at(const void *start) {
+    static const struct handle_type variable_advice_type = {"advice", CUDA_INVALID_VALUE, forget_variable};
+    struct memory *memory = handle_find(&memory_type, start) ?: handle_find(&variable_advice_type, start);
+    if (memory) return memory;
+    memory = NEW(struct memory);
+    handle_add(&memory->handle, &variable_advice_type, start, current_device());
+    return memory;
+}
+
+static cuda_error find_uncaptured_stream(cuda_handle key, struct stream **stream) {
+    TRY(find_stream(key, stream));
+    if (!(*stream)->capture) return CUDA_OK;
+    return spoil_capture((*stream)->capture, CUDA_CAPTURE_UNSUPPORTED, "managed memory cannot be moved or attached");
+}
 
 static cuda_error find_range(const void *pointer, size_t bytes, struct range *range) {
     uint64_t address = address_of(pointer);
@@ -29,13 +52,12 @@ static cuda_error find_range(const void *pointer, size_t bytes, struct range *ra
             "%p is not managed memory; get it from cudaMallocManaged", pointer);
     REQUIRE(bytes && bytes <= allocation.address + allocation.bytes - address,
             "the %zu bytes at %p are not within its allocation", bytes, pointer);
-    *range = (struct range){handle_find(&memory_type, pointer_to(allocation.address)), address - address % PAGE_BYTES,
+    *range = (struct range){memory_at(pointer_to(allocation.address)), address - address % PAGE_BYTES,
                             round_up(address + bytes, PAGE_BYTES)};
     return CUDA_OK;
 }
 
 static void place(struct range range, enum range_attribute attribute, int device, int value) {
-    if (!range.memory) return;
     size_t kept = 0;
     array_each (old, &range.memory->placements) {
         bool covered = old->attribute == (int)attribute && old->device == device && old->begin >= range.begin &&
@@ -49,7 +71,7 @@ static void place(struct range range, enum range_attribute attribute, int device
 // The value that all pages of the range share, or else `unset`.
 static int common_value(struct range range, enum range_attribute attribute, int device, int unset) {
     int common = unset;
-    for (uint64_t page = range.begin; range.memory && page < range.end; page += PAGE_BYTES) {
+    for (uint64_t page = range.begin; page < range.end; page += PAGE_BYTES) {
         int value = unset;
         array_each (placement, &range.memory->placements)
             if (placement->attribute == (int)attribute && placement->device == device && page >= placement->begin &&
@@ -70,6 +92,8 @@ API_13(cudaMemAdvise, const void *pointer, size_t bytes, enum advice advice, str
     REQUIRE(advice >= SET_READ_MOSTLY && advice <= UNSET_ACCESSED, "there is no advice %d", (int)advice);
     struct range range;
     TRY(find_range(pointer, bytes, &range));
+    REQUIRE(advice < SET_ACCESSED || location.type <= LOCATION_HOST,
+            "only a device or the whole host can access memory");
     int device = NO_DEVICE_ID;
     if (advice == SET_PREFERRED || advice >= SET_ACCESSED) TRY(resolve_location(location, &device));
     if (advice <= UNSET_READ_MOSTLY)
@@ -93,7 +117,7 @@ API_13(cudaMemPrefetchAsync, const void *pointer, size_t bytes, struct location 
     struct stream *stream;
     struct range range;
     int device;
-    TRY(find_stream(key, &stream));
+    TRY(find_uncaptured_stream(key, &stream));
     TRY(resolve_location(location, &device));
     TRY(find_range(pointer, bytes, &range));
     place(range, LAST_PREFETCH, 0, device);
@@ -113,9 +137,15 @@ API(cudaStreamAttachMemAsync, cuda_handle key, const void *pointer, size_t bytes
     ENTER();
     REQUIRE(is_power_of_two(flags) && flags <= ATTACH_SINGLE, "the flags %#x are not valid", flags);
     struct stream *stream;
-    TRY(find_stream(key, &stream));
+    TRY(find_uncaptured_stream(key, &stream));
+    REQUIRE(flags != ATTACH_SINGLE || !stream->is_legacy, "memory cannot be attached to the default stream alone");
     struct range range;
-    return find_range(pointer, MAX(bytes, 1), &range);
+    TRY(find_range(pointer, MAX(bytes, 1), &range));
+    struct tw_allocation whole;
+    tw_find_allocation(address_of(pointer), &whole);
+    REQUIRE(whole.address == address_of(pointer) && (!bytes || bytes == whole.bytes),
+            "only a whole allocation can be attached");
+    return CUDA_OK;
 }
 PER_THREAD(cudaStreamAttachMemAsync, _ptsz, cuda_handle, const void *, size_t, unsigned);
 

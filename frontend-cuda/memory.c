@@ -4,6 +4,7 @@
 #include "frontend-cuda/pool.h"
 #include "frontend-cuda/stream.h"
 
+#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -133,7 +134,7 @@ static cuda_error release(const void *pointer, unsigned kinds, cuda_error error)
 
 cuda_error free_device_memory(const void *pointer) {
     if (!pointer) return forbid_during_capture();
-    if (is_pool_memory(pointer)) return free_pool_memory(pointer);
+    if (pool_of(pointer)) return free_pool_memory(pointer);
     return release(pointer, 1 << TW_MEMORY_DEVICE | 1 << TW_MEMORY_MANAGED, CUDA_INVALID_VALUE);
 }
 
@@ -153,11 +154,26 @@ bool is_mapped(uint64_t address, uint64_t bytes) {
            msync(pointer_to(address - page_offset), page_offset + bytes, MS_ASYNC) == 0;
 }
 
+static bool is_writable(uint64_t address, uint64_t bytes) {
+    FILE *maps = fopen("/proc/self/maps", "re");
+    if (!maps) return true;
+    char *line = NULL, *rest;
+    size_t room = 0;
+    bool writable = true;
+    // Each line begins "start-end rw".
+    while (writable && getline(&line, &room, maps) > 0 && strtoull(line, &rest, 16) < address + bytes)
+        writable = strtoull(rest + 1, &rest, 16) <= address || rest[2] == 'w';
+    free(line);
+    fclose(maps);
+    return writable;
+}
+
 API(cudaHostRegister, void *pointer, size_t bytes, unsigned flags) {
     ENTER();
     REQUIRE_FLAGS(flags, REGISTER_FLAGS | REGISTER_IO_OR_READ_ONLY);
     if (flags & REGISTER_IO_OR_READ_ONLY) return unsupported("registering read-only or I/O memory");
     REQUIRE(bytes && is_mapped(address_of(pointer), bytes), "the %zu bytes at %p are not host memory", bytes, pointer);
+    REQUIRE(is_writable(address_of(pointer), bytes), "the %zu bytes at %p are not all writable", bytes, pointer);
     TRY(forbid_during_capture());
     struct tw_allocation other;
     REQUIRE(!tw_find_allocation(address_of(pointer), &other) || other.kind == TW_MEMORY_REGISTERED,

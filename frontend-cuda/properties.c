@@ -1,5 +1,6 @@
 // Device attributes and cudaDeviceProp, which are two views of the table in properties.def.
 #include "frontend-cuda/array.h"
+#include "frontend-cuda/attribute.h"
 
 #include <stdio.h>
 

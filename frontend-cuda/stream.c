@@ -6,7 +6,6 @@
 #include <pthread.h>
 
 enum { STREAM_NON_BLOCKING = 1 };
-enum { LEAST_PRIORITY = 0, GREATEST_PRIORITY = -5 };
 
 static void drop_finished_orphans(struct device *device) {
     size_t kept = 0;
@@ -45,9 +44,7 @@ static void destroy_stream(void *object) {
     tw_queue_release(stream->queue);
     if (stream->is_legacy || stream->thread) array_remove(&device->default_streams, stream);
     handle_remove(&stream->handle);
-    array_free(&stream->hints);
-    array_free(&stream->ordinary_edges);
-    array_free(&stream->frontier);
+    free_dependencies(&stream->frontier);
     free(stream);
 }
 
@@ -57,7 +54,8 @@ static struct stream *create_stream(bool blocking, int priority) {
     static uint64_t last_id;
     struct device *device = current_device();
     struct stream *stream = NEW(struct stream);
-    *stream = (struct stream){.id = ++last_id, .priority = priority, .blocking = blocking};
+    *stream = (struct stream){.id = ++last_id, .settings = default_settings, .blocking = blocking};
+    stream->settings.priority = priority;
     stream->queue = tw_queue_create(
         device->gpu, (struct tw_queue_options){.api = TW_CUDA, .priority = priority, .settles_later = true});
     handle_add(&stream->handle, &stream_type, stream, device);
@@ -271,7 +269,7 @@ PER_THREAD(cudaStreamQuery, _ptsz, cuda_handle);
     PER_THREAD(name, _ptsz, cuda_handle, type)
 
 STREAM_GETTER(cudaStreamGetFlags, unsigned *, stream->blocking ? 0 : STREAM_NON_BLOCKING);
-STREAM_GETTER(cudaStreamGetPriority, int *, stream->priority);
+STREAM_GETTER(cudaStreamGetPriority, int *, priority_of(&stream->settings));
 STREAM_GETTER(cudaStreamGetId, uint64_t *, stream->id);
 STREAM_GETTER(cudaStreamGetDevice, int *, stream->handle.device->index);
 
@@ -279,8 +277,7 @@ API(cudaStreamSetAttribute, cuda_handle key, enum attribute_id id, const union a
     ENTER();
     struct stream *stream;
     TRY(find_stream(key, &stream));
-    if (id == ATTRIBUTE_PRIORITY) return unsupported("changing a stream's priority; use cudaStreamCreateWithPriority");
-    return set_hint(&stream->hints, id, value);
+    return set_attribute(&stream->settings, FOR_STREAM, id, value);
 }
 PER_THREAD(cudaStreamSetAttribute, _ptsz, cuda_handle, enum attribute_id, const union attribute_value *);
 
@@ -288,9 +285,7 @@ API(cudaStreamGetAttribute, cuda_handle key, enum attribute_id id, union attribu
     ENTER();
     struct stream *stream;
     TRY(find_stream(key, &stream));
-    TRY(get_hint(&stream->hints, id, value));
-    if (id == ATTRIBUTE_PRIORITY) value->number = stream->priority;
-    return CUDA_OK;
+    return get_attribute(&stream->settings, FOR_STREAM, id, value);
 }
 PER_THREAD(cudaStreamGetAttribute, _ptsz, cuda_handle, enum attribute_id, union attribute_value *);
 
@@ -299,9 +294,7 @@ API(cudaStreamCopyAttributes, cuda_handle to_key, cuda_handle from_key) {
     struct stream *to, *from;
     TRY(find_stream(to_key, &to));
     TRY(find_stream(from_key, &from));
-    struct hints hints = clone_hints(&from->hints);
-    array_free(&to->hints);
-    to->hints = hints;
+    to->settings = from->settings;
     return CUDA_OK;
 }
 PER_THREAD(cudaStreamCopyAttributes, _ptsz, cuda_handle, cuda_handle);

@@ -7,16 +7,14 @@ struct stream {
     struct handle handle;
     struct tw_queue *queue;
     uint64_t id;
-    int priority;
     bool is_legacy;
     bool blocking; // it and the legacy stream wait for each other
     bool is_busy;  // and so among its device's busy_streams
     LIST_ENTRY(stream) among_busy;
     const struct thread_state *thread; // whose default stream it is, if anyone's
-    struct hints hints;
+    struct launch_settings settings;   // that its launches start from
     struct capture *capture;
-    node_list frontier;              // the nodes that its next captured work depends on
-    ARRAY(edge_data) ordinary_edges; // zeros, to lend out beside the frontier
+    struct dependencies frontier; // of its next captured work
 };
 
 struct event {
@@ -52,6 +50,7 @@ cuda_error submit_fill(struct pitched_pointer memory, uint32_t value, uint32_t e
 cuda_error launch_with_attributes(const struct launch_configuration *configuration, const void *function,
                                   void **arguments, void **extra);
 
+cuda_error check_record(cuda_handle key, const struct stream *stream, unsigned flags);
 cuda_error record_event(cuda_handle key, cuda_handle stream_key, unsigned flags);
 // Makes `record`, which it takes over, the event's latest.
 void set_event_record(struct event *event, struct tw_event *record);
@@ -64,11 +63,14 @@ cuda_error forbid_device_capture(const struct device *device);
 cuda_error forbid_implicit_capture(const struct stream *stream);
 // Spoils the capture, and gives the error.
 cuda_error spoil_capture(struct capture *capture, cuda_error error, const char *mistake);
+struct graph *graph_of(const struct capture *capture);
 cuda_error capture_work(struct stream *stream, struct work *work);
 cuda_error capture_record(struct stream *stream, struct event *event);
 cuda_error capture_wait(struct stream *stream, const struct event *event);
 cuda_error forbid_captured_event(const struct event *event);
 // For a stream that is being destroyed.
 void leave_capture(struct stream *stream);
+// For a graph that is being destroyed while it is captured into.
+void abandon_capture_into(const struct graph *graph);
 // For a node that is being destroyed.
 void forget_captured_node(const struct node *node);

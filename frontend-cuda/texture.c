@@ -10,9 +10,14 @@ struct texture {
     struct sampling_description sampling;
 };
 
+static void free_descriptor(void *descriptor, enum tw_status status) {
+    (void)status;
+    tw_free(address_of(descriptor));
+}
+
 static void destroy_texture(void *object) {
     struct texture *texture = object;
-    tw_free(address_of(texture->handle.key));
+    after_queued_work(texture->handle.device, (struct tw_callback){free_descriptor, (void *)texture->handle.key});
     handle_remove(&texture->handle);
     free(texture);
 }
@@ -49,11 +54,11 @@ static cuda_error describe_memory(const struct resource_description *resource, s
     size_t width = resource->width / texel_bytes, height = 1, pitch = resource->width;
     if (resource->type == RESOURCE_PITCHED) {
         width = resource->width, height = resource->height, pitch = resource->pitch;
-        REQUIRE(width && width <= MAX_TEXTURE_WIDTH && height && height <= MAX_TEXTURE_HEIGHT,
+        REQUIRE(width && width <= MAX_TEXTURE_WIDTH && height && height <= MAX_PITCHED_TEXTURE_HEIGHT,
                 "a texture cannot be %zu by %zu", width, height);
-        REQUIRE(pitch % TEXTURE_PITCH_ALIGNMENT == 0 && pitch >= width * texel_bytes && pitch <= INT32_MAX,
-                "the pitch, %zu, must hold a row and be a multiple of %d; use cudaMallocPitch", pitch,
-                TEXTURE_PITCH_ALIGNMENT);
+        REQUIRE(pitch % TEXTURE_PITCH_ALIGNMENT == 0 && pitch >= width * texel_bytes && pitch <= MAX_TEXTURE_PITCH,
+                "the pitch, %zu, must hold a row and be a multiple of %d up to %d; use cudaMallocPitch", pitch,
+                TEXTURE_PITCH_ALIGNMENT, MAX_TEXTURE_PITCH);
     }
     REQUIRE(width <= MAX_LINEAR_TEXTURE_WIDTH, "a texture cannot have %zu texels", width);
     texture->address = address_of(resource->memory);
@@ -73,14 +78,17 @@ static cuda_error describe_memory(const struct resource_description *resource, s
 
 static cuda_error describe_sampling(const struct sampling_description *sampling, bool is_linear_memory,
                                     struct ir_texture *texture) {
-    if (sampling->srgb && texture->kind == IR_CHANNEL_UNSIGNED && texture->channel_bytes == 1)
-        return unsupported("sRGB textures");
+    REQUIRE(sampling->linear_filter <= 1 && sampling->mipmapping.linear_filter <= 1,
+            "a filter mode must be cudaFilterModePoint or cudaFilterModeLinear");
     if (sampling->read_normalized && texture->kind != IR_CHANNEL_FLOAT) {
         if (texture->channel_bytes > 2) return fail(CUDA_INVALID_NORM, "32-bit integers cannot be read as normalized");
         texture->kind = texture->kind == IR_CHANNEL_SIGNED ? IR_CHANNEL_SNORM : IR_CHANNEL_UNORM;
     } else if (sampling->read_normalized) {
         return fail(CUDA_INVALID_NORM, "floats cannot be read as normalized; use cudaReadModeElementType");
     }
+    // Of several channels the last is alpha, which is linear.
+    if (sampling->srgb && texture->kind == IR_CHANNEL_UNORM && texture->channel_bytes == 1)
+        texture->srgb_channels = MAX(texture->channels - 1, 1);
     bool reads_integers = texture->kind == IR_CHANNEL_SIGNED || texture->kind == IR_CHANNEL_UNSIGNED;
     if (sampling->linear_filter && reads_integers)
         return fail(CUDA_INVALID_FILTER, "integers cannot be filtered; use cudaReadModeNormalizedFloat");
@@ -99,6 +107,9 @@ static cuda_error describe_sampling(const struct sampling_description *sampling,
         texture->sampler.address_mode[i] =
             texture->sampler.normalized || mode == IR_ADDRESS_BORDER ? mode : IR_ADDRESS_CLAMP;
     }
+    if (sampling->seamless)
+        memset(texture->sampler.address_mode, IR_ADDRESS_SEAMLESS, sizeof texture->sampler.address_mode);
+    texture->anisotropy = MIN(sampling->mipmapping.anisotropy, UINT8_MAX);
     memcpy(texture->border, sampling->border, sizeof texture->border);
     return CUDA_OK;
 }
@@ -129,6 +140,9 @@ API(cudaCreateTextureObject, cuda_handle *object, const struct resource_descript
     struct ir_texture descriptor = {0};
     TRY(resource->type == RESOURCE_ARRAY ? describe_array(resource->memory, &descriptor)
                                          : describe_memory(resource, &descriptor));
+    REQUIRE(!sampling->seamless ||
+                (resource->type == RESOURCE_ARRAY && FIND(array, resource->memory)->flags & ARRAY_CUBEMAP),
+            "only a cubemap can be seamless");
     TRY(describe_sampling(sampling, resource->type == RESOURCE_LINEAR, &descriptor));
     return create(object, &descriptor, resource, *sampling);
 }
@@ -146,7 +160,6 @@ API(cudaCreateSurfaceObject, cuda_handle *object, const struct resource_descript
 API(cudaDestroyTextureObject, cuda_handle key) {
     ENTER();
     if (!key) return CUDA_OK;
-    wait_for_all_devices();
     struct texture *texture = handle_find(&texture_type, key);
     if (texture)
         destroy_texture(texture);

@@ -1,49 +1,67 @@
 // User objects: counted references to the program's own resources, which graphs keep alive.
 #include "frontend-cuda/graph.h"
 
+#include <stdatomic.h>
+
 enum { NO_DESTRUCTOR_SYNC = 1, MOVE_REFERENCES = 1 };
 
 struct user_object {
     struct handle handle;
     struct host_description destructor;
-    uint64_t references;
+    uint64_t references; // the program's and its graphs'
+    atomic_size_t holds; // one while it has references, and one for each launch that has outlived its graph's
 };
 
 static const struct handle_type user_object_type = {"a user object, or has been destroyed", CUDA_INVALID_VALUE, NULL};
 
-static ARRAY(struct host_description) due_destructors;
+// Runs on the thread for callbacks, as the destructor must, and without the runtime's lock.
+static void drop_hold(void *context, enum tw_status status) {
+    (void)status;
+    struct user_object *object = context;
+    if (--object->holds) return;
+    call_host_function(object->destructor);
+    free(object);
+}
 
 static void release(struct user_object *object, uint64_t count) {
     object->references -= MIN(count, object->references);
     if (object->references) return;
-    array_push(&due_destructors, object->destructor);
     handle_remove(&object->handle);
-    free(object);
+    tw_call_back((struct tw_callback){drop_hold, object});
 }
 
-void destroy_dead_user_objects(void) {
-    while (due_destructors.count) {
-        struct host_description destructor = array_pop(&due_destructors);
-        wait_for_all_devices(); // for the launches of the graphs that held it
-        UNLOCKED(call_host_function(destructor));
+// A program that releases more than it owns destroys an object under its graphs.
+static bool is_alive(const struct user_references *held) { return handle_find(&user_object_type, held->object); }
+
+void keep_user_objects(const struct graph *graph, struct tw_event *until) {
+    if (!until || tw_event_peek(until).stage == TW_FINISHED) return;
+    array_each (held, &graph->user_objects) {
+        if (!is_alive(held)) continue;
+        held->object->holds++;
+        tw_event_notify(until, TW_FINISHED, (struct tw_callback){drop_hold, held->object});
     }
+    array_each (node, &graph->nodes)
+        if ((*node)->work.type == NODE_GRAPH) keep_user_objects((*node)->work.child, until);
 }
 
 void retain_user_objects(struct graph *clone, const struct graph *graph) {
-    array_each (key, &graph->user_objects) {
-        struct user_object *object = handle_find(&user_object_type, *key);
-        if (!object) continue;
-        object->references++;
-        array_push(&clone->user_objects, object);
+    array_each (held, &graph->user_objects) {
+        if (!is_alive(held)) continue;
+        held->object->references += held->count;
+        array_push(&clone->user_objects, *held);
     }
 }
 
 void release_user_objects(struct graph *graph) {
-    array_each (key, &graph->user_objects) {
-        struct user_object *object = handle_find(&user_object_type, *key);
-        if (object) release(object, 1);
-    }
+    array_each (held, &graph->user_objects)
+        if (is_alive(held)) release(held->object, held->count);
     array_free(&graph->user_objects);
+}
+
+static struct user_references *references_in(const struct graph *graph, const struct user_object *object) {
+    array_each (held, &graph->user_objects)
+        if (held->object == object) return held;
+    return NULL;
 }
 
 #define REQUIRE_COUNT(count) REQUIRE((count) > 0 && (count) <= INT32_MAX, "the count cannot be %u", count)
@@ -55,7 +73,7 @@ API(cudaUserObjectCreate, cuda_handle *result, void *data, void (*destructor)(vo
     REQUIRE_COUNT(count);
     REQUIRE(flags == NO_DESTRUCTOR_SYNC, "the flags must be cudaUserObjectNoDestructorSync");
     struct user_object *object = NEW(struct user_object);
-    *object = (struct user_object){.destructor = {destructor, data}, .references = count};
+    *object = (struct user_object){.destructor = {destructor, data}, .references = count, .holds = 1};
     handle_add(&object->handle, &user_object_type, object, NULL);
     *result = object;
     return CUDA_OK;
@@ -72,7 +90,6 @@ API(cudaUserObjectRelease, cuda_handle key, unsigned count) {
     ENTER();
     REQUIRE_COUNT(count);
     release(FIND(user_object, key), count);
-    destroy_dead_user_objects();
     return CUDA_OK;
 }
 
@@ -83,7 +100,11 @@ API(cudaGraphRetainUserObject, cuda_handle graph_key, cuda_handle key, unsigned 
     struct graph *graph = FIND(graph, graph_key);
     struct user_object *object = FIND(user_object, key);
     if (!flags) object->references += count;
-    while (count--) array_push(&graph->user_objects, object);
+    struct user_references *held = references_in(graph, object);
+    if (held)
+        held->count += count;
+    else
+        array_push(&graph->user_objects, {object, count});
     return CUDA_OK;
 }
 
@@ -92,11 +113,11 @@ API(cudaGraphReleaseUserObject, cuda_handle graph_key, cuda_handle key, unsigned
     REQUIRE_COUNT(count);
     struct graph *graph = FIND(graph, graph_key);
     struct user_object *object = FIND(user_object, key);
-    size_t held = 0;
-    array_each (item, &graph->user_objects) held += *item == object;
-    REQUIRE(held >= count, "the graph holds only %zu references to the object", held);
-    for (unsigned i = 0; i < count; i++) array_remove(&graph->user_objects, object);
+    struct user_references *held = references_in(graph, object);
+    REQUIRE(held && held->count >= count, "the graph holds only %" PRIu64 " references to the object",
+            held ? held->count : 0);
+    held->count -= count;
+    if (!held->count) array_erase(&graph->user_objects, held);
     release(object, count);
-    destroy_dead_user_objects();
     return CUDA_OK;
 }

@@ -9,10 +9,9 @@ struct work work_clone(const struct work *work) {
         size_t bytes = work->kernel.parameter_bytes;
         clone.kernel.parameters = memcpy(must_calloc(bytes, 1), work->kernel.parameters, bytes);
         clone.kernel.description.arguments = NULL;
-        clone.kernel.hints = clone_hints(&work->kernel.hints);
     }
-    if (work->type == NODE_GRAPH) clone.child = graph_clone(work->child, true);
-    if (work->type == NODE_ALLOCATE || work->type == NODE_FREE) block_retain(work->block);
+    if (work->type == NODE_GRAPH) clone.child = graph_clone(work->child);
+    if (is_memory_work(work)) block_retain(work->block);
     return clone;
 }
 
@@ -20,10 +19,9 @@ void work_free(struct work *work) {
     if (work->type == NODE_KERNEL) {
         free(work->kernel.parameters);
         free(work->kernel.description.arguments);
-        array_free(&work->kernel.hints);
     }
     if (work->type == NODE_GRAPH) graph_destroy(work->child);
-    if (work->type == NODE_ALLOCATE || work->type == NODE_FREE) block_release(work->block);
+    if (is_memory_work(work)) block_release(work->block);
     work->type = NODE_EMPTY;
 }
 
@@ -70,37 +68,6 @@ cuda_error work_enqueue(const struct work *work, struct tw_queue *queue, struct 
     if (status == TW_OK) return CUDA_OK;
     free(call);
     return fail(error_of(status), "%s", why.text);
-}
-
-static cuda_error check_attribute(enum attribute_id id, const union attribute_value *value) {
-    REQUIRE_POINTER(value);
-    REQUIRE(id != ATTRIBUTE_IGNORED && id <= ATTRIBUTE_LAST, "there is no launch attribute %d", (int)id);
-    return CUDA_OK;
-}
-
-cuda_error set_hint(struct hints *hints, enum attribute_id id, const union attribute_value *value) {
-    TRY(check_attribute(id, value));
-    array_each (hint, hints) {
-        if (hint->id != id) continue;
-        hint->value = *value;
-        return CUDA_OK;
-    }
-    array_push(hints, (struct launch_attribute){id, *value});
-    return CUDA_OK;
-}
-
-cuda_error get_hint(const struct hints *hints, enum attribute_id id, union attribute_value *value) {
-    TRY(check_attribute(id, value));
-    *value = (union attribute_value){0};
-    array_each (hint, hints)
-        if (hint->id == id) *value = hint->value;
-    return CUDA_OK;
-}
-
-struct hints clone_hints(const struct hints *hints) {
-    struct hints clone = {0};
-    array_each (hint, hints) array_push(&clone, *hint);
-    return clone;
 }
 
 void add_event(event_list *events, struct tw_event *event) {

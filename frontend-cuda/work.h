@@ -1,14 +1,9 @@
 // One piece of work for a GPU. The same value goes straight into a stream, or becomes a node of a graph.
 #pragma once
 
-#include "frontend-cuda/runtime.h"
+#include "frontend-cuda/attribute.h"
 
 typedef void stream_callback(cuda_handle stream, cuda_error status, void *data);
-
-// Launch attributes that the program can set and read back, and that change no result.
-struct hints {
-    ARRAY_FIELDS(struct launch_attribute);
-};
 
 struct work {
     enum node_type type;
@@ -18,8 +13,7 @@ struct work {
             struct kernel_description description; // `arguments` is owned, and made when first asked for
             uint8_t *parameters;
             size_t parameter_bytes;
-            bool cooperative;
-            struct hints hints;
+            struct launch_settings settings;
         } kernel;
         struct {
             struct copy_description description;
@@ -42,11 +36,20 @@ struct work {
 };
 
 // Each checks its description and fills `work`, which on failure needs no freeing.
-cuda_error make_kernel(const struct kernel_description *description, bool cooperative, struct work *work);
+cuda_error make_kernel(const struct kernel_description *description, const struct launch_settings *settings,
+                       struct work *work);
 cuda_error make_copy(const struct copy_description *copy, struct work *work);
 cuda_error make_fill(const struct fill_description *fill, struct work *work);
 cuda_error make_fill_3d(struct pitched_pointer memory, uint32_t value, uint32_t element_bytes, struct extent bytes,
                         struct work *work);
+
+static inline bool is_memory_work(const struct work *work) {
+    return work->type == NODE_ALLOCATE || work->type == NODE_FREE;
+}
+static inline bool is_empty_transfer(const struct work *work) {
+    return work->type == NODE_COPY ? !work->copy.command.row_bytes
+                                   : work->type == NODE_FILL && !work->fill.command.row_bytes;
+}
 
 struct work work_clone(const struct work *work);
 void work_free(struct work *work);
@@ -55,7 +58,7 @@ cuda_error work_enqueue(const struct work *work, struct tw_queue *queue, struct 
                         size_t wait_count, struct tw_event **event);
 
 cuda_error describe_launch(const struct work *work, struct tw_launch *launch);
-cuda_error check_kernel_attribute(enum attribute_id id, const union attribute_value *value);
+cuda_error check_kernel(const struct work *work);
 struct copy_description linear_copy(const void *to, const void *from, size_t bytes, enum direction direction);
 cuda_error copy_to_symbol(const void *symbol, const void *from, size_t bytes, size_t offset, enum direction direction,
                           struct copy_description *copy);
@@ -64,10 +67,6 @@ cuda_error copy_from_symbol(void *to, const void *symbol, size_t bytes, size_t o
 
 // Calls the program's own code, which must not call CUDA.
 void call_host_function(struct host_description description);
-
-cuda_error set_hint(struct hints *hints, enum attribute_id id, const union attribute_value *value);
-cuda_error get_hint(const struct hints *hints, enum attribute_id id, union attribute_value *value);
-struct hints clone_hints(const struct hints *hints);
 
 // Adds a new reference, unless `event` is NULL.
 void add_event(event_list *events, struct tw_event *event);

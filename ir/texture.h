@@ -11,7 +11,13 @@ enum ir_channel_kind {
     IR_CHANNEL_FLOAT, // of 2 or 4 bytes
 };
 
-enum ir_address_mode { IR_ADDRESS_WRAP, IR_ADDRESS_CLAMP, IR_ADDRESS_MIRROR, IR_ADDRESS_BORDER };
+enum ir_address_mode {
+    IR_ADDRESS_WRAP,
+    IR_ADDRESS_CLAMP,
+    IR_ADDRESS_MIRROR,
+    IR_ADDRESS_BORDER,
+    IR_ADDRESS_SEAMLESS, // on both axes of a cubemap: a filter goes on to the next face
+};
 
 struct ir_sampler {
     uint8_t address_mode[3]; // enum ir_address_mode, for x, y and z
@@ -29,5 +35,7 @@ struct ir_texture {
     uint8_t kind;       // enum ir_channel_kind
     uint8_t swizzle[4]; // the stored channel, or the constant, that each of x, y, z and w reads
     struct ir_sampler sampler;
-    uint32_t border[4]; // as bits of the result, for each component that reads a channel
+    uint32_t border[4];    // as bits of the result, for each component that reads a channel
+    uint8_t srgb_channels; // so many of its first channels, which are 8-bit IR_CHANNEL_UNORM, are decoded from sRGB
+    uint8_t anisotropy;    // the most samples that a fetch with gradients may take; 0 stands for 1
 };

@@ -178,6 +178,9 @@ static enum tw_status print_cause(FILE *out, const struct exec_fault *fault) {
         fprintf(out, "0x%lx is not a texture or surface object. Check that it was created, and not yet destroyed",
                 fault->address);
         return TW_ILLEGAL_ADDRESS;
+    case FAULT_ANISOTROPY:
+        fputs("twinwarp does not implement anisotropic filtering; set the texture's maxAnisotropy to 1", out);
+        return TW_ILLEGAL_INSTRUCTION;
     case FAULT_OUTSIDE_SURFACE:
         fputs("the coordinates are outside the surface. Note that x counts bytes, or choose another boundary mode",
               out);

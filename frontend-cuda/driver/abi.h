@@ -55,11 +55,14 @@ struct driver_resource {
     const void *memory;
     struct driver_format format;
     size_t width, height, pitch;
+    int reserved[22];
+    unsigned flags;
 };
 
 struct driver_sampling {
     unsigned address_mode[3], linear_filter, flags;
-    uint32_t mipmapping[5], border[4];
+    struct mipmapping mipmapping;
+    uint32_t border[4];
 };
 
 // Kernels.

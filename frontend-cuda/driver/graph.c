@@ -44,19 +44,18 @@ NODE_CALLS(Memcpy, describe_copy, struct driver_copy)
 NODE_CALLS(Kernel, describe_kernel, struct driver_kernel_node)
 SET_CALLS(, describe_any, struct node_description)
 
-DRIVER(cuGraphAddNode, cuda_handle *node, cuda_handle graph, const cuda_handle *dependencies, size_t count,
-       struct node_description *given) {
+DRIVER(cuGraphAddNode_v2, cuda_handle *node, cuda_handle graph, const cuda_handle *dependencies,
+       const struct edge *edges, size_t count, struct node_description *given) {
     struct node_description described;
     TRY(describe_any(given, &described));
-    TRY(v12_cudaGraphAddNode(node, graph, dependencies, count, &described));
+    TRY(v13_cudaGraphAddNode(node, graph, dependencies, edges, count, &described));
     if (given->type == NODE_ALLOCATE) given->allocation.pointer = described.allocation.pointer;
     return CUDA_OK;
 }
 
-DRIVER(cuGraphAddNode_v2, cuda_handle *node, cuda_handle graph, const cuda_handle *dependencies, const void *edges,
-       size_t count, struct node_description *given) {
-    (void)edges;
-    return driver_cuGraphAddNode(node, graph, dependencies, count, given);
+DRIVER(cuGraphAddNode, cuda_handle *node, cuda_handle graph, const cuda_handle *dependencies, size_t count,
+       struct node_description *given) {
+    return driver_cuGraphAddNode_v2(node, graph, dependencies, NULL, count, given);
 }
 
 DRIVER(cuGraphKernelNodeGetParams, cuda_handle node, struct driver_kernel_node *result) {

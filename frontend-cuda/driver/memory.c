@@ -2,6 +2,7 @@
 #include "frontend-cuda/memory.h"
 
 #include "frontend-cuda/driver/driver.h"
+#include "frontend-cuda/pool.h"
 
 // Unlike the runtime, the driver refuses an empty allocation.
 #define REQUIRE_BYTES(bytes) REQUIRE(bytes, "an allocation cannot be empty")
@@ -48,6 +49,7 @@ enum pointer_attribute {
     SHAREABLE_HANDLE_TYPES,
     CAN_DO_RDMA,
     ACCESS_FLAGS,
+    POOL,
 };
 
 #define GIVE(type, value) (*(type *)result = (value), CUDA_OK)
@@ -55,7 +57,6 @@ enum pointer_attribute {
 // An allocation of zeros stands for memory that CUDA does not know.
 static cuda_error give_attribute(void *result, enum pointer_attribute attribute, const void *pointer,
                                  struct tw_allocation allocation) {
-    enum { READ_AND_WRITE = 3 };
     REQUIRE_POINTER(result);
     bool known = allocation.gpu, on_device = allocation.kind <= TW_MEMORY_MANAGED;
     int device = device_index_of(allocation.gpu);
@@ -75,7 +76,8 @@ static cuda_error give_attribute(void *result, enum pointer_attribute attribute,
     case CAN_BE_SHARED:
     case SHAREABLE_HANDLE_TYPES:
     case CAN_DO_RDMA: return GIVE(unsigned, 0);
-    case ACCESS_FLAGS: return GIVE(unsigned, known ? READ_AND_WRITE : 0);
+    case ACCESS_FLAGS: return GIVE(unsigned, known ? ACCESS_READ_WRITE : 0);
+    case POOL: return GIVE(cuda_handle, pool_of(pointer_to(allocation.address)));
     default: return fail(CUDA_NOT_SUPPORTED, "twinwarp does not implement the pointer attribute %d", (int)attribute);
     }
 }

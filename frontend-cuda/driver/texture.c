@@ -56,6 +56,7 @@ DRIVER(cuArrayGetDescriptor, struct driver_array_2d *description, cuda_handle ke
 
 static cuda_error translate_resource(const struct driver_resource *resource, struct resource_description *translated) {
     REQUIRE_POINTER(resource);
+    REQUIRE_FLAGS(resource->flags, 0);
     *translated = (struct resource_description){.type = resource->type, .memory = resource->memory};
     if (resource->type == RESOURCE_ARRAY) translated->format = FIND(array, resource->memory)->format;
     if (resource->type != RESOURCE_LINEAR && resource->type != RESOURCE_PITCHED) return CUDA_OK;
@@ -67,8 +68,9 @@ static cuda_error translate_resource(const struct driver_resource *resource, str
 
 DRIVER(cuTexObjectCreate, cuda_handle *object, const struct driver_resource *resource,
        const struct driver_sampling *sampling, const void *view) {
-    enum { READ_AS_INTEGER = 1, NORMALIZED_COORDINATES = 2, SRGB = 0x10 };
+    enum { READ_AS_INTEGER = 1, NORMALIZED_COORDINATES = 2, SRGB = 0x10, EXACT_TRILINEAR = 0x20, SEAMLESS = 0x40 };
     REQUIRE_POINTER(sampling);
+    REQUIRE_FLAGS(sampling->flags, READ_AS_INTEGER | NORMALIZED_COORDINATES | SRGB | EXACT_TRILINEAR | SEAMLESS);
     struct resource_description translated;
     TRY(translate_resource(resource, &translated));
     // Narrow integers become floats unless the program says otherwise.
@@ -78,6 +80,9 @@ DRIVER(cuTexObjectCreate, cuda_handle *object, const struct driver_resource *res
         .read_normalized = can_normalize && !(sampling->flags & READ_AS_INTEGER),
         .srgb = !!(sampling->flags & SRGB),
         .normalized_coordinates = !!(sampling->flags & NORMALIZED_COORDINATES),
+        .mipmapping = sampling->mipmapping,
+        .exact_trilinear = !!(sampling->flags & EXACT_TRILINEAR),
+        .seamless = !!(sampling->flags & SEAMLESS),
     };
     memcpy(description.address_mode, sampling->address_mode, sizeof description.address_mode);
     memcpy(description.border, sampling->border, sizeof description.border);

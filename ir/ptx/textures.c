@@ -2,6 +2,8 @@
 #include "ir/geometry.h"
 #include "ir/ptx/parser.h"
 
+#include <string.h>
+
 static const struct written *written_as(const struct parser *parser, const struct ir_operand *operand) {
     return &parser->written.items[operand - parser->inst.operands];
 }
@@ -43,6 +45,11 @@ void emit_texture_fetch(struct parser *parser) {
     if (geometry.is_layered) *coordinates = typed_operand(parser, written_as(parser, coordinates), IR_U32);
     for (unsigned axis = 0; offset_count && axis < geometry.axes; axis++) coordinates[count++] = offsets[axis];
     inst->source_count = 1 + count;
+    if (inst->opcode == IR_TEX_GRAD) { // an anisotropic texture would need the gradients
+        char *modifiers = must_format(".grad%s", inst->modifiers);
+        inst->modifiers = arena_string(&parser->kernel->arena, modifiers, strlen(modifiers));
+        free(modifiers);
+    }
     if (inst->opcode != IR_TLD4) inst->opcode = IR_TEX;
     array_push(&parser->function->code, *inst);
 }

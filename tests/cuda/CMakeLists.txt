@@ -64,6 +64,10 @@ endforeach()
 
 add_cuda_test(cuda/timed NVCC ${run} ./runtime timed)
 
+nvcc_program(rules SOURCE rules.cu OPTIONS -std=c++17 -lcuda)
+add_cuda_test(cuda/rules NVCC ${run} --mode functional ./rules graph option sampling)
+add_cuda_test(cuda/rules-timed NVCC ${run} --set gpu.sms=4 --set l2.bytes=2621440 ./rules timed)
+
 nvcc_program(loaded.ptx SOURCE programs/loaded.cu OPTIONS -ptx)
 nvcc_program(loaded.fatbin SOURCE programs/loaded.cu OPTIONS -fatbin)
 nvcc_program(loaded.cubin SOURCE programs/loaded.cu OPTIONS -cubin)

@@ -1,6 +1,7 @@
 // The formats of texels, and the filter's arithmetic, which depends on them.
 #include "ir/exec/scalar/formats.h"
 #include "ir/exec/texture/sampler.h"
+#include "ir/exec/texture/srgb.h"
 
 #include <math.h>
 
@@ -11,6 +12,9 @@ static bool is_signed(const struct ir_texture *texture) {
 }
 static bool is_stored(const struct ir_texture *texture, unsigned component) {
     return texture->swizzle[component] < texture->channels;
+}
+static bool is_srgb(const struct ir_texture *texture, unsigned component) {
+    return texture->swizzle[component] < texture->srgb_channels;
 }
 // What stands for 1 in a normalized channel.
 static uint32_t full_scale(const struct ir_texture *texture) {
@@ -37,13 +41,16 @@ static uint32_t border_channel(const struct ir_texture *texture, uint32_t bits) 
     if (texture->kind <= IR_CHANNEL_SIGNED || texture->channel_bytes == 4) return extend(texture, bits);
     if (texture->kind == IR_CHANNEL_FLOAT) return format_encode(IR_F16, value, ROUND_ZERO);
     value = isnan(value) ? 0 : MAX(is_signed(texture) ? -1 : 0, MIN(value, 1));
-    return lround(trunc(value * steps) / steps * full_scale(texture));
+    double scaled = trunc(value * steps) / steps * full_scale(texture);
+    return (int32_t)copysign(ceil(fabs(scaled) - 0.5), scaled); // a half rounds towards zero
 }
 
 struct texel border_channels(const struct ir_texture *texture) {
     struct texel channels = {0};
     for (unsigned i = 0; i < 4; i++)
-        if (is_stored(texture, i) && texture->border[i]) channels.word[i] = border_channel(texture, texture->border[i]);
+        if (is_stored(texture, i) && texture->border[i])
+            channels.word[i] = is_srgb(texture, i) ? srgb_encode(bits_float(texture->border[i]))
+                                                   : border_channel(texture, texture->border[i]);
     return channels;
 }
 
@@ -67,6 +74,8 @@ struct texel convert_channels(const struct ir_texture *texture, struct texel cha
         uint32_t *word = &channels.word[i];
         if (!is_stored(texture, i))
             *word = constant_for(texture, i);
+        else if (is_srgb(texture, i))
+            *word = float_bits((float)srgb_decode(*word));
         else if (texture->kind == IR_CHANNEL_UNORM || texture->kind == IR_CHANNEL_SNORM)
             *word = normalize((int32_t)*word, full_scale(texture));
         else if (texture->kind == IR_CHANNEL_FLOAT && texture->channel_bytes == 2)
@@ -108,7 +117,7 @@ static double add_taps(const double *values, const int32_t *weights, unsigned us
 // The result has the channel's format, and ties round away from zero.
 static uint32_t filter_floats(const struct ir_texture *texture, const struct footprint *footprint,
                               const uint32_t *channels) {
-    bool is_half = texture->channel_bytes == 2;
+    bool is_half = texture->channel_bytes < 4;
     double values[MAX_TAPS] = {0}, precision = is_half ? 0x1p-10 : 0x1p-23;
     for (unsigned tap = 0; tap < footprint->taps; tap++)
         values[tap] = bits_float(is_half ? widen_half(channels[tap]) : flush_f32(channels[tap]));
@@ -119,15 +128,28 @@ static uint32_t filter_floats(const struct ir_texture *texture, const struct foo
     return flush_f32(float_bits((float)(isinf(sum) ? sum : round(sum / unit) * unit)));
 }
 
+// Turns codes into halves, each truncated to the coarsest last place among those of its plane that have any weight.
+static void decode_taps(const struct footprint *footprint, uint32_t *channels) {
+    double units[MAX_TAPS / 4] = {0};
+    for (unsigned tap = 0; tap < footprint->taps; tap++)
+        if (footprint->weight[tap]) units[tap / 4] = MAX(units[tap / 4], srgb_last_place(channels[tap]));
+    for (unsigned tap = 0; tap < footprint->taps; tap++) {
+        double unit = units[tap / 4] ?: 1;
+        channels[tap] = format_encode(IR_F16, trunc(srgb_decode(channels[tap]) / unit) * unit, ROUND_ZERO);
+    }
+}
+
 struct texel filter_channels(const struct ir_texture *texture, const struct footprint *footprint,
                              const struct texel *taps) {
     struct texel result;
     for (unsigned i = 0; i < 4; i++) {
         uint32_t channels[MAX_TAPS];
         for (unsigned tap = 0; tap < footprint->taps; tap++) channels[tap] = taps[tap].word[i];
-        result.word[i] = !is_stored(texture, i)              ? constant_for(texture, i)
-                         : texture->kind == IR_CHANNEL_FLOAT ? filter_floats(texture, footprint, channels)
-                                                             : filter_normalized(texture, footprint, channels);
+        if (is_srgb(texture, i)) decode_taps(footprint, channels);
+        bool is_float = texture->kind == IR_CHANNEL_FLOAT || is_srgb(texture, i);
+        result.word[i] = !is_stored(texture, i) ? constant_for(texture, i)
+                         : is_float             ? filter_floats(texture, footprint, channels)
+                                                : filter_normalized(texture, footprint, channels);
     }
     return result;
 }

@@ -71,11 +71,20 @@ static bool read_tap(struct exec_core *core, const struct exec_op *op, const str
     return true;
 }
 
+static struct texel gathered_texel(const struct ir_texture *texture, const struct sample *sample, unsigned tap) {
+    if (sample->footprint.past_corner != 1U << tap || texture->kind <= IR_CHANNEL_SIGNED)
+        return convert_channels(texture, sample->texels[tap]);
+    struct footprint alone = {.taps = 4, .used = low_bits(4), .past_corner = 1U << tap};
+    alone.weight[tap] = FULL_WEIGHT;
+    share_corner(&alone);
+    return filter_channels(texture, &alone, sample->texels);
+}
+
 // One component of each corner, anticlockwise from the lower left.
-static struct texel gather(const struct ir_texture *texture, const struct texel *corners, unsigned component) {
+static struct texel gather(const struct ir_texture *texture, const struct sample *sample, unsigned component) {
     static const unsigned order[] = {2, 3, 1, 0};
     struct texel result;
-    for (unsigned i = 0; i < 4; i++) result.word[i] = convert_channels(texture, corners[order[i]]).word[component];
+    for (unsigned i = 0; i < 4; i++) result.word[i] = gathered_texel(texture, sample, order[i]).word[component];
     return result;
 }
 
@@ -102,6 +111,10 @@ HANDLER(fetch) {
     struct sample samples[WARP_LANES];
     core->span_count = 0;
     for (uint32_t group; (group = lanes) && find_texture(core, op, &group, &texture); lanes &= ~group) {
+        if (texture.anisotropy > 1 && ir_has(op->inst, "grad")) {
+            exec_raise(core, FAULT_ANISOTROPY, op, __builtin_ctz(group));
+            return;
+        }
         enum sample_mode mode = mode_for(op->inst, &texture);
         unsigned taps = 0;
         each_bit (lane, group) {
@@ -113,7 +126,7 @@ HANDLER(fetch) {
         each_bit (lane, taps ? group : 0) {
             const struct sample *sample = &samples[lane];
             write_results(core, op, lane,
-                          op->inst->opcode == IR_TLD4 ? gather(&texture, sample->texels, op->variant)
+                          op->inst->opcode == IR_TLD4 ? gather(&texture, sample, op->variant)
                           : taps > 1                  ? filter_channels(&texture, &sample->footprint, sample->texels)
                                                       : convert_channels(&texture, sample->texels[0]));
         }

@@ -9,7 +9,7 @@ enum { CUBE_FACES = 6, OUTSIDE = -1 };
 static int64_t apply_address_mode(enum ir_address_mode mode, int64_t index, int64_t size) {
     if (index >= 0 && index < size) return index;
     if (mode == IR_ADDRESS_BORDER) return OUTSIDE;
-    if (mode == IR_ADDRESS_CLAMP) return index < 0 ? 0 : size - 1;
+    if (mode == IR_ADDRESS_CLAMP || mode == IR_ADDRESS_SEAMLESS) return index < 0 ? 0 : size - 1;
     int64_t period = mode == IR_ADDRESS_WRAP ? size : 2 * size, within = (index % period + period) % period;
     return within < size ? within : period - 1 - within;
 }
@@ -23,16 +23,61 @@ static int64_t position_of(float coordinate, uint32_t size, bool is_normalized, 
     return (int64_t)floor(at * FULL_WEIGHT + (mode == SAMPLE_LINEAR ? 0.5 - FULL_WEIGHT / 2.0 : 0));
 }
 
+// How a face's x and y lie in space. The face itself is at the positive end of the axis face / 2, or if odd the
+// negative.
+static const struct face_axis {
+    int axis, sign;
+} face_axes[CUBE_FACES][2] = {{{2, -1}, {1, -1}}, {{2, 1}, {1, -1}}, {{0, 1}, {2, 1}},
+                              {{0, 1}, {2, -1}},  {{0, 1}, {1, -1}}, {{0, -1}, {1, -1}}};
+
 // Replaces a direction with normalized coordinates on the face that it points to, and returns the face.
 static unsigned project_on_cube(uint32_t coordinate[3]) {
     float x = bits_float(coordinate[0]), y = bits_float(coordinate[1]), z = bits_float(coordinate[2]);
-    const float across[CUBE_FACES] = {-z, z, x, x, x, -x}, down[CUBE_FACES] = {-y, -y, z, -z, -y, -y};
+    const float direction[3] = {x, y, z};
     unsigned axis = fabsf(z) >= fabsf(x) && fabsf(z) >= fabsf(y) ? 2 : fabsf(y) >= fabsf(x);
-    float major = bits_float(coordinate[axis]);
-    unsigned face = 2 * axis + (major < 0);
-    coordinate[0] = float_bits(across[face] * (1 / fabsf(major)) / 2 + 0.5F);
-    coordinate[1] = float_bits(down[face] * (1 / fabsf(major)) / 2 + 0.5F);
+    unsigned face = 2 * axis + (direction[axis] < 0);
+    for (unsigned i = 0; i < 2; i++) {
+        struct face_axis along = face_axes[face][i];
+        coordinate[i] = float_bits((float)along.sign * direction[along.axis] * (1 / fabsf(direction[axis])) / 2 + 0.5F);
+    }
     return face;
+}
+
+// Moves a texel that is one step past an edge of its face, along the axis `past`, to the next face, and returns that.
+static unsigned fold_over_edge(unsigned face, int64_t index[2], unsigned past, int64_t side) {
+    int64_t centre[3]; // in half texels from the middle of the cube
+    centre[face / 2] = face % 2 ? 1 - side : side - 1;
+    for (unsigned i = 0; i < 2; i++)
+        centre[face_axes[face][i].axis] = face_axes[face][i].sign * (2 * index[i] + 1 - side);
+    unsigned axis = face_axes[face][past].axis, next = 2 * axis + (centre[axis] < 0);
+    for (unsigned i = 0; i < 2; i++)
+        index[i] = (face_axes[next][i].sign * centre[face_axes[next][i].axis] + side - 1) / 2;
+    return next;
+}
+
+void share_corner(struct footprint *footprint) {
+    each_bit (tap, footprint->past_corner) {
+        int32_t third = (footprint->weight[tap] + 1) / 3;
+        footprint->weight[tap ^ 1] += third;
+        footprint->weight[tap ^ 2] += third;
+        footprint->weight[tap] -= 2 * third;
+    }
+}
+
+// Sends the taps that have left their face, and so far are clamped to it, to the faces around.
+static void cross_seams(const struct ir_texture *texture, uint64_t slice, const int64_t first[2],
+                        struct footprint *footprint) {
+    unsigned face = slice % CUBE_FACES;
+    for (unsigned tap = 0; tap < footprint->taps; tap++) {
+        int64_t index[2] = {first[0] + tap % 2, first[1] + tap / 2};
+        bool past_x = (uint64_t)index[0] >= texture->width, past_y = (uint64_t)index[1] >= texture->width;
+        footprint->past_corner |= (past_x && past_y) << tap;
+        if (past_x == past_y) continue;
+        uint64_t next = slice - face + fold_over_edge(face, index, past_y, texture->width);
+        footprint->address[tap] = texture->address + next * texture->slice_pitch + index[1] * texture->row_pitch +
+                                  index[0] * texel_bytes(texture);
+    }
+    share_corner(footprint);
 }
 
 // Weights have eight bits at every step. They are divided along z, x and then y, where ties depend on the column.
@@ -66,20 +111,21 @@ void find_footprint(const struct ir_texture *texture, struct ir_geometry geometr
         slice = MIN(slice, MAX(texture->depth / CUBE_FACES, 1) - 1) * CUBE_FACES + project_on_cube(point.coordinate);
     unsigned axes = axes_of(texture, geometry, mode);
     footprint->taps = mode == SAMPLE_LINEAR ? 1U << axes : 1;
-    footprint->on_border = 0;
+    footprint->on_border = footprint->past_corner = 0;
     for (unsigned tap = 0; tap < footprint->taps; tap++)
         footprint->address[tap] = texture->address + MIN(slice, texture->depth - 1) * texture->slice_pitch;
 
     int32_t fraction[3] = {0};
+    int64_t first[3] = {0};
     for (unsigned axis = 0; axis < axes; axis++) {
         enum ir_address_mode address_mode = texture->sampler.address_mode[axis];
         int64_t position = mode == SAMPLE_AT_INTEGERS
                                ? (int64_t)(int32_t)point.coordinate[axis] * FULL_WEIGHT
                                : position_of(bits_float(point.coordinate[axis]), size[axis],
                                              texture->sampler.normalized || geometry.is_cube, mode);
-        int64_t first = (position >> 8) + point.offset[axis];
-        int64_t index[2] = {apply_address_mode(address_mode, first, size[axis]),
-                            apply_address_mode(address_mode, first + 1, size[axis])};
+        first[axis] = (position >> 8) + point.offset[axis];
+        int64_t index[2] = {apply_address_mode(address_mode, first[axis], size[axis]),
+                            apply_address_mode(address_mode, first[axis] + 1, size[axis])};
         if (address_mode != IR_ADDRESS_CLAMP || index[0] != index[1])
             fraction[axis] = (int32_t)(position & (FULL_WEIGHT - 1));
         for (unsigned tap = 0; tap < footprint->taps; tap++) {
@@ -87,5 +133,8 @@ void find_footprint(const struct ir_texture *texture, struct ir_geometry geometr
             footprint->address[tap] += index[tap >> axis & 1] * pitch[axis];
         }
     }
-    if (mode == SAMPLE_LINEAR) weigh_taps(footprint, fraction);
+    if (mode != SAMPLE_LINEAR) return;
+    weigh_taps(footprint, fraction);
+    if (geometry.is_cube && texture->sampler.address_mode[0] == IR_ADDRESS_SEAMLESS)
+        cross_seams(texture, slice, first, footprint);
 }

@@ -22,6 +22,7 @@ struct footprint {
     unsigned on_border;       // a bit for each tap that has no address
     int32_t weight[MAX_TAPS]; // they add up to FULL_WEIGHT
     unsigned used;            // a bit for each tap with any weight before rounding
+    unsigned past_corner;     // a bit for the tap, if any, that lies past a corner of a seamless cubemap
 };
 
 // A texel's stored words, or a result's four components.
@@ -38,6 +39,9 @@ bool find_texture(struct exec_core *core, const struct exec_op *op, uint32_t *la
 
 void find_footprint(const struct ir_texture *texture, struct ir_geometry geometry, enum sample_mode mode,
                     struct sample_point point, struct footprint *footprint);
+// Only three texels meet at a cube's corner. A tap past it reads the diagonal one, and this gives the other two their
+// thirds of its weight.
+void share_corner(struct footprint *footprint);
 
 // The stored channel that each component reads, as a whole number or a float's bits.
 struct texel select_channels(const struct ir_texture *texture, struct texel stored);

@@ -27,6 +27,9 @@ SAME_PLACE(resource_description, width, cudaResourceDesc, res.linear.sizeInBytes
 SAME_PLACE(resource_description, pitch, cudaResourceDesc, res.pitch2D.pitchInBytes);
 SAME_SIZE(sampling_description, cudaTextureDesc);
 SAME_PLACE(sampling_description, normalized_coordinates, cudaTextureDesc, normalizedCoords);
+SAME_PLACE(sampling_description, seamless, cudaTextureDesc, seamlessCubemap);
+SAME_SIZE(access_window, cudaAccessPolicyWindow);
+SAME_SIZE(edge, cudaGraphEdgeData);
 SAME_SIZE(function_attributes, cudaFuncAttributes);
 SAME_PLACE(function_attributes, shared_carveout, cudaFuncAttributes, preferredShmemCarveout);
 SAME_SIZE(launch_attribute, cudaLaunchAttribute);
@@ -49,6 +52,7 @@ SAME_VALUE(ATTRIBUTE_COOPERATIVE, cudaLaunchAttributeCooperative);
 SAME_VALUE(ATTRIBUTE_CLUSTER, cudaLaunchAttributeClusterDimension);
 SAME_VALUE(ATTRIBUTE_PROGRAMMATIC_EVENT, cudaLaunchAttributeProgrammaticEvent);
 SAME_VALUE(ATTRIBUTE_PRIORITY, cudaLaunchAttributePriority);
+SAME_VALUE(ATTRIBUTE_CARVEOUT, cudaLaunchAttributePreferredSharedMemoryCarveout);
 SAME_VALUE(NODE_RECORD_EVENT, cudaGraphNodeTypeEventRecord);
 SAME_VALUE(NODE_FREE, cudaGraphNodeTypeMemFree);
 SAME_VALUE(UPDATE_TYPE_CHANGED, cudaGraphExecUpdateErrorNodeTypeChanged);

@@ -35,7 +35,6 @@ CASE(device_attributes_are_those_recorded_on_an_h100) {
         int actual = 0;
         for (auto row : known)
             if (!strcmp(row.name, name)) actual = attribute(cudaDeviceAttr(row.number));
-        if (!strcmp(name, "cudaDevAttrMemSyncDomainCount")) expected = 1;
         check_equal(actual, is_absent_feature(name) ? 0 : expected, name, __FILE__, __LINE__);
     }
     HOLDS(count > 100);
