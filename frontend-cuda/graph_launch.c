@@ -1,6 +1,7 @@
 // Executable graphs. Each runs a clone of its graph, whose nodes go into queues that are ordered only by their edges.
 #include "frontend-cuda/graph_memory.h"
 #include "frontend-cuda/stream.h"
+#include "frontend-cuda/variables.h"
 
 static void destroy_executable(void *object) {
     struct executable *executable = object;
@@ -48,6 +49,8 @@ API(cudaGraphInstantiateWithParams, cuda_handle *result, cuda_handle key, struct
     struct graph *graph = FIND(graph, key);
     uint64_t flags = parameters->flags;
     REQUIRE_FLAGS(flags, UPLOAD | NODE_PRIORITIES | (flags & DEVICE_LAUNCH ?: FREE_ON_LAUNCH));
+    if (cuda_variables.graph_priority == NODE_PRIORITY) flags |= NODE_PRIORITIES;
+    if (cuda_variables.graph_priority == STREAM_PRIORITY) flags &= ~(uint64_t)NODE_PRIORITIES;
     if (flags & DEVICE_LAUNCH) return unsupported("launching a graph from the device");
     TRY(forbid_during_capture());
     TRY(forbid_child(graph, "be instantiated by itself"));

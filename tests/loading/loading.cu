@@ -333,6 +333,28 @@ CASE(one_connection_holds_up_other_streams) { HOLDS(turns_with("1") == "011223")
 CASE(two_connections_are_shared_in_turn) { HOLDS(turns_with("2") == "010112"); }
 CASE(enough_connections_hold_up_nothing) { HOLDS(turns_with("8") == "010101"); }
 
+// A graph that uses its nodes' priorities cannot be updated to others.
+static bool uses_node_priorities(const char *variable, unsigned flags) {
+    setenv("CUDA_GRAPHS_USE_NODE_PRIORITY", variable, true);
+    long long *start = device_array<long long>(1), no_time = 0;
+    void *arguments[] = {&start, &no_time};
+    cudaKernelNodeParams launch = {(void *)take_a_turn, 1, 1, 0, arguments};
+    cudaKernelNodeAttrValue urgent;
+    urgent.priority = -1;
+    cudaGraph_t graph;
+    cudaGraphNode_t node;
+    cudaGraphExec_t executable;
+    cudaGraphExecUpdateResultInfo outcome;
+    OK(cudaGraphCreate(&graph, 0));
+    OK(cudaGraphAddKernelNode(&node, graph, nullptr, 0, &launch));
+    OK(cudaGraphInstantiateWithFlags(&executable, graph, flags));
+    OK(cudaGraphKernelNodeSetAttribute(node, cudaKernelNodeAttributePriority, &urgent));
+    return cudaGraphExecUpdate(executable, graph, &outcome) == cudaErrorGraphExecUpdateFailure;
+}
+
+CASE(node_priorities_can_be_forced) { HOLDS(uses_node_priorities("1", 0)); }
+CASE(node_priorities_can_be_overruled) { HOLDS(!uses_node_priorities("0", cudaGraphInstantiateFlagUseNodePriority)); }
+
 // The cases from here on are for a simulated H100, A100 and H100.
 
 static std::string majors() {
