@@ -10,7 +10,7 @@ static void read_own_pragma(struct parser *parser) {
     lexer->end = outside.token.text + outside.token.length - 1;
     lex_seek(lexer, (struct position){outside.token.text + 1, outside.token.line});
     lex_take(lexer);
-    for (enum ir_opcode opcode = IR_ASYNC_EVENT; opcode <= IR_ASYNC_WAIT; opcode++) {
+    for (unsigned opcode = IR_ASYNC_EVENT; opcode <= IR_ASYNC_WAIT; opcode++) {
         if (!lex_accept(lexer, ir_ops[opcode].words)) continue;
         parser->inst = (struct ir_inst){.ptx_line = outside.token.line, .source = parser->inst.source};
         struct written event = read_operand(parser);
