@@ -253,6 +253,10 @@ void report_endless_spin(struct engine *engine, struct run *run) {
     fputs("deadlock: its threads loop or wait, and nothing that they read can change any more. Look for a lock that is "
           "never released, or a wait for a block that is not resident",
           out);
+    if (run->timed.exec.in_lockstep)
+        fputs(". Before Volta a warp runs in lockstep, so a thread that spins holds up the rest of its warp: release a "
+              "lock within the loop that takes it, or choose a newer GPU",
+              out);
     print_warps(out, engine, run, NULL);
     say_message(&message, say_error);
     engine_fail(engine, run, TW_DEADLOCK);

@@ -33,7 +33,7 @@ TEST(in_lockstep_a_spin_lock_within_a_warp_is_a_deadlock) {
         struct outcome outcome = run_trial((struct trial){
             .file = "divergence.ptx", .kernel = "lock", .threads = 64, .n = 1, .timed = timed, .settings = FERMI});
         assert_int_equal(outcome.status, TW_DEADLOCK);
-        assert_contains(outcome.messages, "lanes waiting to reconverge");
+        assert_contains(outcome.messages, "runs in lockstep");
     }
 }
 
