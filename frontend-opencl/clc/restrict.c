@@ -1,0 +1,46 @@
+// LLVM takes a restrict pointer to mean that no call touches its memory, a barrier included, and so drops stores that
+// other work-items read and keeps values that they have changed. Programs share memory through such pointers, and
+// NVIDIA's compiler lets them.
+#include "frontend-opencl/clc/clc.h"
+
+#include "base/names.h"
+
+enum { LOCAL_SPACE = 3 };
+
+// Adds the functions that reach this one.
+static void add_callers(LLVMValueRef function, struct names *reaching) {
+    for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use)) {
+        if (!LLVMIsACallInst(LLVMGetUser(use))) continue;
+        LLVMValueRef caller = LLVMGetBasicBlockParent(LLVMGetInstructionParent(LLVMGetUser(use)));
+        const char *name = name_of(caller);
+        if (names_find(reaching, name, strlen(name)) != NAME_ABSENT) continue;
+        names_set(reaching, name, strlen(name), 0);
+        add_callers(caller, reaching);
+    }
+}
+
+static bool has(LLVMValueRef function, unsigned parameter, const char *attribute) {
+    return LLVMGetEnumAttributeAtIndex(function, parameter + 1, attribute_kind(attribute));
+}
+
+bool loosen_restrict(LLVMModuleRef module, LLVMTargetMachineRef machine) {
+    struct names synchronising = {0};
+    each_function (function, module)
+        if (starts_with(name_of(function), "llvm.nvvm.bar") || starts_with(name_of(function), "llvm.nvvm.membar"))
+            add_callers(function, &synchronising);
+    bool knows_readers = false, done = true;
+    each_definition (function, module) {
+        if (names_find(&synchronising, name_of(function), strlen(name_of(function))) == NAME_ABSENT) continue;
+        for (unsigned i = 0; i < LLVMCountParams(function); i++) {
+            if (!has(function, i, "noalias")) continue;
+            if (!knows_readers) done = run_passes(module, machine, "cgscc(function-attrs)");
+            knows_readers = true;
+            // Global memory that is only read keeps it, as that allows the read-only cache.
+            if (!has(function, i, "readonly") ||
+                LLVMGetPointerAddressSpace(LLVMTypeOf(LLVMGetParam(function, i))) == LOCAL_SPACE)
+                LLVMRemoveEnumAttributeAtIndex(function, i + 1, attribute_kind("noalias"));
+        }
+    }
+    names_free(&synchronising);
+    return done;
+}
