@@ -29,6 +29,10 @@ static _Atomic unsigned gpu_count;
 
 static void restore_limits(struct tw_gpu *gpu) {
     for (size_t limit = 0; limit < TW_LIMIT_COUNT; limit++) gpu->limits[limit] = default_limits[limit];
+    gpu->limits[TW_LIMIT_L2_FILL_BYTES] = gpu->config->l2_fill_bytes;
+    // An H100 starts with three of its sixteen ways set aside.
+    if (gpu->config->gpu_compute_major >= 9) gpu->limits[TW_LIMIT_PERSISTING_BYTES] = gpu->config->l2_bytes / 16 * 3;
+    gpu->persisting_resets++;
     const struct gpgpu_job *job = obeyed_job(&settings, gpu->index);
     if (!job->path) return;
     gpu->limits[TW_LIMIT_STACK_BYTES] = MIN(job->stack_bytes, MAX_STACK_BYTES);
@@ -170,6 +174,11 @@ enum tw_status tw_gpu_set_limit(struct tw_gpu *gpu, enum tw_limit limit, uint64_
     if (value > gpu->config->gpu_memory_bytes) return TW_OUT_OF_MEMORY;
     gpu->limits[limit] = value;
     return TW_OK;
+}
+
+void tw_gpu_reset_persisting(struct tw_gpu *gpu) {
+    WITH_DEVICE_LOCK;
+    gpu->persisting_resets++;
 }
 
 void tw_gpu_bar_peers(struct tw_gpu *gpu, uint64_t peers) {

@@ -6,7 +6,14 @@
 
 enum tw_api { TW_CUDA, TW_OPENCL };
 
-enum tw_limit { TW_LIMIT_STACK_BYTES, TW_LIMIT_HEAP_BYTES, TW_LIMIT_PRINTF_BYTES, TW_LIMIT_COUNT };
+enum tw_limit {
+    TW_LIMIT_STACK_BYTES,
+    TW_LIMIT_HEAP_BYTES,
+    TW_LIMIT_PRINTF_BYTES,
+    TW_LIMIT_L2_FILL_BYTES,
+    TW_LIMIT_PERSISTING_BYTES,
+    TW_LIMIT_COUNT
+};
 
 struct tw_gpu;
 
@@ -20,6 +27,8 @@ static inline bool runs_in_lockstep(const struct gpu_config *config) { return co
 EXPORT uint64_t tw_gpu_limit(const struct tw_gpu *gpu, enum tw_limit limit);
 // The heap's size is fixed once a kernel has used it.
 EXPORT enum tw_status tw_gpu_set_limit(struct tw_gpu *gpu, enum tw_limit limit, uint64_t value);
+// Makes the persisting lines of L2 normal ones, for the launches that are queued from now on.
+EXPORT void tw_gpu_reset_persisting(struct tw_gpu *gpu);
 // Makes it a fault for its kernels to use the device memory of these GPUs, a bit for each. At first none is barred.
 EXPORT void tw_gpu_bar_peers(struct tw_gpu *gpu, uint64_t peers);
 // Clears the fault, empties the device heap and restores the limits. The caller first waits for its kernels.

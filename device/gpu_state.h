@@ -9,6 +9,7 @@ struct tw_gpu {
     unsigned index;
     const struct gpu_config *config;
     _Atomic uint64_t limits[TW_LIMIT_COUNT];
+    uint64_t persisting_resets;
     _Atomic enum tw_status fault;
     uint64_t barred_peers;
     _Atomic bool has_explained_peers;

@@ -113,20 +113,42 @@ uint32_t kernel_registers(const struct tw_kernel *kernel, uint32_t block_threads
     return registers;
 }
 
-struct resources kernel_block_needs(const struct tw_kernel *kernel, uint32_t block_threads,
-                                    uint32_t dynamic_shared_bytes) {
-    return block_needs(kernel->config, block_threads, kernel_registers(kernel, block_threads),
-                       kernel_shared_bytes(kernel, dynamic_shared_bytes));
+uint32_t tw_carveout_bytes(const struct gpu_config *config, struct tw_carveout carveout) {
+    return carveout.is_set ? carveout_holding(config, (uint64_t)config->sm_shared_bytes * carveout.percent / 100)
+                           : config->sm_shared_bytes;
 }
 
-uint32_t tw_kernel_blocks_per_sm(const struct tw_kernel *kernel, uint32_t block_threads,
-                                 uint32_t dynamic_shared_bytes) {
+static struct resources kernel_block_needs(const struct tw_kernel *kernel, uint32_t block_threads,
+                                           uint32_t dynamic_shared_bytes, struct tw_carveout carveout) {
+    const struct gpu_config *config = kernel->config;
+    struct resources needs = block_needs(config, block_threads, kernel_registers(kernel, block_threads),
+                                         kernel_shared_bytes(kernel, dynamic_shared_bytes));
+    if (carveout.is_set)
+        needs.carveout = MAX(tw_carveout_bytes(config, carveout), carveout_holding(config, needs.shared_bytes));
+    return needs;
+}
+
+struct resources launch_block_needs(const struct tw_launch *launch) {
+    const struct tw_kernel *kernel = launch->kernel;
+    struct resources needs = kernel_block_needs(kernel, launch->block[0] * launch->block[1] * launch->block[2],
+                                                launch->dynamic_shared_bytes, launch->carveout);
+    if (!needs.carveout || kernel_shared_bytes(kernel, launch->dynamic_shared_bytes)) return needs;
+    // On an H100, what the system alone reserves never keeps a block out.
+    struct resources unlimited = needs;
+    unlimited.carveout = 0;
+    uint32_t reserved = blocks_that_fit(kernel->config, (struct resources){0}, unlimited) * needs.shared_bytes;
+    needs.carveout = MAX(needs.carveout, carveout_holding(kernel->config, reserved));
+    return needs;
+}
+
+uint32_t tw_kernel_blocks_per_sm(const struct tw_kernel *kernel, uint32_t block_threads, uint32_t dynamic_shared_bytes,
+                                 struct tw_carveout carveout) {
     const struct gpu_config *config = kernel->config;
     if (!block_threads || block_threads > kernel->info.max_block_threads ||
         kernel_shared_bytes(kernel, dynamic_shared_bytes) > config->block_shared_optin_bytes)
         return 0;
     return blocks_that_fit(config, (struct resources){0},
-                           kernel_block_needs(kernel, block_threads, dynamic_shared_bytes));
+                           kernel_block_needs(kernel, block_threads, dynamic_shared_bytes, carveout));
 }
 
 static bool has_valid_geometry(const struct tw_launch *launch, uint64_t threads, struct reason *why) {
@@ -161,7 +183,8 @@ enum tw_status tw_check_launch(const struct tw_launch *launch, struct reason *wh
     uint64_t threads = (uint64_t)launch->block[0] * launch->block[1] * launch->block[2];
     if (!has_valid_geometry(launch, threads, why)) return TW_BAD_GEOMETRY;
     uint64_t resident =
-        (uint64_t)tw_kernel_blocks_per_sm(kernel, threads, launch->dynamic_shared_bytes) * kernel->config->gpu_sms;
+        (uint64_t)tw_kernel_blocks_per_sm(kernel, threads, launch->dynamic_shared_bytes, launch->carveout) *
+        kernel->config->gpu_sms;
     if (!resident) {
         because(why, "an SM cannot hold a block of %lu threads with %u registers each; use smaller blocks", threads,
                 kernel->info.registers);

@@ -32,5 +32,5 @@ void kernel_free(struct tw_kernel *kernel);
 uint64_t kernel_shared_bytes(const struct tw_kernel *kernel, uint32_t dynamic_shared_bytes);
 // An estimate is lowered to what lets the block run: ptxas's real count is unknown, and may well be that low.
 uint32_t kernel_registers(const struct tw_kernel *kernel, uint32_t block_threads);
-struct resources kernel_block_needs(const struct tw_kernel *kernel, uint32_t block_threads,
-                                    uint32_t dynamic_shared_bytes);
+struct tw_launch;
+struct resources launch_block_needs(const struct tw_launch *launch);

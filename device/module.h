@@ -32,6 +32,12 @@ struct tw_kernel_info {
     uint32_t ptx_target;        // 90 for sm_90
 };
 
+// The share of an SM's shared memory that a kernel wants set aside. L1 has the rest.
+struct tw_carveout {
+    bool is_set;
+    uint8_t percent;
+};
+
 struct tw_variable {
     uint64_t address, bytes;
 };
@@ -67,6 +73,8 @@ EXPORT void tw_kernel_set_registers(struct tw_kernel *kernel, uint32_t registers
 EXPORT void tw_kernel_borrow_registers(struct tw_kernel *kernel, uint32_t registers);
 // How many such blocks an SM holds at once; 0 if it cannot hold one.
 EXPORT uint32_t tw_kernel_blocks_per_sm(const struct tw_kernel *kernel, uint32_t block_threads,
-                                        uint32_t dynamic_shared_bytes);
+                                        uint32_t dynamic_shared_bytes, struct tw_carveout carveout);
+// The shared memory that an SM then has.
+EXPORT uint32_t tw_carveout_bytes(const struct gpu_config *config, struct tw_carveout carveout);
 // Writes the lowered IR as text.
 EXPORT void tw_kernel_print(const struct tw_kernel *kernel, FILE *out);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "device/module.h"
+#include "timing/l2_wishes.h"
 
 struct tw_queue;
 struct tw_event; // the state of one command, or of a user event; counts its references
@@ -20,7 +21,9 @@ struct tw_launch {
     uint32_t dynamic_shared_bytes;
     const void *parameters; // tw_kernel_info's parameter_bytes, copied by tw_enqueue
     uint32_t envreg[TW_ENVREG_COUNT];
-    int priority; // counts instead of its queue's if `has_priority`
+    struct tw_carveout carveout;
+    struct l2_wishes l2; // the caller gives the window, and the GPU's limits the rest
+    int priority;        // counts instead of its queue's if `has_priority`
     bool has_priority;
     bool cooperative;
     bool driver_chose_block;            // the program left its size open

@@ -138,13 +138,19 @@ struct sampling_description {
 enum cache_preference { PREFER_NONE, PREFER_SHARED, PREFER_L1, PREFER_EQUAL, LAST_CACHE_PREFERENCE = PREFER_EQUAL };
 enum { NO_CARVEOUT = -1, LAST_BANK_PREFERENCE = 2, LAST_CLUSTER_POLICY = 2 };
 
-enum { FUNCTION_MAX_DYNAMIC_SHARED = 8, FUNCTION_CARVEOUT, FUNCTION_FIRST_CLUSTER, FUNCTION_LAST_CLUSTER = 15 };
+enum {
+    FUNCTION_MAX_DYNAMIC_SHARED = 8,
+    FUNCTION_CARVEOUT,
+    FUNCTION_CLUSTER_WIDTH = 11,
+    FUNCTION_LARGE_CLUSTERS = 14,
+    FUNCTION_CLUSTER_POLICY,
+};
 
 struct function_attributes {
     size_t shared_bytes, constant_bytes, local_bytes;
     int max_block_threads, registers, ptx_architecture, binary_architecture, caches_in_l1;
     int max_dynamic_shared_bytes, shared_carveout;
-    int clusters[6], reserved[16];
+    int cluster_sizes[4], cluster_policy, allows_large_clusters, reserved[16];
 };
 
 enum attribute_id {

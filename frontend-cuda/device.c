@@ -100,46 +100,6 @@ API(cudaDeviceReset, void) {
 }
 EXPORT_AS(cudaThreadExit, api_cudaDeviceReset);
 
-// Limits. The first three are the device layer's; the last three are kept only to be read back.
-
-enum { LIMIT_SYNC_DEPTH = 3, FIRST_HINTED_LIMIT, LIMIT_COUNT = FIRST_HINTED_LIMIT + 3 };
-static const enum tw_limit device_limits[] = {TW_LIMIT_STACK_BYTES, TW_LIMIT_PRINTF_BYTES, TW_LIMIT_HEAP_BYTES};
-static const size_t hinted_limit_defaults[] = {2048 /* pending launches */, 64 /* L2 fetch */, 0 /* persisting L2 */};
-
-static cuda_error check_limit(unsigned limit) {
-    if (limit == LIMIT_SYNC_DEPTH)
-        return fail(CUDA_UNSUPPORTED_LIMIT, "twinwarp does not implement device-side launch");
-    REQUIRE(limit < LIMIT_COUNT, "there is no limit %u", limit);
-    return CUDA_OK;
-}
-
-API(cudaDeviceSetLimit, unsigned limit, size_t value) {
-    ENTER();
-    TRY(check_limit(limit));
-    if (limit >= FIRST_HINTED_LIMIT) {
-        current_device()->hinted_limits[limit - FIRST_HINTED_LIMIT] = value;
-        return CUDA_OK;
-    }
-    enum tw_status status = tw_gpu_set_limit(current_device()->gpu, device_limits[limit], value);
-    if (status == TW_OK) return CUDA_OK;
-    return fail(error_of(status), "the limit cannot be %zu bytes: that is too much, or kernels already use it", value);
-}
-EXPORT_AS(cudaThreadSetLimit, api_cudaDeviceSetLimit);
-
-API(cudaDeviceGetLimit, size_t *value, unsigned limit) {
-    ENTER();
-    REQUIRE_POINTER(value);
-    TRY(check_limit(limit));
-    if (limit < FIRST_HINTED_LIMIT) {
-        *value = tw_gpu_limit(current_device()->gpu, device_limits[limit]);
-    } else {
-        unsigned index = limit - FIRST_HINTED_LIMIT;
-        *value = current_device()->hinted_limits[index] ?: hinted_limit_defaults[index];
-    }
-    return CUDA_OK;
-}
-EXPORT_AS(cudaThreadGetLimit, api_cudaDeviceGetLimit);
-
 API(cudaDeviceSetCacheConfig, unsigned preference) {
     ENTER();
     REQUIRE(preference <= LAST_CACHE_PREFERENCE, "there is no cache configuration %u", preference);
@@ -164,12 +124,6 @@ API(cudaDeviceGetSharedMemConfig, int *configuration) {
     enum { FOUR_BYTE_BANKS = 1 };
     ENTER();
     return give_number(configuration, FOUR_BYTE_BANKS);
-}
-
-// No line of the simulated L2 ever persists.
-API(cudaCtxResetPersistingL2Cache, void) {
-    ENTER();
-    return CUDA_OK;
 }
 
 API(cudaProfilerStart, void) {

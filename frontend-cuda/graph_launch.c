@@ -94,6 +94,7 @@ API(cudaGraphExecGetFlags, cuda_handle key, uint64_t *flags) {
 
 API(cudaGraphExecDestroy, cuda_handle key) {
     ENTER();
+    TRY(forbid_during_capture());
     destroy_executable(FIND(executable, key));
     return CUDA_OK;
 }

@@ -13,10 +13,7 @@ struct update {
 
 static struct update_report compare_graphs(struct update *update, const struct graph *old, const struct graph *new);
 
-static bool is_one_run(const struct tw_copy *copy) {
-    bool rows_touch = copy->to.row_pitch == copy->row_bytes && copy->from.row_pitch == copy->row_bytes;
-    return copy->slices == 1 && (copy->rows == 1 || rows_touch);
-}
+static bool is_one_run(const struct tw_copy *copy) { return copy->rows == 1 && copy->slices == 1; }
 
 static bool changes_device(struct tw_extent old, struct tw_extent new) {
     struct tw_allocation before, after;

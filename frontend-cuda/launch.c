@@ -34,6 +34,10 @@ static cuda_error read_arguments(const struct kernel_description *description, c
     return CUDA_OK;
 }
 
+static enum l2_property l2_property_of(enum access_property property) {
+    return property == ACCESS_PERSISTING ? L2_PERSISTING : property == ACCESS_STREAMING ? L2_STREAMING : L2_NORMAL;
+}
+
 static struct tw_launch launch_of(const struct work *work, const struct function_state *state) {
     const struct kernel_description *description = &work->kernel.description;
     const struct launch_settings *settings = &work->kernel.settings;
@@ -43,6 +47,12 @@ static struct tw_launch launch_of(const struct work *work, const struct function
         .block = {description->block.x, description->block.y, description->block.z},
         .dynamic_shared_bytes = description->shared_bytes,
         .parameters = work->kernel.parameters,
+        .carveout = carveout_of(state, settings->carveout, FOR_RUNNING),
+        .l2 = {.window_start = address_of(settings->window.start),
+               .window_bytes = settings->window.bytes,
+               .hit_ratio = settings->window.hit_ratio,
+               .hit = l2_property_of(settings->window.hit),
+               .miss = l2_property_of(settings->window.miss)},
         .priority = priority_of(settings),
         .has_priority = true,
         .cooperative = settings->cooperative,

@@ -290,13 +290,13 @@ static cuda_error prepare_kernel(struct function *function, struct instance *ins
         tw_kernel_set_registers(kernel, registers);
     }
     int spare_shared_bytes = (int)device->config->block_shared_bytes - (int)tw_kernel_info(kernel)->shared_bytes;
-    *state = (struct function_state){kernel,
-                                     function->display_name,
-                                     device,
-                                     MAX(spare_shared_bytes, 0),
-                                     -1,
-                                     function->module->runtime_major,
-                                     code->cubin_architecture ?: architecture};
+    *state = (struct function_state){.kernel = kernel,
+                                     .name = function->display_name,
+                                     .device = device,
+                                     .max_dynamic_shared_bytes = MAX(spare_shared_bytes, 0),
+                                     .shared_carveout = NO_CARVEOUT,
+                                     .runtime_major = function->module->runtime_major,
+                                     .binary_architecture = code->cubin_architecture ?: architecture};
     return CUDA_OK;
 }
 

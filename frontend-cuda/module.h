@@ -51,8 +51,10 @@ struct function_state {
     const char *name; // demangled
     struct device *device;
     int max_dynamic_shared_bytes, shared_carveout;
-    unsigned runtime_major;       // of the toolkit that built it
-    unsigned binary_architecture; // of the machine code that hardware would run
+    enum cache_preference cache_preference;
+    int cluster_policy, allows_large_clusters; // only to be read back, since a cluster has one block
+    unsigned runtime_major;                    // of the toolkit that built it
+    unsigned binary_architecture;              // of the machine code that hardware would run
 };
 
 extern const struct handle_type function_type, variable_type;
@@ -81,5 +83,8 @@ const char *file_at(const void *address);
 
 // `key` is the address of the host's stub, or a handle from a library. It also serves as the kernel's cudaKernel_t.
 cuda_error find_kernel(const void *key, struct device *device, struct function_state **state);
+enum carveout_use { FOR_OCCUPANCY, FOR_RUNNING };
+// What comes of a launch's own carve-out, which may be NO_CARVEOUT, and of the kernel's and the context's preferences.
+struct tw_carveout carveout_of(const struct function_state *state, int launch_carveout, enum carveout_use use);
 // `symbol` is the address of the variable's shadow on the host.
 cuda_error find_variable(const void *symbol, struct tw_variable *found);

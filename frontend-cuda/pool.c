@@ -26,7 +26,7 @@ struct pool {
     uint64_t max_bytes; // 0 for no limit
     uint8_t access[MAX_DEVICES];
     ARRAY(struct block *) spare; // those that were freed; a graph's stay listed when they are allocated again
-    size_t block_count;
+    uint64_t address_bytes;      // of all its blocks
     bool is_for_graphs;
     bool destroyed; // it lives on while it has blocks
 };
@@ -91,7 +91,7 @@ static void destroy_block(void *object) {
     set_block_in_use(block, false);
     take_backing(block);
     if (block->is_listed) array_remove(&pool->spare, block);
-    pool->block_count--;
+    pool->address_bytes -= block->bytes;
     if (pool->destroyed) shrink(pool, 0);
     block->pool = NULL;
     tw_free(address_of(block->handle.key));
@@ -174,7 +174,7 @@ void trim_pools(void) {
         if (!pool->values[OPPORTUNISTIC])
             array_each (block, &pool->spare) (*block)->is_settled = is_idle(*block);
         trim(pool, pool->destroyed ? 0 : pool->values[RELEASE_THRESHOLD]);
-        if (!pool->destroyed || pool->block_count) {
+        if (!pool->destroyed || pool->address_bytes) {
             pools.items[kept++] = pool;
             continue;
         }
@@ -206,7 +206,7 @@ cuda_error create_block(struct pool *pool, uint64_t bytes, struct block **block)
     *block = NEW(struct block);
     **block = (struct block){.pool = pool, .bytes = bytes, .is_settled = true};
     handle_add(&(*block)->handle, &block_type, pointer_to(address), pool->handle.device);
-    pool->block_count++;
+    pool->address_bytes += bytes;
     return CUDA_OK;
 }
 
@@ -307,7 +307,10 @@ cuda_error set_pool_access(struct pool *pool, const struct pool_access *list, si
 
 static cuda_error allocate(struct pool *pool, uint64_t bytes, const struct stream *stream, const void **pointer) {
     struct block *block = take_spare(pool, bytes, stream);
-    if (!block) TRY(create_block(pool, bytes, &block));
+    if (!block) {
+        trim(pool, UINT64_MAX); // or blocks that have lost their memory would pile up in a program that never waits
+        TRY(create_block(pool, bytes, &block));
+    }
     cuda_error error = back_block(block, bytes, stream);
     set_block_in_use(block, !error);
     if (error)
@@ -326,6 +329,14 @@ static uint64_t room_for(const struct pool *pool, const struct stream *stream, u
     return room;
 }
 
+// For what other streams have freed, where the pool cannot grow, or for the addresses of blocks that have lost their
+// memory.
+static bool must_wait(const struct pool *pool, uint64_t bytes, uint64_t lacking) {
+    if (pool->address_bytes - pool->backing > pool->handle.device->config->gpu_memory_bytes) return true;
+    return pool->max_bytes && pool->values[RESERVED] + lacking > pool->max_bytes &&
+           pool->values[USED] + bytes <= pool->max_bytes;
+}
+
 API(cudaMallocFromPoolAsync, const void **pointer, size_t bytes, cuda_handle pool_key, cuda_handle stream_key) {
     ENTER();
     REQUIRE_POINTER(pointer);
@@ -336,13 +347,10 @@ API(cudaMallocFromPoolAsync, const void **pointer, size_t bytes, cuda_handle poo
     if (!bytes) return CUDA_OK;
     if (stream->capture) return capture_allocation(stream, pool->handle.device, pool->access, bytes, pointer);
     TRY(forbid_during_capture() ?: check_size(pool, bytes));
-    uint64_t room = room_for(pool, stream, bytes);
-    if (room < bytes) {
-        if (pool->max_bytes && pool->backing + bytes > pool->max_bytes && pool->values[USED] + bytes <= pool->max_bytes)
-            wait_for_all_devices(); // for what other streams have freed
-        make_room(FIND(pool, pool_key)->handle.device, bytes - room);
-        TRY(find_stream(stream_key, &stream));
-    }
+    uint64_t lacking = bytes - MIN(bytes, room_for(pool, stream, bytes));
+    if (must_wait(pool, bytes, lacking)) wait_for_all_devices();
+    make_room(FIND(pool, pool_key)->handle.device, lacking);
+    TRY(find_stream(stream_key, &stream));
     return allocate(FIND(pool, pool_key), bytes, stream, pointer);
 }
 PER_THREAD(cudaMallocFromPoolAsync, _ptsz, const void **, size_t, cuda_handle, cuda_handle);

@@ -39,7 +39,7 @@ struct device {
     struct pool *default_pool, *current_pool, *graph_pool;
     uint64_t peers, pool_peers; // a bit for each device whose memory it may use, and whose pools have let it in
     unsigned flags, cache_preference;
-    size_t hinted_limits[3]; // those that change nothing here; 0 until set
+    size_t printf_bytes, pending_launches; // limits that are only read back; 0 until set
 };
 
 struct thread_state {

@@ -85,6 +85,18 @@ HOT struct line_state *cache_use_deep(struct cache *cache, uint32_t set, uint32_
                                 : use_in(cache, set, line, evicted, depth_of(cache));
 }
 
+void cache_demote(struct cache *cache, uint32_t set, uint32_t line) {
+    unsigned depth = depth_of(cache), last = cache->ways - 1;
+    // Until a set is full nothing goes.
+    if (!cache->sets || (depth > 1 && !cache->deeper) || !ways_at(cache, set, last / 8, depth)->tags[last % 8]) return;
+    unsigned demoted = find_line(cache, set, line, depth);
+    int8_t rank = ways_at(cache, set, demoted / 8, depth)->ranks[demoted % 8];
+    for (unsigned way = 0; way <= last; way++) {
+        int8_t *own = (int8_t *)&ways_at(cache, set, way / 8, depth)->ranks + way % 8;
+        *own = (int8_t)(way == demoted ? 0 : *own + (*own < rank));
+    }
+}
+
 bool cache_touch(struct cache *cache, uint32_t line) {
     struct eviction evicted;
     struct line_state *state = cache_use_in(cache, line % cache->set_count, line, &evicted);

@@ -2,6 +2,7 @@
 
 #include "timing/address_map.h"
 #include "timing/hooks/hooks.h"
+#include "timing/persistence.h"
 #include "timing/warming.h"
 
 struct chip *chip_create(const struct gpu_config *config, const struct exec_host *host, unsigned threads) {
@@ -77,6 +78,7 @@ void chip_prepare(struct chip *chip, const struct timed_launch *launch) {
         }
     }
     policies_resume(&chip->policies);
+    each_partition (partition, chip) persistence_start(partition, launch);
     if (launch->costs->first_line) return;
     launch->costs->first_line = chip->code_lines + 1;
     chip->code_lines += launch->costs->lines;
@@ -89,8 +91,9 @@ void chip_start(struct chip *chip, struct timed_launch *launch, uint64_t now, bo
         chip_flush_l2(chip);
         each_sm (sm, chip) fetch_flush(&sm->fetch, config);
     }
-    launch->l1_bytes = l1_cache_bytes(config, blocks_that_fit(config, (struct resources){0}, launch->block_needs) *
-                                                  launch->block_needs.shared_bytes);
+    struct resources needs = launch->block_needs;
+    launch->l1_bytes = l1_cache_bytes(
+        config, needs.carveout ?: blocks_that_fit(config, (struct resources){0}, needs) * needs.shared_bytes);
     launch->is_cold = flush_caches;
     launch->last_done_at = now;
     launch->ready_at = now + config->launch_start_cycles;

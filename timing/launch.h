@@ -3,6 +3,7 @@
 
 #include "ir/exec/core.h"
 #include "timing/cost.h"
+#include "timing/l2_wishes.h"
 #include "timing/occupancy.h"
 
 #define NEVER UINT64_MAX
@@ -37,9 +38,10 @@ struct timed_launch {
     // For a profile: each worker's counters by program counter, made when it first needs them. Otherwise NULL.
     counters **op_counters;
     struct resources block_needs;
-    uint32_t l1_bytes; // what shared memory leaves
-    uint32_t seats;    // if it warms: the blocks that an SM would hold at once
-    uint8_t slot;      // below MAX_LAUNCHES, and unique among the running launches
+    struct l2_wishes l2; // its window's start is a physical address
+    uint32_t l1_bytes;   // what shared memory leaves
+    uint32_t seats;      // if it warms: the blocks that an SM would hold at once
+    uint8_t slot;        // below MAX_LAUNCHES, and unique among the running launches
     int priority;
     bool warms;                        // it is fast-forwarded, and a later one may be timed
     bool is_cold;                      // it started with empty caches

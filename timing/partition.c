@@ -2,6 +2,7 @@
 
 #include "timing/hooks/hooks.h"
 #include "timing/partition_prefetch.h"
+#include "timing/persistence.h"
 
 void partition_flush(struct partition *partition) {
     const struct gpu_config *config = partition->config;
@@ -14,6 +15,7 @@ void partition_flush(struct partition *partition) {
         free(partition->slices[i].partial);
         partition->slices[i].partial = NULL;
     }
+    persistence_clear(partition);
 }
 
 void partition_init(struct partition *partition, uint32_t number, const struct gpu_config *config,
@@ -43,6 +45,7 @@ void partition_init(struct partition *partition, uint32_t number, const struct g
 
 void partition_free(struct partition *partition) {
     l2_hooks_free(partition);
+    persistence_free(partition);
     for (uint32_t i = 0; i < partition->sides * partition->side_slices; i++) {
         cache_free(&partition->slices[i].cache);
         free(partition->slices[i].partial);
@@ -81,9 +84,15 @@ static struct visit visit_for(struct partition *partition, const struct packet *
                           .counters = partition->counters[packet->launch]};
 }
 
+ALWAYS_INLINE struct line_state *use_in_slice(const struct partition *partition, struct slice *slice, uint32_t key,
+                                              const struct packet *packet, struct eviction *evicted) {
+    if (UNLIKELY(partition->persistence)) return persistence_use(partition, slice, key, packet, evicted);
+    return slice_use(partition, slice, key, evicted);
+}
+
 static struct line_state *use_line(struct visit *visit, struct slice *slice) {
     struct eviction evicted;
-    struct line_state *state = slice_use(visit->partition, slice, visit->key, &evicted);
+    struct line_state *state = use_in_slice(visit->partition, slice, visit->key, visit->packet, &evicted);
     if (evicted.dirty) {
         dram_write(slice->channel, visit->arrival, line_of(visit->partition, evicted.line), evicted.dirty);
         visit->counters[DRAM_WRITE_BYTES] += SECTOR_BYTES * sector_count(evicted.dirty);
@@ -138,7 +147,7 @@ static void reply_when_valid(struct visit *visit, struct line_state *state) {
     unsigned misses =
         absent & state->pending ? misses_join(&partition->misses, visit->key, absent & state->pending, waiter) : 0;
     if (unasked) {
-        unsigned fetched = widen_sectors(unasked, partition->config->l2_fill_bytes);
+        unsigned fetched = widen_sectors(unasked, partition->fill_bytes);
         state->pending |= fetched;
         dram_read(visit->home->channel, visit->arrival, visit->packet->line, fetched,
                   misses_open(&partition->misses, visit->key, fetched, waiter));
@@ -304,7 +313,7 @@ void partition_warm(struct partition *partition, struct line_place place, struct
     struct slice *home = slice_for(partition, home_of(partition, key), key);
     struct eviction evicted;
     if (touch.side != home_of(partition, key) && !touch.is_transfer && touch.kind != TOUCH_ATOMIC) {
-        struct line_state *copy = slice_use(partition, home->opposite, key, &evicted);
+        struct line_state *copy = use_in_slice(partition, home->opposite, key, NULL, &evicted);
         if (touch.kind == TOUCH_READ && !(touch.sectors & ~copy->valid)) return;
         copy->valid |= touch.sectors;
     } else if (touch.kind != TOUCH_READ) {
@@ -313,13 +322,13 @@ void partition_warm(struct partition *partition, struct line_place place, struct
     if (touch.kind == TOUCH_WRITE) {
         unsigned were_valid = UNLIKELY(partition->hooks) && !touch.is_transfer
                                   ? l2_hooks_write(partition, key, touch.sectors, touch.bytes)
-                                  : mark_written(slice_use(partition, home, key, &evicted), touch.sectors);
+                                  : mark_written(use_in_slice(partition, home, key, NULL, &evicted), touch.sectors);
         note_written_bytes(partition, home, key, touch.sectors, touch.bytes, were_valid);
         return;
     }
-    struct line_state *state = slice_use(partition, home, key, &evicted);
+    struct line_state *state = use_in_slice(partition, home, key, NULL, &evicted);
     if (touch.sectors & ~state->valid) dram_open_row(home->channel, place.line);
-    state->valid |= widen_sectors(touch.sectors & ~state->valid, partition->config->l2_fill_bytes);
+    state->valid |= widen_sectors(touch.sectors & ~state->valid, partition->fill_bytes);
     state->dirty |= touch.kind == TOUCH_ATOMIC ? touch.sectors : 0;
     if (UNLIKELY(partition->hooks)) policy_cache_fill(home->cache.hooks, key);
 }

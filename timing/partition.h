@@ -44,8 +44,9 @@ struct open_read {
 struct partition {
     _Alignas(HOST_LINE_BYTES) const struct gpu_config *config;
     const struct policies *policies;
-    struct l2_hooks *hooks; // NULL under the default policies
-    uint32_t number, sides, side_slices;
+    struct l2_hooks *hooks;          // NULL under the default policies
+    struct persistence *persistence; // NULL until a launch has a window
+    uint32_t number, sides, side_slices, fill_bytes;
     bool is_warm;                                 // the host has all its tags and misses cached for this epoch
     uint64_t cycle, sector, latency, far_latency; // in ticks
     uint64_t look_up;                             // in ticks: the least that a request holds a slice for
@@ -80,14 +81,18 @@ ALWAYS_INLINE uint32_t key_within_slice(const struct partition *partition, uint3
     return count == 1 ? key : key_of(partition, key, line_of(partition, key) / count);
 }
 
+ALWAYS_INLINE uint32_t set_in_slice(const struct partition *partition, const struct slice *slice, uint32_t key) {
+    return cache_set_of(&slice->cache, key_within_slice(partition, key));
+}
+
 ALWAYS_INLINE struct line_state *slice_peek(const struct partition *partition, const struct slice *slice,
                                             uint32_t key) {
-    return cache_peek_in(&slice->cache, cache_set_of(&slice->cache, key_within_slice(partition, key)), key);
+    return cache_peek_in(&slice->cache, set_in_slice(partition, slice, key), key);
 }
 
 ALWAYS_INLINE struct line_state *slice_use(const struct partition *partition, struct slice *slice, uint32_t key,
                                            struct eviction *evicted) {
-    return cache_use_in(&slice->cache, cache_set_of(&slice->cache, key_within_slice(partition, key)), key, evicted);
+    return cache_use_in(&slice->cache, set_in_slice(partition, slice, key), key, evicted);
 }
 
 static inline uint32_t cluster_of(const struct partition *partition, const struct packet *packet) {

@@ -120,7 +120,8 @@ static void prepare(struct engine *engine, struct run *run, uint64_t stack_bytes
     memcpy(words.envreg, request->envreg, sizeof words.envreg);
     exec_launch_prepare(&timed->exec, words, request->parameters);
     timed->costs = &kernel->costs;
-    timed->block_needs = kernel_block_needs(kernel, timed->exec.block_threads, request->dynamic_shared_bytes);
+    timed->block_needs = launch_block_needs(request);
+    timed->l2 = request->l2;
     timed->slot = free_slot(engine);
     timed->warms = !run->launch->timed && run->launch->precedes_timing && !engine->options.flush_caches;
     timed->priority = run->launch->priority;

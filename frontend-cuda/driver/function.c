@@ -9,7 +9,6 @@ enum { WARP_THREADS = 32 };
 // A kernel runs in the context of its stream, whichever is current.
 DRIVER(cuLaunchKernelEx, const struct driver_launch *launch, const void *function, void **arguments, void **extra) {
     REQUIRE_POINTER(launch);
-    REQUIRE(!arguments || !extra, "the arguments are given both as a list and in `extra`");
     struct stream *stream;
     TRY(find_stream(launch->stream, &stream));
     TRY(device_fault(stream->handle.device));
@@ -57,22 +56,37 @@ DRIVER(cuFuncIsLoaded, int *is_loaded, const void *function) {
 DRIVER(cuFuncGetAttribute, int *value, unsigned attribute, const void *function) {
     struct function_attributes all;
     TRY(api_cudaFuncGetAttributes(&all, function));
-    const int values[FUNCTION_LAST_CLUSTER + 1] = {
-        all.max_block_threads,   (int)all.shared_bytes, (int)all.constant_bytes,
-        (int)all.local_bytes,    all.registers,         all.ptx_architecture,
-        all.binary_architecture, all.caches_in_l1,      all.max_dynamic_shared_bytes,
-        all.shared_carveout};
+    const int values[FUNCTION_CLUSTER_POLICY + 1] = {all.max_block_threads,
+                                                     (int)all.shared_bytes,
+                                                     (int)all.constant_bytes,
+                                                     (int)all.local_bytes,
+                                                     all.registers,
+                                                     all.ptx_architecture,
+                                                     all.binary_architecture,
+                                                     all.caches_in_l1,
+                                                     all.max_dynamic_shared_bytes,
+                                                     all.shared_carveout,
+                                                     [FUNCTION_LARGE_CLUSTERS] = all.allows_large_clusters,
+                                                     all.cluster_policy};
     REQUIRE(attribute < COUNT_OF(values), "there is no function attribute %u", attribute);
     return give_number(value, values[attribute]);
 }
 
+// Runs a call with the current context if that is the device's, and otherwise with the device's primary one.
+#define ON_DEVICE(number, call)                                                                                        \
+    TRY(check_device(number));                                                                                         \
+    struct device *current = this_thread.context;                                                                      \
+    if (!current || current->index != (number)) this_thread.context = &devices[number];                                \
+    cuda_error error = (call);                                                                                         \
+    this_thread.context = current;                                                                                     \
+    return error
+
 DRIVER(cuKernelGetAttribute, int *value, unsigned attribute, const void *kernel, int device) {
-    TRY(check_device(device));
-    struct device *current = this_thread.context;
-    if (!current || current->index != device) this_thread.context = &devices[device];
-    cuda_error error = driver_cuFuncGetAttribute(value, attribute, kernel);
-    this_thread.context = current;
-    return error;
+    ON_DEVICE(device, driver_cuFuncGetAttribute(value, attribute, kernel));
+}
+
+DRIVER(cuKernelSetCacheConfig, const void *kernel, unsigned preference, int device) {
+    ON_DEVICE(device, api_cudaFuncSetCacheConfig(kernel, preference));
 }
 
 DRIVER(cuKernelSetAttribute, int attribute, int value, const void *kernel, int device) {

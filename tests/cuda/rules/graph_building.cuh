@@ -136,6 +136,7 @@ CASE(graph_capture_of_other_calls) {
     EQUAL(CAPTURING(cudaGraphLaunch(executable, stream)), cudaErrorStreamCaptureUnsupported);
     EQUAL(ending, cudaErrorStreamCaptureInvalidated);
     EQUAL(captured_nodes, 0);
+    EQUAL(CAPTURING(cudaGraphExecDestroy(executable)), cudaErrorStreamCaptureUnsupported);
     EQUAL(CAPTURING(cudaGraphUpload(executable, stream)), cudaErrorStreamCaptureUnsupported);
     EQUAL(ending, cudaErrorStreamCaptureInvalidated);
     EQUAL(CAPTURING(cudaGraphInstantiate(&other, graph)), cudaErrorStreamCaptureUnsupported);
@@ -158,6 +159,8 @@ CASE(graph_capture_of_other_calls) {
     EQUAL(ending, cudaErrorStreamCaptureInvalidated);
     OK(CAPTURING(cudaDeviceGraphMemTrim(0)));
     EQUAL(ending, cudaSuccess);
+    EQUAL(CAPTURING(cudaDeviceSetLimit(cudaLimitStackSize, 2048)), cudaErrorStreamCaptureUnsupported);
+    EQUAL(ending, cudaErrorStreamCaptureInvalidated);
     EQUAL(CAPTURING(cudaFree(nullptr)), cudaErrorStreamCaptureUnsupported);
     EQUAL(ending, cudaErrorStreamCaptureInvalidated);
     EQUAL(CAPTURING((append<<<1, 2048, 0, stream>>>(number, 1), cudaGetLastError())), cudaErrorInvalidValue);

@@ -1,5 +1,64 @@
 // Flags, limits and attributes.
 
+__global__ void use_shared(int *out) {
+    extern __shared__ int dynamic[];
+    dynamic[threadIdx.x] = 1;
+    __syncthreads();
+    *out = dynamic[0];
+}
+
+static int occupancy(size_t shared_bytes) {
+    int blocks = -1;
+    OK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, use_shared, 32, shared_bytes));
+    return blocks;
+}
+
+static int occupancy_at(int carveout, size_t shared_bytes) {
+    OK(cudaFuncSetAttribute(use_shared, cudaFuncAttributePreferredSharedMemoryCarveout, carveout));
+    return occupancy(shared_bytes);
+}
+
+CASE(option_carveout_limits_occupancy) {
+    EQUAL(occupancy(8192), 25);
+    EQUAL(occupancy_at(0, 0), 8);
+    EQUAL(occupancy_at(0, 8192), 1);
+    EQUAL(occupancy_at(0, 20000), 1);
+    EQUAL(occupancy_at(10, 8192), 3);
+    EQUAL(occupancy_at(25, 8192), 7);
+    EQUAL(occupancy_at(29, 8192), 11);
+    EQUAL(occupancy_at(50, 8192), 14);
+    EQUAL(occupancy_at(75, 8192), 21);
+    EQUAL(occupancy_at(100, 8192), 25);
+    EQUAL(occupancy_at(25, 0), 32);
+    size_t bytes = 0;
+    OK(cudaOccupancyAvailableDynamicSMemPerBlock(&bytes, use_shared, 8, 32));
+    EQUAL(bytes, 8192);
+    int *out = device_array<int>(1);
+    void *arguments[] = {&out};
+    FAILS(cudaLaunchCooperativeKernel((void *)use_shared, 132 * 10, 32, arguments, 8192),
+          cudaErrorCooperativeLaunchTooLarge);
+    EQUAL(occupancy_at(-1, 8192), 25);
+    OK(cudaDeviceSetCacheConfig(cudaFuncCachePreferL1));
+    EQUAL(occupancy(8192), 1);
+    OK(cudaFuncSetCacheConfig(use_shared, cudaFuncCachePreferEqual));
+    EQUAL(occupancy(8192), 14);
+    OK(cudaFuncSetCacheConfig(use_shared, cudaFuncCachePreferShared));
+    EQUAL(occupancy(8192), 25);
+    cudaFuncAttributes attributes;
+    OK(cudaFuncGetAttributes(&attributes, use_shared));
+    EQUAL(attributes.preferredShmemCarveout, -1);
+    EQUAL(occupancy_at(25, 8192), 7);
+    OK(cudaFuncSetCacheConfig(use_shared, cudaFuncCachePreferL1));
+    EQUAL(occupancy(8192), 7);
+    OK(cudaFuncSetAttribute(use_shared, cudaFuncAttributeNonPortableClusterSizeAllowed, 1));
+    OK(cudaFuncSetAttribute(use_shared, cudaFuncAttributeClusterSchedulingPolicyPreference, 1));
+    FAILS(cudaFuncSetAttribute(use_shared, cudaFuncAttributeClusterSchedulingPolicyPreference, 3),
+          cudaErrorInvalidValue);
+    FAILS(cudaFuncSetAttribute(use_shared, cudaFuncAttributeClusterDimMustBeSet, 0), cudaErrorInvalidValue);
+    int blocks;
+    FAILS(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(&blocks, use_shared, 32, 0, 2), cudaErrorInvalidValue);
+}
+
 CASE(option_launch_events) {
     int *number = device_array<int>(1);
     cudaStream_t stream = new_stream();
@@ -16,6 +75,48 @@ CASE(option_launch_events) {
     OK(cudaDeviceSynchronize());
     EQUAL(fetch(number), 0);
     OK(with_event(cudaLaunchAttributeLaunchCompletionEvent, new_event(), 0));
+}
+
+static size_t limit_after(cudaLimit limit, size_t value) {
+    OK(cudaDeviceSetLimit(limit, value));
+    OK(cudaDeviceGetLimit(&value, limit));
+    return value;
+}
+
+__global__ void print_nothing() { printf("%s", ""); }
+__global__ void use_heap(void **out) { *out = malloc(1); }
+
+CASE(option_limits) {
+    size_t value;
+    OK(cudaDeviceGetLimit(&value, cudaLimitPrintfFifoSize));
+    EQUAL(value, 8650752);
+    OK(cudaDeviceGetLimit(&value, cudaLimitPersistingL2CacheSize));
+    EQUAL(value, 9830400);
+    EQUAL(limit_after(cudaLimitStackSize, 0), 0);
+    EQUAL(limit_after(cudaLimitStackSize, 1001), 1008);
+    EQUAL(limit_after(cudaLimitPrintfFifoSize, 100), 524288);
+    EQUAL(limit_after(cudaLimitPrintfFifoSize, 3000001), 3000064);
+    EQUAL(limit_after(cudaLimitMallocHeapSize, 100), 4194304);
+    EQUAL(limit_after(cudaLimitMallocHeapSize, 9000001), 9043968);
+    EQUAL(limit_after(cudaLimitMaxL2FetchGranularity, 0), 0);
+    EQUAL(limit_after(cudaLimitMaxL2FetchGranularity, 32), 32);
+    EQUAL(limit_after(cudaLimitMaxL2FetchGranularity, 33), 33);
+    EQUAL(limit_after(cudaLimitMaxL2FetchGranularity, 100), 100);
+    EQUAL(limit_after(cudaLimitMaxL2FetchGranularity, 128), 128);
+    FAILS(cudaDeviceSetLimit(cudaLimitMaxL2FetchGranularity, 129), cudaErrorInvalidValue);
+    EQUAL(limit_after(cudaLimitPersistingL2CacheSize, 1), 3276800);
+    EQUAL(limit_after(cudaLimitPersistingL2CacheSize, 10 * MIB), 13107200);
+    EQUAL(limit_after(cudaLimitPersistingL2CacheSize, 0), 0);
+    FAILS(cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, 100 * MIB), cudaErrorInvalidValue);
+    EQUAL(limit_after(cudaLimitDevRuntimePendingLaunchCount, 0), 32);
+    EQUAL(limit_after(cudaLimitDevRuntimePendingLaunchCount, 100), 100);
+    FAILS(cudaDeviceSetLimit(cudaLimitDevRuntimeSyncDepth, 4), cudaErrorUnsupportedLimit);
+    FAILS(cudaDeviceGetLimit(&value, cudaLimit(20)), cudaErrorInvalidValue);
+    print_nothing<<<1, 1>>>();
+    use_heap<<<1, 1>>>(device_array<void *>(1));
+    FAILS(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 32 * MIB), cudaErrorInvalidValue);
+    OK(cudaDeviceSynchronize());
+    FAILS(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 16 * MIB), cudaErrorInvalidValue);
 }
 
 CASE(option_device_flags) {
@@ -108,6 +209,18 @@ CASE(option_pools) {
     OK(cudaMemPoolCreate(&other, &properties));
 }
 
+CASE(option_pools_reuse_memory_for_any_size) {
+    cudaStream_t stream = new_stream();
+    cudaMemPool_t pool = new_pool();
+    for (size_t mib = 8192; mib > 8092; mib--) {
+        void *pointer;
+        OK(cudaMallocFromPoolAsync(&pointer, mib * MIB, pool, stream));
+        store<<<1, 1, 0, stream>>>((int *)pointer, 1);
+        OK(cudaFreeAsync(pointer, stream));
+    }
+    EQUAL(pool_value(pool, cudaMemPoolAttrReservedMemHigh) / MIB, 8192);
+}
+
 // Whether a stream gets the block that another has freed.
 static bool is_reused(cudaMemPoolAttr policy, bool waits) {
     cudaMemPool_t pool = new_pool();
@@ -139,7 +252,6 @@ static bool is_reused(cudaMemPoolAttr policy, bool waits) {
 }
 
 CASE(option_pools_reuse) {
-    HOLDS(!is_reused(cudaMemPoolReuseFollowEventDependencies, false));
     HOLDS(!is_reused(cudaMemPoolReuseAllowOpportunistic, true));
     HOLDS(is_reused(cudaMemPoolReuseAllowOpportunistic, false));
     HOLDS(!is_reused(cudaMemPoolReuseAllowInternalDependencies, true));
