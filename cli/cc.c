@@ -79,15 +79,38 @@ static bool record_ptxas_options(const char *options, const char *ptx) {
     return false;
 }
 
+static word_list kernel_command(struct build *build, const char *source) {
+    word_list command = compile_command(build, source, &build->kernels);
+    ADD(&command, "--cuda-device-only", "--cuda-feature=+ptx80", "-gline-directives-only", "-w", "-Xclang",
+        "-mlink-builtin-bitcode", "-Xclang", kept(build, must_format("%s/opencl/builtins.bc", library_folder())));
+    ADD(&command, "-MF", "/dev/null"); // the host's pass lists the dependencies
+    return command;
+}
+
+// LLVM would optimise across a barrier with a restrict pointer, as nvcc does not. Where the kernels have such a
+// pointer, twinwarp-clc mends their code, which then takes the source's place.
+static bool compile_kernels(struct build *build, const char *source, const char *ptx) {
+    const char *bitcode = scratch_file(build);
+    word_list command = kernel_command(build, source), mending = {0};
+    ADD(&command, "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c", "-o", bitcode);
+    if (!run_clang(&command)) return false;
+    ADD(&mending, kept(build, must_format("%s/twinwarp-clc", library_folder())), "--loosen-restrict", bitcode);
+    struct stat mended;
+    if (!run_clang(&mending) || stat(bitcode, &mended)) return false;
+
+    command = kernel_command(build, source);
+    if (mended.st_size) {
+        array_each (word, &command)
+            if (*word == source) *word = "/dev/null";
+        ADD(&command, "-Xclang", "-mlink-bitcode-file", "-Xclang", bitcode);
+    }
+    ADD(&command, "-S", "-o", ptx);
+    return run_clang(&command) && (!*build->ptxas || record_ptxas_options(build->ptxas, ptx));
+}
+
 static bool compile(struct build *build, const char *source, const char *object) {
     const char *ptx = is_in(build, source, "cu") ? scratch_file(build) : NULL;
-    if (ptx) {
-        word_list command = compile_command(build, source, &build->kernels);
-        ADD(&command, "--cuda-device-only", "--cuda-feature=+ptx80", "-gline-directives-only", "-w", "-Xclang",
-            "-mlink-builtin-bitcode", "-Xclang", kept(build, must_format("%s/opencl/builtins.bc", library_folder())),
-            "-S", "-o", ptx);
-        if (!run_clang(&command) || (*build->ptxas && !record_ptxas_options(build->ptxas, ptx))) return false;
-    }
+    if (ptx && !compile_kernels(build, source, ptx)) return false;
     word_list command = compile_command(build, source, &build->host);
     if (ptx) ADD(&command, "--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary", "-Xclang", ptx);
     ADD(&command, "-c", "-o", object);

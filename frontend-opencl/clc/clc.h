@@ -35,7 +35,8 @@ void narrow_indices(LLVMModuleRef module);
 // `passes` is a pipeline as LLVM's opt takes it.
 bool run_passes(LLVMModuleRef module, LLVMTargetMachineRef machine, const char *passes);
 // Makes barriers and fences hold for restrict pointers too. Needs the built-in functions linked.
-bool loosen_restrict(LLVMModuleRef module, LLVMTargetMachineRef machine);
+// Returns whether any needed that.
+bool loosen_restrict(LLVMModuleRef module);
 bool optimize(LLVMModuleRef module, LLVMTargetMachineRef machine);
 // The kernel table, as JSON.
 char *describe_kernels(LLVMModuleRef module);

@@ -79,7 +79,8 @@ LLVMMemoryBufferRef generate_ptx(LLVMModuleRef module, const char *library_path)
     set_denormals(module, flush);
     internalize(module);
     if (!run_passes(module, machine, "globaldce") || !check_all_defined(module)) return NULL;
-    if (!loosen_restrict(module, machine) || !optimize(module, machine)) return NULL;
+    loosen_restrict(module);
+    if (!optimize(module, machine)) return NULL;
 
     // Blocks stay in the source's order, as nvcc leaves them: a short branch can then become predicates.
     SET_LLVM_OPTIONS("-disable-block-placement");

@@ -159,6 +159,20 @@ static int print_ptx(const char *path, const char *options) {
     return fputs(bundle_find(&binary, PART_PTX).bytes, stdout) < 0 || fflush(stdout);
 }
 
+// For `twinwarp cc`. The file is left empty if its code is right as it was.
+static int loosen_file(const char *path) {
+    LLVMMemoryBufferRef bitcode;
+    LLVMModuleRef module;
+    char *message;
+    if (LLVMCreateMemoryBufferWithContentsOfFile(path, &bitcode, &message) ||
+        LLVMParseBitcodeInContext2(context, bitcode, &module) ||
+        (loosen_restrict(module) ? LLVMWriteBitcodeToFile(module, path) : truncate(path, 0))) {
+        fprintf(stderr, "error: cannot rewrite %s\n", path);
+        return 1;
+    }
+    return 0;
+}
+
 int main(int argc, char **argv) {
     setrlimit(RLIMIT_DATA, &(struct rlimit){MAX_MEMORY_BYTES, MAX_MEMORY_BYTES});
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
@@ -167,6 +181,7 @@ int main(int argc, char **argv) {
     // _exit skips LLVM's destructors, which take longer than a small build's back end.
     if (argc == 2 && !strcmp(argv[1], "--serve")) _exit(serve_driver());
     if ((argc == 3 || argc == 4) && !strcmp(argv[1], "--ptx")) _exit(print_ptx(argv[2], argc == 4 ? argv[3] : ""));
+    if (argc == 3 && !strcmp(argv[1], "--loosen-restrict")) _exit(loosen_file(argv[2]));
     fprintf(stderr, "Usage: twinwarp-clc --ptx FILE.cl ['BUILD OPTIONS']\nPrints the PTX of an OpenCL C file.\n");
     return 2;
 }

@@ -23,24 +23,42 @@ static bool has(LLVMValueRef function, unsigned parameter, const char *attribute
     return LLVMGetEnumAttributeAtIndex(function, parameter + 1, attribute_kind(attribute));
 }
 
-bool loosen_restrict(LLVMModuleRef module, LLVMTargetMachineRef machine) {
+// LLVM infers nothing of an inline function, as a linker might take another copy. Here none does.
+static void find_readers(LLVMModuleRef module) {
+    ARRAY(LLVMValueRef) inline_functions = {0};
+    each_definition (function, module)
+        if (LLVMGetLinkage(function) == LLVMLinkOnceODRLinkage || LLVMGetLinkage(function) == LLVMWeakODRLinkage)
+            array_push(&inline_functions, function);
+    LLVMLinkage *linkages = NEW_ARRAY(LLVMLinkage, inline_functions.count);
+    for (size_t i = 0; i < inline_functions.count; i++) {
+        linkages[i] = LLVMGetLinkage(inline_functions.items[i]);
+        LLVMSetLinkage(inline_functions.items[i], LLVMExternalLinkage);
+    }
+    run_passes(module, NULL, "function(sroa),cgscc(function-attrs)");
+    for (size_t i = 0; i < inline_functions.count; i++) LLVMSetLinkage(inline_functions.items[i], linkages[i]);
+    free(linkages);
+    array_free(&inline_functions);
+}
+
+bool loosen_restrict(LLVMModuleRef module) {
     struct names synchronising = {0};
     each_function (function, module)
         if (starts_with(name_of(function), "llvm.nvvm.bar") || starts_with(name_of(function), "llvm.nvvm.membar"))
             add_callers(function, &synchronising);
-    bool knows_readers = false, done = true;
+    bool knows_readers = false, changed = false;
     each_definition (function, module) {
         if (names_find(&synchronising, name_of(function), strlen(name_of(function))) == NAME_ABSENT) continue;
         for (unsigned i = 0; i < LLVMCountParams(function); i++) {
-            if (!has(function, i, "noalias")) continue;
-            if (!knows_readers) done = run_passes(module, machine, "cgscc(function-attrs)");
+            if (!has(function, i, "noalias") || has(function, i, "sret")) continue;
+            if (!knows_readers) find_readers(module);
             knows_readers = true;
             // Global memory that is only read keeps it, as that allows the read-only cache.
-            if (!has(function, i, "readonly") ||
-                LLVMGetPointerAddressSpace(LLVMTypeOf(LLVMGetParam(function, i))) == LOCAL_SPACE)
-                LLVMRemoveEnumAttributeAtIndex(function, i + 1, attribute_kind("noalias"));
+            bool is_local = LLVMGetPointerAddressSpace(LLVMTypeOf(LLVMGetParam(function, i))) == LOCAL_SPACE;
+            if (has(function, i, "readonly") && !is_local) continue;
+            LLVMRemoveEnumAttributeAtIndex(function, i + 1, attribute_kind("noalias"));
+            changed = true;
         }
     }
     names_free(&synchronising);
-    return done;
+    return changed;
 }

@@ -22,6 +22,30 @@ __global__ void show() {
 }
 int main() { show<<<1000, 128>>>(); return cudaDeviceSynchronize(); }
 """
+RESTRICT = """
+static __device__ int base = 10;
+template <class T> __device__ T first_of(const T *given) { return given[threadIdx.x]; }
+inline __device__ int exchange(int *__restrict__ cells, int own) {
+    cells[own] = own + base;
+    __syncthreads();
+    int *mine = cells + own, first = own ? mine[-1] : 0;
+    __syncthreads();
+    cells[own] = 100;
+    __syncthreads();
+    return first + (own ? mine[-1] : 0);
+}
+template <class T> static __global__ void show(const T *__restrict__ zeros) {
+    __shared__ T tile[4];
+    printf("%d ", exchange(tile, threadIdx.x) + first_of(zeros));
+}
+int main() {
+    int *zeros;
+    cudaMalloc(&zeros, 16);
+    cudaMemset(zeros, 0, 16);
+    show<<<1, 4>>>(zeros);
+    return cudaDeviceSynchronize();
+}
+"""
 ARITHMETIC = """
 __global__ void show(float x, float tiny, float angle) {
     printf("%a %a %d ", x * x - 1, tiny / 2, sinf(angle) == __sinf(angle));
@@ -40,6 +64,12 @@ int main() {
 
 
 class Command(CommandTest):
+    def test_a_barrier_orders_accesses_through_a_restrict_pointer(self):
+        self.write("a.cu", RESTRICT)
+        self.twinwarp("cc", "a.cu", "-o", "app")
+        self.assertEqual(self.twinwarp("run", "./app").stdout, "0 110 111 112 ")
+        self.assertIn("ld.global.nc", self.twinwarp("ir", "app").stdout)
+
     def test_no_input_is_overwritten_and_a_failure_leaves_the_earlier_output(self):
         (self.folder / "other").mkdir()
         texts = {
