@@ -63,9 +63,10 @@ API(cudaMalloc3DArray, cuda_handle *array, const struct channel_format *format, 
     struct array made = {.format = *format, .shape = shape, .flags = flags};
     made.texel_bytes = (uint64_t)channels * format->bits[0] / 8;
     made.row_bytes = shape.width * made.texel_bytes;
+    made.pitch = round_up(made.row_bytes, flags & ARRAY_SURFACE ? WIDEST_SURFACE_ACCESS : 1);
     made.rows = MAX(shape.height, 1);
     made.slices = MAX(shape.depth, 1);
-    TRY(reserve(current_device(), TW_MEMORY_DEVICE, made.row_bytes * made.rows * made.slices, 0, &made.address));
+    TRY(reserve(current_device(), TW_MEMORY_DEVICE, made.pitch * made.rows * made.slices, 0, &made.address));
     struct array *created = NEW(struct array);
     *created = made;
     handle_add(&created->handle, &array_type, created, current_device());

@@ -1,9 +1,9 @@
-// CUDA arrays: device memory with a shape and a format, for textures and surfaces. Its texels lie row by row, unpadded.
+// CUDA arrays: device memory with a shape and a format, for textures and surfaces. Its texels lie row by row.
 #pragma once
 
 #include "frontend-cuda/runtime.h"
 
-enum { TEXTURE_ALIGNMENT = 512, TEXTURE_PITCH_ALIGNMENT = 32 };
+enum { TEXTURE_ALIGNMENT = 512, TEXTURE_PITCH_ALIGNMENT = 32, WIDEST_SURFACE_ACCESS = 16 };
 enum {
     MAX_TEXTURE_WIDTH = 131072,
     MAX_TEXTURE_HEIGHT = 65536,
@@ -33,6 +33,7 @@ struct array {
     struct extent shape; // as given, with 0 for a dimension that it lacks
     unsigned flags;
     uint64_t address, texel_bytes, row_bytes, rows, slices;
+    uint64_t pitch; // more than row_bytes only where a surface's widest accesses would otherwise be misaligned
 };
 
 extern const struct handle_type array_type;

@@ -303,39 +303,71 @@ API(cudaMemcpy2DArrayToArray, cuda_handle to, size_t to_x, size_t to_y, cuda_han
 PER_THREAD(cudaMemcpy2DArrayToArray, _ptds, cuda_handle, size_t, size_t, cuda_handle, size_t, size_t, size_t, size_t,
            enum direction);
 
-// The oldest calls treat an array as one run of bytes, which it is here.
+// The oldest calls treat an array as one run of bytes.
 
-static cuda_error point_into_array(cuda_handle key, size_t x_bytes, size_t y, void **pointer) {
+struct byte_run {
+    uint64_t address;
+    uint64_t left_in_row, row_bytes, padding;
+};
+
+static struct byte_run run_at(const void *pointer) {
+    return (struct byte_run){(uintptr_t)pointer, .left_in_row = UINT64_MAX};
+}
+
+static cuda_error run_in_array(cuda_handle key, size_t x_bytes, size_t y, size_t bytes, struct byte_run *run) {
     const struct array *array = FIND(array, key);
     REQUIRE(x_bytes < array->row_bytes && y < array->rows, "the offset lies outside the array");
-    *pointer = pointer_to(array->address + y * array->row_bytes + x_bytes);
+    REQUIRE(bytes <= (array->rows * array->slices - y) * array->row_bytes - x_bytes,
+            "the copy runs past the array's end");
+    uint64_t padding = array->pitch - array->row_bytes;
+    *run = (struct byte_run){array->address + y * array->pitch + x_bytes,
+                             padding ? array->row_bytes - x_bytes : UINT64_MAX, array->row_bytes, padding};
+    return CUDA_OK;
+}
+
+static void advance(struct byte_run *run, size_t bytes) {
+    run->left_in_row -= bytes;
+    run->address += bytes + (run->left_in_row ? 0 : run->padding);
+    if (!run->left_in_row) run->left_in_row = run->row_bytes;
+}
+
+static cuda_error copy_runs(struct byte_run to, struct byte_run from, size_t bytes, enum direction direction,
+                            cuda_handle stream) {
+    do {
+        size_t piece = MIN(bytes, MIN(to.left_in_row, from.left_in_row));
+        TRY(submit_copy(linear_copy(pointer_to(to.address), pointer_to(from.address), piece, direction), stream));
+        advance(&to, piece);
+        advance(&from, piece);
+        bytes -= piece;
+    } while (bytes);
     return CUDA_OK;
 }
 
 API(cudaMemcpyToArrayAsync, cuda_handle array, size_t x, size_t y, const void *from, size_t bytes,
     enum direction direction, cuda_handle stream) {
     ENTER();
-    void *to;
-    TRY(point_into_array(array, x, y, &to));
-    return submit_copy(linear_copy(to, from, bytes, direction), stream);
+    struct byte_run to;
+    TRY(run_in_array(array, x, y, bytes, &to));
+    return copy_runs(to, run_at(from), bytes, direction, stream);
 }
 SYNCHRONOUS_FORM(cudaMemcpyToArray, cuda_handle, size_t, size_t, const void *, size_t, enum direction);
 
 API(cudaMemcpyFromArrayAsync, void *to, cuda_handle array, size_t x, size_t y, size_t bytes, enum direction direction,
     cuda_handle stream) {
     ENTER();
-    void *from;
-    TRY(point_into_array(array, x, y, &from));
-    return submit_copy(linear_copy(to, from, bytes, direction), stream);
+    struct byte_run from;
+    TRY(run_in_array(array, x, y, bytes, &from));
+    return copy_runs(run_at(to), from, bytes, direction, stream);
 }
 SYNCHRONOUS_FORM(cudaMemcpyFromArray, void *, cuda_handle, size_t, size_t, size_t, enum direction);
 
 API(cudaMemcpyArrayToArray, cuda_handle to_array, size_t to_x, size_t to_y, cuda_handle from_array, size_t from_x,
     size_t from_y, size_t bytes, enum direction direction) {
     ENTER();
-    void *to;
-    TRY(point_into_array(to_array, to_x, to_y, &to));
-    return api_cudaMemcpyFromArray(to, from_array, from_x, from_y, bytes, direction);
+    struct byte_run to, from;
+    TRY(run_in_array(to_array, to_x, to_y, bytes, &to));
+    TRY(run_in_array(from_array, from_x, from_y, bytes, &from));
+    return copy_runs(to, from, bytes, direction, SYNCHRONOUS);
 }
 PER_THREAD(cudaMemcpyArrayToArray, _ptds, cuda_handle, size_t, size_t, cuda_handle, size_t, size_t, size_t,
            enum direction);

@@ -40,8 +40,8 @@ static cuda_error describe_format(const struct channel_format *format, struct ir
 static cuda_error describe_array(cuda_handle key, struct ir_texture *texture) {
     const struct array *array = FIND(array, key);
     texture->address = array->address;
-    texture->row_pitch = array->row_bytes;
-    texture->slice_pitch = array->row_bytes * array->rows;
+    texture->row_pitch = array->pitch;
+    texture->slice_pitch = array->pitch * array->rows;
     texture->width = array->shape.width;
     texture->height = array->rows;
     texture->depth = array->slices;

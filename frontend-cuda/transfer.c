@@ -86,10 +86,9 @@ static cuda_error place_in_array(const struct copy_side *side, struct extent byt
     REQUIRE(at.x <= array->shape.width && lies_within(at.x * array->texel_bytes, bytes.width, array->row_bytes) &&
                 lies_within(at.y, bytes.height, array->rows) && lies_within(at.z, bytes.depth, array->slices),
             "%s runs past the edge of its array", role.name);
-    uint64_t slice_bytes = array->row_bytes * array->rows;
-    *place =
-        (struct tw_extent){array->address + at.z * slice_bytes + at.y * array->row_bytes + at.x * array->texel_bytes,
-                           array->row_bytes, slice_bytes};
+    uint64_t slice_bytes = array->pitch * array->rows;
+    *place = (struct tw_extent){array->address + at.z * slice_bytes + at.y * array->pitch + at.x * array->texel_bytes,
+                                array->pitch, slice_bytes};
     return CUDA_OK;
 }
 

@@ -156,3 +156,20 @@ CASE(texture_surfaces) {
     OK(cudaMemcpy2DFromArray(back, 16, array, 0, 0, 16, 3, cudaMemcpyDeviceToHost));
     for (int i = 0; i < 12; i++) EQUAL(back[i], 2 * i);
 }
+
+__global__ void double_four_texels(cudaSurfaceObject_t surface) {
+    float4 old = surf2Dread<float4>(surface, 0, threadIdx.x);
+    surf2Dwrite(make_float4(2 * old.x, 2 * old.y, 2 * old.z, 2 * old.w), surface, 0, threadIdx.x);
+}
+
+CASE(texture_surface_access_is_wider_than_a_texel_in_odd_rows) {
+    cudaArray_t array = new_array(cudaCreateChannelDesc<float>(), {7, 3, 0}, ramp, cudaArraySurfaceLoadStore);
+    cudaResourceDesc resource = resource_of(array);
+    cudaSurfaceObject_t surface;
+    OK(cudaCreateSurfaceObject(&surface, &resource));
+    double_four_texels<<<1, 3>>>(surface);
+    OK(cudaDestroySurfaceObject(surface));
+    float back[21];
+    OK(cudaMemcpyFromArray(back + 2, array, 8, 0, 19 * sizeof(float), cudaMemcpyDeviceToHost));
+    for (int i = 2; i < 21; i++) EQUAL(back[i], i % 7 < 4 ? 2 * i : i);
+}
