@@ -86,6 +86,7 @@ HOT struct line_state *cache_use_deep(struct cache *cache, uint32_t set, uint32_
 }
 
 void cache_demote(struct cache *cache, uint32_t set, uint32_t line) {
+    if (cache->hooks) policy_cache_demote(cache->hooks, line);
     unsigned depth = depth_of(cache), last = cache->ways - 1;
     // Until a set is full nothing goes.
     if (!cache->sets || (depth > 1 && !cache->deeper) || !ways_at(cache, set, last / 8, depth)->tags[last % 8]) return;

@@ -48,7 +48,7 @@ static inline uint32_t ways_that_divide(uint64_t lines, uint32_t most) {
 void cache_configure(struct cache *cache, uint64_t bytes, uint32_t ways);
 void cache_free(struct cache *cache);
 
-// Makes a line that it has the next of its set to go, under the default policies.
+// Makes a line that it has the next of its set to go, unless it is used again.
 void cache_demote(struct cache *cache, uint32_t set, uint32_t line);
 
 // For a cache that has no sectors or policies. It is indexed by the low bits, so what is no larger than it fits in it.

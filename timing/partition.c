@@ -215,7 +215,8 @@ static void serve_read(struct visit *visit) {
     visit->counters[L2_READ_HITS] += visit->hits;
 }
 
-static void drop_copy(const struct partition *partition, const struct slice *home, uint32_t key, unsigned sectors) {
+ALWAYS_INLINE void drop_copy(const struct partition *partition, const struct slice *home, uint32_t key,
+                             unsigned sectors) {
     struct line_state *copy = home->opposite ? slice_peek(partition, home->opposite, key) : NULL;
     if (copy) copy->valid &= ~sectors;
 }
@@ -308,29 +309,47 @@ static void serve_atomic(struct visit *visit) {
     reply_when_valid(visit, state);
 }
 
-void partition_warm(struct partition *partition, struct line_place place, struct touch touch) {
-    uint32_t key = key_of(partition, place.channel, place.line);
-    struct slice *home = slice_for(partition, home_of(partition, key), key);
+static __attribute__((noinline)) void warm_with_access(struct partition *partition, struct slice *home, uint32_t key,
+                                                       struct touch touch, const struct timed_launch *cause) {
+    const struct packet *packet =
+        cause ? &(struct packet){.line = line_of(partition, key), .sectors = touch.sectors, .launch = cause->slot}
+              : NULL;
     struct eviction evicted;
-    if (touch.side != home_of(partition, key) && !touch.is_transfer && touch.kind != TOUCH_ATOMIC) {
-        struct line_state *copy = use_in_slice(partition, home->opposite, key, NULL, &evicted);
+    if (touch.side != home_of(partition, key) && touch.kind != TOUCH_ATOMIC) {
+        struct line_state *copy = use_in_slice(partition, home->opposite, key, packet, &evicted);
         if (touch.kind == TOUCH_READ && !(touch.sectors & ~copy->valid)) return;
         copy->valid |= touch.sectors;
     } else if (touch.kind != TOUCH_READ) {
         drop_copy(partition, home, key, touch.sectors);
     }
     if (touch.kind == TOUCH_WRITE) {
-        unsigned were_valid = UNLIKELY(partition->hooks) && !touch.is_transfer
+        unsigned were_valid = UNLIKELY(partition->hooks)
                                   ? l2_hooks_write(partition, key, touch.sectors, touch.bytes)
-                                  : mark_written(use_in_slice(partition, home, key, NULL, &evicted), touch.sectors);
+                                  : mark_written(use_in_slice(partition, home, key, packet, &evicted), touch.sectors);
         note_written_bytes(partition, home, key, touch.sectors, touch.bytes, were_valid);
         return;
     }
-    struct line_state *state = use_in_slice(partition, home, key, NULL, &evicted);
-    if (touch.sectors & ~state->valid) dram_open_row(home->channel, place.line);
+    struct line_state *state = use_in_slice(partition, home, key, packet, &evicted);
+    if (touch.sectors & ~state->valid) dram_open_row(home->channel, line_of(partition, key));
     state->valid |= widen_sectors(touch.sectors & ~state->valid, partition->fill_bytes);
     state->dirty |= touch.kind == TOUCH_ATOMIC ? touch.sectors : 0;
     if (UNLIKELY(partition->hooks)) policy_cache_fill(home->cache.hooks, key);
+}
+
+void partition_warm(struct partition *partition, struct line_place place, struct touch touch,
+                    const struct timed_launch *cause) {
+    uint32_t key = key_of(partition, place.channel, place.line);
+    struct slice *home = slice_for(partition, home_of(partition, key), key);
+    if (!touch.is_transfer) {
+        warm_with_access(partition, home, key, touch, cause);
+        return;
+    }
+    struct eviction evicted;
+    struct line_state *state = use_in_slice(partition, home, key, NULL, &evicted);
+    state->valid = ALL_SECTORS;
+    if (touch.kind != TOUCH_WRITE) return;
+    state->dirty = ALL_SECTORS;
+    drop_copy(partition, home, key, ALL_SECTORS);
 }
 
 static void finish_fill(struct partition *partition, uint32_t side, struct dram_request fill) {

@@ -111,5 +111,7 @@ void partition_run(struct partition *partition, const packet_list *requests, pac
 // The first cycle at which it has something to do unasked, or NEVER.
 uint64_t partition_next_event(const struct partition *partition);
 void partition_flush(struct partition *partition);
-// Changes what the slices hold as that access would, but takes no time and counts nothing.
-void partition_warm(struct partition *partition, struct line_place place, struct touch touch);
+// Changes what the slices hold as that access would, but takes no time and counts nothing. `cause` is the
+// launch whose access policy window applies, or NULL.
+void partition_warm(struct partition *partition, struct line_place place, struct touch touch,
+                    const struct timed_launch *cause);

@@ -91,7 +91,6 @@ static void note_transfers(struct chip *chip, struct recency *recency) {
 
 void warming_start_launch(struct chip *chip, struct timed_launch *launch) {
     struct warming *warming = warming_of(chip);
-    chip_prepare(chip, launch);
     for (uint32_t i = 0; i < sms_used(chip, launch); i++) chip_sm(chip, i);
     warming->recency.since = stamp_after(last_stamp(warming));
     note_transfers(chip, &warming->recency);
@@ -231,12 +230,12 @@ struct batch {
     } items[12];
 };
 
-static void apply_batch(struct batch *batch) {
+ALWAYS_INLINE void apply_batch(struct batch *batch) {
     for (unsigned i = 0; i < batch->count; i++) {
         struct partition *partition = partition_of(batch->task->chip, batch->items[i].place.channel);
         if (UNLIKELY(partition->hooks))
             l2_hooks_warm(partition, batch->items[i].touch, batch->task->launch, batch->task->now);
-        partition_warm(partition, batch->items[i].place, batch->items[i].touch);
+        partition_warm(partition, batch->items[i].place, batch->items[i].touch, batch->task->cause);
     }
     batch->count = 0;
 }

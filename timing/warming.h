@@ -9,7 +9,8 @@
 #include "timing/chip.h"
 #include "timing/recency.h"
 
-// The life of a fast-forwarded launch. The three in between may come from several threads, for different SMs.
+// The life of a fast-forwarded launch, once the chip has prepared for it. The three in between may come from several
+// threads, for different SMs.
 void warming_start_launch(struct chip *chip, struct timed_launch *launch);
 void warming_start_block(struct chip *chip, const struct exec_core *core, const struct exec_block *block);
 void warming_note_spans(struct chip *chip, const struct exec_core *core, const struct exec_warp *warp);
@@ -26,6 +27,7 @@ struct warming_task {
     struct chip *chip;
     touch_list accesses;               // without any, L2 sees the chip's copies, which the caller then drops
     const struct timed_launch *launch; // for which policies count
+    const struct timed_launch *cause;  // of all the accesses, or NULL
     uint64_t now;
     uint32_t parts;
 };

@@ -4,7 +4,6 @@
 #include "device/engine/state.h"
 #include "device/observers/events.h"
 #include "timing/stopping.h"
-#include "timing/warming.h"
 
 enum {
     SLICE_STEPS = 200000,
@@ -145,7 +144,7 @@ void engine_start(struct engine *engine, struct launch *launch, uint64_t time, u
         timed_start(engine, run);
     else
         functional_start(engine, run);
-    if (run->timed.warms) warming_start_launch(engine->chip, &run->timed);
+    if (run->timed.warms) warm_start(engine, run);
 }
 
 void engine_fail(struct engine *engine, struct run *run, enum tw_status status) {
@@ -216,9 +215,7 @@ static struct launch *finish_first(struct engine *engine, uint64_t end) {
     struct launch *launch = run->launch;
     array_erase(&engine->runs, at);
     if (launch->timed) chip_collect(engine->chip, &run->timed, run->totals);
-    if (run->timed.warms) warming_end_launch(engine->chip, &run->timed);
-    if (run->timed.warms && (engine->options.flushes_l2 || warming_is_full(engine->chip)))
-        warm_with_accesses(engine, run);
+    if (run->timed.warms) warm_end(engine, run);
     if (engine->options.flushes_l2) chip_flush_l2(engine->chip);
     launch->end_ps = picoseconds_at(engine->config, last_cycle_of(run));
     fill_metrics(engine, run);

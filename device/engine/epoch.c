@@ -1,7 +1,6 @@
 // One epoch: the SMs run, their stores commit, and then what they deferred does while the memory partitions run.
 #include "base/clock.h"
 #include "device/engine/state.h"
-#include "timing/warming.h"
 
 enum {
     WORK_PER_THREAD = 400, // in timed steps: about ten times what waking a thread costs
@@ -23,8 +22,7 @@ static void run_tasks(struct engine *engine, unsigned threads, uint32_t count, w
 
 void timed_start(struct engine *engine, struct run *run) {
     chip_start(engine->chip, &run->timed, run->start, engine->options.flush_caches);
-    warm_with_accesses(engine, run);
-    warm_with_transfers(engine, run);
+    warm_before(engine, run);
 }
 
 static void take_news(struct engine *engine, struct exec_core *core, struct exec_news news) {
@@ -130,6 +128,6 @@ uint64_t engine_epoch(struct engine *engine, bool timed, bool functional) {
                         functional_steps / FUNCTIONAL_SPEED_UP;
     array_each (core, &engine->needy) report_faults(engine, *core);
     array_each (run, &engine->runs)
-        if ((*run)->timed.warms && warming_is_full(engine->chip)) warm_with_accesses(engine, *run);
+        if ((*run)->timed.warms) warm_if_full(engine, *run);
     return functional_steps + timed_steps;
 }

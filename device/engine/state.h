@@ -110,9 +110,12 @@ uint64_t limits_deadline(const struct engine *engine);
 // warm.c: see timing/warming.h.
 // What watches the functional cores for now, which may be nothing.
 const struct exec_watcher *functional_watcher(const struct engine *engine);
-// Lets L2 see what fast-forwarded launches have done since it last did.
-void warm_with_accesses(struct engine *engine, const struct run *run);
-void warm_with_transfers(struct engine *engine, const struct run *run);
+// Lets L2 see what fast-forwarded launches and copies have done since it last did.
+void warm_before(struct engine *engine, const struct run *run);
+// For a run that warms: at its start, after each epoch, and once it has left the engine.
+void warm_start(struct engine *engine, struct run *run);
+void warm_if_full(struct engine *engine, const struct run *run);
+void warm_end(struct engine *engine, const struct run *run);
 
 // watchdog.c
 void watchdog_reset(struct engine *engine);

@@ -47,24 +47,46 @@ static void warm_part(void *context, uint32_t index, unsigned worker) {
 }
 
 // Every part asks the address map about every line, and a policy's has one state.
-static void warm(struct engine *engine, const struct run *run, touch_list accesses, uint64_t lines) {
+static void warm(struct engine *engine, const struct run *run, touch_list accesses, bool are_its_own) {
+    uint64_t lines = accesses.count ?: engine->chip->transfer_lines;
     unsigned parts =
         engine->chip->policies.address_map ? 1 : MAX(MIN(lines / LINES_PER_THREAD, engine->options.threads), 1);
     workers_run(engine->workers, parts, parts, warm_part,
-                &(struct warming_task){engine->chip, accesses, &run->timed, MAX(run->start, engine->now), parts});
+                &(struct warming_task){engine->chip, accesses, &run->timed, are_its_own ? &run->timed : NULL,
+                                       MAX(run->start, engine->now), parts});
 }
 
 static void drop_count(void *context, const char *name, uint64_t count) { (void)context, (void)name, (void)count; }
 
-void warm_with_accesses(struct engine *engine, const struct run *run) {
+static void warm_with_accesses(struct engine *engine, const struct run *run, bool are_its_own) {
     touch_list accesses = warming_take_accesses(engine->chip);
     if (!accesses.count) return;
-    warm(engine, run, accesses, accesses.count);
+    warm(engine, run, accesses, are_its_own);
     array_free(&accesses);
     policies_take_counts(&engine->chip->policies, run->timed.slot, drop_count, NULL); // they are other launches'
 }
 
-void warm_with_transfers(struct engine *engine, const struct run *run) {
-    warm(engine, run, (touch_list){0}, engine->chip->transfer_lines);
+void warm_before(struct engine *engine, const struct run *run) {
+    warm_with_accesses(engine, run, false);
+    warm(engine, run, (touch_list){0}, false);
     chip_drop_transfers(engine->chip);
+}
+
+// What has been noted does not say whose it is, so L2 sees such a launch's accesses apart from all others.
+static bool has_window(const struct run *run) { return run->timed.l2.window_bytes; }
+
+void warm_start(struct engine *engine, struct run *run) {
+    chip_prepare(engine->chip, &run->timed);
+    if (has_window(run)) warm_before(engine, run);
+    warming_start_launch(engine->chip, &run->timed);
+}
+
+void warm_if_full(struct engine *engine, const struct run *run) {
+    if (warming_is_full(engine->chip)) warm_with_accesses(engine, run, has_window(run));
+}
+
+void warm_end(struct engine *engine, const struct run *run) {
+    warming_end_launch(engine->chip, &run->timed);
+    if (has_window(run) || engine->options.flushes_l2 || warming_is_full(engine->chip))
+        warm_with_accesses(engine, run, has_window(run));
 }

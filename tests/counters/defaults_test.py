@@ -26,8 +26,8 @@ class DefaultsTest(SimulationTest):
                 with self.subTest(gpu, variant=variant):
                     self.assertTrue(self.metrics("everything", *base, *variant) == plain)
 
-    def test_after_fast_forwarding(self):
-        for scenario in "stencil", "scatter":
+    def test_after_fast_forwarding_and_with_access_policy_windows(self):
+        for scenario in "stencil", "scatter", "persisting", "streaming":
             base = ["--set", "gpu.sms=4;dram.channels=4;l2.slices=8;l2.bytes=262144", "--timed", ".:3"]
             hooked = self.metrics(f"sequences {scenario} 256", *base, *SAME, "--set", "l2.index=same")
             self.assertEqual(hooked, self.metrics(f"sequences {scenario} 256", *base))

@@ -60,6 +60,25 @@ int main(int, char **words) {
     int resident = 4 * sms, all = count / THREADS;
     float *data, *out;
     cudaMalloc(&data, count * sizeof *data), cudaMalloc(&out, sizeof *out);
+    for (int i = 0; is("streams") && i < 2; i++) {
+        cudaStream_t stream;
+        cudaStreamCreate(&stream);
+        total<<<sms, THREADS, 0, stream>>>(data + i * half, half, out);
+    }
+    if (is("persisting") || is("streaming")) {
+        cudaStream_t windowed;
+        cudaStreamCreate(&windowed);
+        cudaStreamAttrValue value;
+        value.accessPolicyWindow = {data, count / 4 * sizeof *data, 1, cudaAccessPropertyPersisting,
+                                    cudaAccessPropertyNormal};
+        if (is("streaming"))
+            value.accessPolicyWindow = {data, count / 4 * 3 * sizeof *data, 1, cudaAccessPropertyStreaming,
+                                        cudaAccessPropertyNormal};
+        cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, count / 8 * 3 * sizeof *data);
+        cudaStreamSetAttribute(windowed, cudaStreamAttributeAccessPolicyWindow, &value);
+        for (int round = 0; round < ROUNDS; round++) total<<<resident, THREADS, 0, windowed>>>(data, count, out);
+    }
+    if (is("stray")) total<<<resident, THREADS>>>(data, 1 << 30, out);
     if (is("copies")) cudaMemset(data, 0, count * sizeof *data);
     if (is("written") || is("gather") || is("spill")) fill<<<resident, THREADS>>>(data, count);
     for (int round = 0; round < ROUNDS; round++) {

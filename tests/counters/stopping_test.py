@@ -55,6 +55,20 @@ class StoppingTest(SimulationTest):
             self.assertEqual(sum(banks[len(banks) // 2 :]), capped("L2_total_cache_accesses")[1])
             self.assertEqual(sum(channels[len(channels) // 2 :]), capped("total dram reads")[1])
 
+    def test_launches_that_overlap_share_a_limit(self):
+        instructions = self.job("sequences streams 2048", "", 0)("gpu_tot_sim_insn")[-1]
+        capped = self.job("sequences streams 2048", f"-gpgpu_max_insn {instructions / 2:.0f}", 1)
+        self.assertEqual(len(capped("gpu_sim_insn")), 2)
+        self.assertAlmostEqual(capped("gpu_tot_sim_insn")[-1] / instructions, 0.5, delta=0.02)
+        self.assertEqual(self.done.stdout.count("break due to"), 1)
+
+    def test_a_launch_that_faults_counts_up_to_the_fault(self):
+        (part, *_) = self.metrics("sequences stray 16384", *GPU, status=700 % 256)
+        self.assertLessEqual(part[PASSING], part["smsp__thread_inst_executed.sum"])
+        self.assertLessEqual(part["sm__cycles_active.avg"], part[CYCLES])
+        loads = part["l1tex__t_requests_pipe_lsu_mem_global.sum"]
+        self.assertAlmostEqual(part["sm__inst_executed_pipe_lsu.sum"] / loads, 1, delta=0.05)
+
     def test_flushing_l2_keeps_what_a_copy_brings(self):
         reads = self.job("sequences copies 8", "-gpgpu_flush_l2_cache 1", 0)("total dram reads")
         self.assertEqual(reads[0], 0)

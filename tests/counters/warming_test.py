@@ -27,6 +27,10 @@ class WarmingTest(SimulationTest):
         self.assert_as_in_full_run("sequences code 4")
         self.assert_as_in_full_run("sequences strided 256", *TWO_SIDES, "--set", "tlb.miss_cycles=2000")
 
+    def test_access_policy_windows(self):
+        for scenario in "persisting", "streaming":
+            self.assert_as_in_full_run(f"sequences {scenario} 2048", *TWO_SIDES)
+
     def test_other_policies(self):
         for keys in "l2.write_policy=write-through", "l2.write_allocate=fetch;l2.allocation=on-fill":
             for scenario in "stencil", "scatter":

@@ -24,7 +24,8 @@ static void empty(struct policy_cache *cache) {
     free(cache->tags);
     free(cache->states);
     free(cache->replacement_state);
-    cache->tags = NULL, cache->states = NULL, cache->replacement_state = NULL;
+    free(cache->demoted_at);
+    cache->demoted_at = NULL, cache->tags = NULL, cache->states = NULL, cache->replacement_state = NULL;
     array_free(&cache->awaited_tags);
     array_free(&cache->awaited_states);
     cache->may_be_dirty = false;
@@ -94,15 +95,37 @@ struct line_state *policy_cache_peek(struct policy_cache *cache, uint32_t key) {
     return state_at(cache, &spot);
 }
 
+static uint64_t *demotions_in(const struct policy_cache *cache, const struct spot *spot) {
+    return cache->demoted_at ? cache->demoted_at + (size_t)spot->set.number * cache->ways : NULL;
+}
+
+void policy_cache_demote(struct policy_cache *cache, uint32_t key) {
+    struct spot spot = locate(cache, key);
+    if (spot.way < 0 || find_tag(spot.tags, cache->ways, 0) >= 0) return;
+    if (!cache->demoted_at) cache->demoted_at = NEW_ARRAY(uint64_t, (size_t)cache->set_count * cache->ways);
+    demotions_in(cache, &spot)[spot.way] = ++cache->demotions;
+}
+
+// Returns -1 if the set has no such line.
+static int last_demoted(const struct policy_cache *cache, const struct spot *spot) {
+    const uint64_t *demoted_at = demotions_in(cache, spot);
+    int last = -1;
+    for (int way = 0; demoted_at && way < (int)cache->ways; way++)
+        if (demoted_at[way] > (last < 0 ? 0 : demoted_at[last])) last = way;
+    return last;
+}
+
 static struct line_state *insert(struct policy_cache *cache, const struct spot *spot, uint32_t key,
                                  struct eviction *evicted) {
     struct policy *policy = cache->replacement;
     const struct tw_request *request = cache->site->request;
     int way = find_tag(spot->tags, cache->ways, 0);
+    if (way < 0) way = last_demoted(cache, spot);
     if (way < 0)
         way = (int)policy_answer(policy, "pick_victim", policy->hooks->pick_victim(&policy->self, &spot->set, request),
                                  cache->ways);
     *evicted = (struct eviction){spot->tags[way] - 1, spot->states[way].dirty};
+    if (cache->demoted_at) demotions_in(cache, spot)[way] = 0;
     spot->tags[way] = key + 1;
     spot->states[way] = (struct line_state){0};
     if (spot->awaited >= 0) {
@@ -128,6 +151,7 @@ struct line_state *policy_cache_use(struct policy_cache *cache, uint32_t key, st
     struct spot spot = locate(cache, key);
     struct policy *policy = cache->replacement;
     if (spot.way >= 0) {
+        if (cache->demoted_at) demotions_in(cache, &spot)[spot.way] = 0;
         if (policy->hooks->on_hit) policy->hooks->on_hit(&policy->self, &spot.set, spot.way, cache->site->request);
         return &spot.states[spot.way];
     }

@@ -32,6 +32,7 @@ struct policy_cache {
     uint32_t *tags; // keys plus one; NULL until the first use
     struct line_state *states;
     char *replacement_state;
+    uint64_t *demoted_at, demotions; // for each way, the count when it was, or 0; NULL until there is one
     // Lines that are on their way, and take their places only when they arrive.
     ARRAY(uint32_t) awaited_tags;
     ARRAY(struct line_state) awaited_states;
@@ -42,11 +43,12 @@ struct policy_cache {
 struct policy_cache *policy_cache_create(const struct policies *policies, const struct cache_port *port, void *owner,
                                          struct site *site, uint32_t unit);
 void policy_cache_destroy(struct policy_cache *cache);
-// These three stand in for their namesakes in timing/cache.h.
+// These four stand in for their namesakes in timing/cache.h.
 void policy_cache_configure(struct policy_cache *cache, uint64_t bytes, uint32_t ways);
 struct line_state *policy_cache_peek(struct policy_cache *cache, uint32_t key);
 struct line_state *policy_cache_use(struct policy_cache *cache, uint32_t key, struct eviction *evicted);
-// The same, and writes back what it evicts.
+void policy_cache_demote(struct policy_cache *cache, uint32_t key);
+// As policy_cache_use, and writes back what it evicts.
 struct line_state *policy_cache_take(struct policy_cache *cache, uint32_t key);
 
 struct write_outcome {
