@@ -36,7 +36,8 @@ static inline unsigned ideal_passes(const struct exec_span *span, unsigned banks
 // What a store has for each of its sectors, or 0 if that is most of them or it is no store.
 ALWAYS_INLINE unsigned partial_bytes(const struct exec_span *span, unsigned sectors) {
     unsigned bytes = count_lanes(span->lanes) * span->bytes;
-    return span->access == EXEC_WRITE && bytes <= sectors * SECTOR_BYTES / 2 ? MAX(bytes / sectors, 1) : 0;
+    if (span->access != EXEC_WRITE || !sectors || bytes > sectors * SECTOR_BYTES / 2) return 0;
+    return MAX(bytes / sectors, 1);
 }
 
 // Conflicts depend only on the lanes' distances from each other, and a kernel repeats a few patterns of those.
