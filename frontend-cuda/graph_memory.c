@@ -2,6 +2,9 @@
 
 #include "frontend-cuda/stream.h"
 
+// A small allocation is not worth a long search for memory to reuse, which would make building a graph quadratic.
+enum { LEAST_SEARCH_STEPS = 64, BYTES_WORTH_A_STEP = 16 << 10 };
+
 typedef ARRAY(struct block *) block_list;
 
 static bool is_freed_by(const struct block *block, uint64_t graph_id) {
@@ -23,8 +26,8 @@ static struct block *find_lender(const struct graph *graph, const node_list *dep
     node_list pending = {0};
     array_each (node, dependencies) array_push(&pending, *node);
     struct block *lender = NULL;
-    size_t unseen = graph->lenders;
-    for (size_t i = 0; !lender && unseen && i < pending.count; i++) {
+    size_t unseen = graph->lenders, most_steps = LEAST_SEARCH_STEPS + bytes / BYTES_WORTH_A_STEP;
+    for (size_t i = 0; !lender && unseen && i < MIN(pending.count, most_steps); i++) {
         struct node *node = pending.items[i];
         if (node->last_search == searches) continue;
         node->last_search = searches;
