@@ -9,6 +9,7 @@
 #include "device/plugins.h"
 #include "device/text.h"
 #include "device/threads.h"
+#include "timing/address_map.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -117,11 +118,12 @@ static bool override_keys(struct gpu_config *config, struct reason *why) {
     if (!value_of(SETTING_SET)) return true;
     char *list = must_strdup(value_of(SETTING_SET)), *rest = list;
     struct reason cause;
+    const struct gpu_config before = *config;
     bool ok = true;
     for (char *item = NULL; ok && (item = setting_next_item(&rest, setting_forms[SETTING_SET].separator));)
         ok = !*item || override_key(config, item, &cause);
     free(list);
-    return ok || because(why, "--set (TWINWARP_SET): %s", cause.text);
+    return (ok && address_bits_allow(&before, config, &cause)) || because(why, "--set (TWINWARP_SET): %s", cause.text);
 }
 
 static bool add_gpu(struct settings *settings, const char *name, struct reason *why) {

@@ -28,6 +28,23 @@ bool address_bits_are_sound(const struct gpu_config *config, struct reason *why)
     return address_bits_of(config, 'R') || because(why, "dram.address_bits gives the row no bit; add an R");
 }
 
+bool address_bits_allow(const struct gpu_config *before, const struct gpu_config *after, struct reason *why) {
+    if (!has_address_bits(after)) return true;
+    int column_bits = __builtin_popcountll(address_bits_of(after, 'C') | address_bits_of(after, 'S'));
+    int bank_bits = __builtin_popcountll(address_bits_of(after, 'B'));
+    if (after->dram_row_bytes != before->dram_row_bytes && __builtin_ctz(after->dram_row_bytes) != column_bits)
+        return because(why,
+                       "dram.row_bytes would have no effect, as dram.address_bits gives a row %d bits (C and S); "
+                       "change those letters too, or set it to none",
+                       column_bits);
+    if (after->dram_banks != before->dram_banks && bank_bits < 32 && after->dram_banks > 1U << bank_bits)
+        return because(why,
+                       "dram.banks is more than the %d bits (B) of dram.address_bits can name; "
+                       "add such a letter, or set it to none",
+                       bank_bits);
+    return true;
+}
+
 uint32_t address_map_channel(const struct policies *policies, uint32_t chunk) {
     struct policy *map = policies->address_map;
     uint32_t channels = policies->config->dram_channels;

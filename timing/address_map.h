@@ -16,6 +16,8 @@ struct row_place {
 // The mask of the address bits that dram.address_bits gives to a letter.
 uint64_t address_bits_of(const struct gpu_config *config, char letter);
 bool address_bits_are_sound(const struct gpu_config *config, struct reason *why);
+// Refuses a change to the rows or the banks that dram.address_bits would override.
+bool address_bits_allow(const struct gpu_config *before, const struct gpu_config *after, struct reason *why);
 void address_map_start(struct policies *policies);
 uint32_t address_map_channel(const struct policies *policies, uint32_t chunk);
 struct row_place address_map_row(const struct policies *policies, uint32_t line);

@@ -127,6 +127,8 @@ uint64_t measure_launch(struct measures *measures, const struct record *record, 
     measures->of[M_LAUNCHES] = 1;
     measures->of[M_DRIVER_CHOSE_BLOCK] = json_is_true(json_object_get(record->fields, "driver_chose_block"));
     derive(measures, config);
+    if (json_object_get(record->fields, "error"))
+        measures->of[M_FIRST_BUSY + DISPATCH] = NAN; // not all its blocks started
     return hash;
 }
 

@@ -123,6 +123,13 @@ class KeysTest(SimulationTest):
         for key in "icache.bytes=768", "icache.outer_bytes=128", "constant.cache_bytes=200", "l1.max_cache_bytes=512":
             self.assert_refused(["config", "--set", key], key.partition("=")[0], "multiple")
 
+    def test_a_key_that_the_address_bits_override_is_refused(self):
+        gpu = ["config", self.write("bits.ini", "dram.address_bits = RRRRRRRRBBCCCCCSSSSS")]
+        for key in "dram.banks=8", "dram.row_bytes=2048":
+            self.assert_refused([*gpu, "--set", key], key.partition("=")[0], "dram.address_bits")
+            self.twinwarp(*gpu, "--set", f"{key};dram.address_bits=RRRRRRBBBCCCCCCSSSSS")
+        self.twinwarp(*gpu, "--set", "dram.banks=2")
+
     def test_registers_that_the_gpu_lacks_are_spilled(self):
         def local_sectors(limit):
             records = self.simulate("everything", "--set", f"block.max_thread_registers={limit}")
