@@ -43,7 +43,7 @@ static struct window window_of(const struct policies *policies, const struct l2_
 void persistence_start(struct partition *partition, const struct timed_launch *launch) {
     const struct l2_wishes *wishes = &launch->l2;
     const struct gpu_config *config = partition->config;
-    partition->fill_bytes = wishes->fill_bytes;
+    partition->fill_bytes = wishes->fill_bytes ?: config->l2_fill_bytes;
     if (!partition->persistence && !wishes->window_bytes) return;
     if (!partition->persistence)
         partition->persistence =
