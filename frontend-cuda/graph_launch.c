@@ -205,6 +205,6 @@ API(cudaGraphLaunch, cuda_handle key, cuda_handle stream_key) {
     array_free(&run.blocks);
     for (int i = 0; i < device_count; i++)
         if (run.queues[i]) tw_queue_release(run.queues[i]);
-    return error;
+    return error ?: finish_blocking_launch(stream);
 }
 PER_THREAD(cudaGraphLaunch, _ptsz, cuda_handle, cuda_handle);

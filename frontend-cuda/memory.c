@@ -11,12 +11,18 @@
 enum { HOST_MAPPED = 2, HOST_ALLOCATION_FLAGS = 7, REGISTER_FLAGS = 3, REGISTER_IO_OR_READ_ONLY = 12 };
 enum { ATTACH_GLOBAL = 1, ATTACH_HOST = 2 };
 
-static void destroy_memory(void *object) {
-    struct memory *memory = object;
-    tw_free(address_of(memory->handle.key));
+void free_allocation(void *pointer, enum tw_status status __attribute__((unused))) { tw_free(address_of(pointer)); }
+
+static void forget(struct memory *memory) {
     handle_remove(&memory->handle);
     array_free(&memory->placements);
     free(memory);
+}
+
+static void destroy_memory(void *object) {
+    struct memory *memory = object;
+    tw_free(address_of(memory->handle.key));
+    forget(memory);
 }
 
 const struct handle_type memory_type = {"memory that the program allocated", CUDA_INVALID_VALUE, destroy_memory};
@@ -136,6 +142,17 @@ cuda_error free_device_memory(const void *pointer) {
     if (!pointer) return forbid_during_capture();
     if (pool_of(pointer)) return free_pool_memory(pointer);
     return release(pointer, 1 << TW_MEMORY_DEVICE | 1 << TW_MEMORY_MANAGED, CUDA_INVALID_VALUE);
+}
+
+cuda_error free_in_stream_order(const void *pointer, struct stream *stream) {
+    struct memory *memory = handle_find(&memory_type, pointer);
+    if (!memory || memory->kind != TW_MEMORY_DEVICE) return free_device_memory(pointer);
+    struct tw_event *last_use;
+    TRY(forbid_during_capture() ?: mark_stream(stream, NULL, &last_use));
+    tw_event_clean_up(last_use, (struct tw_callback){free_allocation, (void *)pointer});
+    tw_event_release(last_use);
+    forget(memory);
+    return CUDA_OK;
 }
 
 API(cudaFree, const void *pointer) {

@@ -23,6 +23,10 @@ extern const struct handle_type memory_type;
 cuda_error reserve(struct device *device, enum tw_memory_kind kind, uint64_t bytes, unsigned flags, uint64_t *address);
 // As cudaFree does.
 cuda_error free_device_memory(const void *pointer);
+// As cudaFreeAsync does with memory that no pool gave.
+cuda_error free_in_stream_order(const void *pointer, struct stream *stream);
+// A tw_callback that frees what `reserve` gave.
+void free_allocation(void *pointer, enum tw_status status);
 // Whether the host could read the range without a fault.
 bool is_mapped(uint64_t address, uint64_t bytes);
 // A device's number, or HOST_DEVICE_ID.

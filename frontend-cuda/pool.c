@@ -185,8 +185,8 @@ void trim_pools(void) {
 }
 
 void make_room(struct device *device, uint64_t bytes) {
-    if (!pools.count || tw_free_bytes(device->gpu) >= bytes) return;
-    wait_for_all_devices();
+    if (tw_free_bytes(device->gpu) >= bytes) return;
+    UNLOCKED(tw_run_queued_work());
     array_each (pool, &pools) trim(*pool, 0);
 }
 
@@ -373,7 +373,11 @@ static cuda_error free_block(const void *pointer, struct stream *stream) {
     if (!block->in_use) tw_note_bad_free("stream-ordered memory has already been freed");
     REQUIRE(block->in_use, "%p has already been freed", pointer);
     struct tw_event *event = NULL;
-    if (stream) TRY(mark_stream(stream, NULL, &event));
+    // cudaFree does not wait for a pool's memory, so whatever is queued may still use it.
+    if (stream)
+        TRY(mark_stream(stream, NULL, &event));
+    else
+        event = tw_cuda_tail(block->handle.device->gpu);
     set_block_user(block, stream, event);
     if (event) tw_event_release(event);
     set_block_in_use(block, false);
@@ -383,7 +387,6 @@ static cuda_error free_block(const void *pointer, struct stream *stream) {
 
 cuda_error free_pool_memory(const void *pointer) {
     TRY(forbid_during_capture());
-    wait_for_all_devices();
     TRY(free_block(pointer, NULL));
     trim_pools();
     return device_fault(current_device());
@@ -394,8 +397,8 @@ API(cudaFreeAsync, const void *pointer, cuda_handle key) {
     struct stream *stream;
     TRY(find_stream(key, &stream));
     if (!pointer) return CUDA_OK;
-    if (!stream->capture)
-        return pool_of(pointer) ? forbid_during_capture() ?: free_block(pointer, stream) : free_device_memory(pointer);
+    if (!stream->capture && !pool_of(pointer)) return free_in_stream_order(pointer, stream);
+    if (!stream->capture) return forbid_during_capture() ?: free_block(pointer, stream);
     struct work work;
     TRY(make_free(graph_of(stream->capture), pointer, &work));
     return submit(stream, &work, NULL);

@@ -10,14 +10,9 @@ struct texture {
     struct sampling_description sampling;
 };
 
-static void free_descriptor(void *descriptor, enum tw_status status) {
-    (void)status;
-    tw_free(address_of(descriptor));
-}
-
 static void destroy_texture(void *object) {
     struct texture *texture = object;
-    after_queued_work(texture->handle.device, (struct tw_callback){free_descriptor, (void *)texture->handle.key});
+    after_queued_work(texture->handle.device, (struct tw_callback){free_allocation, (void *)texture->handle.key});
     handle_remove(&texture->handle);
     free(texture);
 }

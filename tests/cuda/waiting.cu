@@ -116,6 +116,25 @@ CASE(a_peer_copy_is_ordered_but_does_not_wait) {
     EQUAL(fetch(values + 2), 1);
 }
 
+CASE(frees) {
+    prepare();
+    void *memory;
+    OK(cudaMalloc(&memory, 4));
+    WAITS(cudaFree(memory));
+    OK(cudaMallocAsync(&memory, 4, stream));
+    OK(cudaStreamSynchronize(stream));
+    GOES_ON(cudaFree(memory));
+
+    size_t free_bytes, total_bytes;
+    OK(cudaMemGetInfo(&free_bytes, &total_bytes));
+    OK(cudaMalloc(&memory, free_bytes / 3 * 2));
+    GOES_ON(cudaMemsetAsync(memory, 1, 4, stream) ?: cudaFreeAsync(memory, stream));
+    if (!simulated()) return;
+    OK(cudaMalloc(&memory, free_bytes / 3 * 2));
+    OK(cudaFreeAsync(memory, stream));
+    OK(cudaMalloc(&memory, free_bytes / 3 * 2));
+}
+
 static sem_t released;
 
 CASE(a_host_function_that_blocks_holds_up_only_its_stream) {
@@ -208,6 +227,7 @@ CASE(blocking_launches) {
     OK(cudaGraphInstantiate(&executable, graph));
     *flag = 0;
     OK(cudaGraphLaunch(executable, stream));
+    EQUAL(*flag, 1);
 
     set_late<<<1, 1, 0, stream>>>(nullptr, 0);
     EQUAL(cudaGetLastError(), cudaErrorIllegalAddress);
