@@ -47,7 +47,7 @@ set(flags_avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512cd ${flags_a
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
-foreach(folder base ir timing device frontend-cuda frontend-opencl icd frontend-cuda/libraries cli examples)
+foreach(folder base ir timing device frontend-cuda frontend-opencl icd libraries cli examples)
   add_subdirectory(${folder})
 endforeach()
 
@@ -59,7 +59,7 @@ endif()
 # As in the source, so that their links hold.
 install(FILES CHANGELOG.md LICENSE NOTICES README.md DESTINATION share/doc/twinwarp)
 install(DIRECTORY docs DESTINATION share/doc/twinwarp OPTIONAL)
-foreach(folder tests/validation tests/workloads)
+foreach(folder tests/hardware/validation tests/hardware/workloads)
   install(FILES ${folder}/README.md DESTINATION share/doc/twinwarp/${folder} OPTIONAL)
 endforeach()
 install(DIRECTORY configs DESTINATION share/twinwarp)

@@ -1,6 +1,6 @@
 #include "base/diag.h"
 
-#include "base/write_signals.h"
+#include "base/host/write_signals.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c analysis/*.c compare/*.c report/*.c sweep/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(twinwarp ${sources})
 target_link_libraries(twinwarp PRIVATE tw-internal tw-fatbin)
 set_target_properties(twinwarp PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TWINWARP_BIN})
-set_source_files_properties(cc.c PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(commands/cc.c PROPERTIES COMPILE_DEFINITIONS
                             "CLANG_PROGRAM=\"${CUDA_CLANG}\";CLANG_PACKAGE=\"${CLANG_PACKAGE}\"")
 add_subdirectory(page)
 install_binaries(bin twinwarp)

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 
-#include "device/text.h"
+#include "device/config/text.h"
 
 #include <errno.h>
 #include <limits.h>

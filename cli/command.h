@@ -1,8 +1,8 @@
 // The commands of `twinwarp`, one to a file, and what they share.
 #pragma once
 
-#include "device/file_uses.h"
-#include "device/settings.h"
+#include "device/config/settings.h"
+#include "device/output/file_uses.h"
 
 enum { EXIT_USAGE = 2, MAX_OWN_OPTIONS = 8 };
 

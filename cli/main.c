@@ -1,6 +1,6 @@
 #include "cli/command.h"
 
-#include "device/text.h"
+#include "device/config/text.h"
 
 #include <fcntl.h>
 #include <stdio.h>

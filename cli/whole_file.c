@@ -1,7 +1,7 @@
 #include "cli/whole_file.h"
 
 #include "base/alloc.h"
-#include "device/file_uses.h"
+#include "device/output/file_uses.h"
 
 #include <errno.h>
 #include <string.h>

@@ -6,11 +6,18 @@ find_path(IBERTY_INCLUDE demangle.h PATH_SUFFIXES libiberty REQUIRED)
 file(GLOB presets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/*.ini)
 add_custom_command(
   OUTPUT presets.c
-  COMMAND ${CMAKE_COMMAND} "-DPRESETS=${presets}" -P ${CMAKE_CURRENT_SOURCE_DIR}/embed_presets.cmake
-  DEPENDS ${presets} embed_presets.cmake
+  COMMAND ${CMAKE_COMMAND} "-DPRESETS=${presets}" -P ${CMAKE_CURRENT_SOURCE_DIR}/config/embed_presets.cmake
+  DEPENDS ${presets} config/embed_presets.cmake
   VERBATIM)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c engine/*.c gpgpu_sim/*.c observers/*.c observers/*/*.c)
+# The reader of fat binaries is a library apart, so that OpenCL programs load no decompressor.
+pkg_check_modules(COMPRESSION REQUIRED IMPORTED_TARGET GLOBAL libzstd liblz4)
+file(GLOB fatbin_sources CONFIGURE_DEPENDS code/fatbin/*.c)
+add_library(tw-fatbin STATIC ${fatbin_sources})
+target_link_libraries(tw-fatbin PUBLIC tw-base PRIVATE PkgConfig::COMPRESSION)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(REMOVE_ITEM sources ${fatbin_sources})
 add_library(tw-device OBJECT ${sources} presets.c)
 target_include_directories(tw-device SYSTEM PRIVATE ${IBERTY_INCLUDE})
 target_link_libraries(tw-device PRIVATE PkgConfig::DEVICE_LIBRARIES)

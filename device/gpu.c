@@ -1,16 +1,16 @@
 // The GPUs, and their life in the user's process: set-up, fork and exit.
 #include "device/gpu_state.h"
 
-#include "base/stack.h"
-#include "device/address_space.h"
-#include "device/callbacks.h"
-#include "device/launch_log.h"
-#include "device/lock.h"
+#include "base/host/stack.h"
+#include "device/host/lock.h"
+#include "device/host/threads.h"
+#include "device/memory/address_space.h"
 #include "device/observers/events.h"
-#include "device/records.h"
-#include "device/self_start.h"
-#include "device/threads.h"
-#include "device/timeline.h"
+#include "device/output/launch_log.h"
+#include "device/output/records.h"
+#include "device/queues/callbacks.h"
+#include "device/queues/self_start.h"
+#include "device/queues/timeline.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device/status.h"
-#include "timing/config.h"
+#include "timing/config/config.h"
 
 enum tw_api { TW_CUDA, TW_OPENCL };
 

@@ -1,9 +1,9 @@
 // What stands behind a tw_gpu.
 #pragma once
 
-#include "device/engine.h"
-#include "device/heap.h"
-#include "device/settings.h"
+#include "device/config/settings.h"
+#include "device/engine/engine.h"
+#include "device/memory/heap.h"
 
 struct tw_gpu {
     unsigned index;

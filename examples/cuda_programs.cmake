@@ -22,5 +22,5 @@ function(cc_program output source)
   cmake_path(ABSOLUTE_PATH source)
   file(GLOB_RECURSE headers ${PROJECT_SOURCE_DIR}/frontend-cuda/include/*.h)
   add_custom_command(OUTPUT ${output} COMMAND $<TARGET_FILE:twinwarp> cc -O2 ${source} -o ${output}
-                     DEPENDS ${source} ${headers} ${PROJECT_SOURCE_DIR}/cli/cc.c twinwarp-clc cudart VERBATIM)
+                     DEPENDS ${source} ${headers} ${PROJECT_SOURCE_DIR}/cli/commands/cc.c twinwarp-clc cudart VERBATIM)
 endfunction()

@@ -1,24 +1,18 @@
-pkg_check_modules(COMPRESSION REQUIRED IMPORTED_TARGET GLOBAL libzstd liblz4)
-
-file(GLOB fatbin_sources CONFIGURE_DEPENDS fatbin/*.c)
-add_library(tw-fatbin STATIC ${fatbin_sources})
-target_link_libraries(tw-fatbin PUBLIC tw-base PRIVATE PkgConfig::COMPRESSION)
-
 add_library(cuda-stand-in SHARED driver/stand_in.c)
 target_link_options(cuda-stand-in PRIVATE LINKER:--filter=libtwinwarp-cudart.so)
 set_target_properties(cuda-stand-in PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${TWINWARP_LIB})
 
 # The runtime loads the stand-in although it calls nothing in it, so that any later search for the driver finds that.
-file(GLOB runtime_sources CONFIGURE_DEPENDS *.c driver/*.c)
+file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS *.c)
 list(FILTER runtime_sources EXCLUDE REGEX "/stand_in.c$")
 add_library(cudart SHARED ${runtime_sources})
 target_link_libraries(cudart PRIVATE twinwarp-core tw-fatbin Threads::Threads -Wl,--no-as-needed cuda-stand-in)
-target_link_options(cudart PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map -Wl,-z,nodelete
+target_link_options(cudart PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/common/exports.map -Wl,-z,nodelete
                                    -Wl,-Bsymbolic-functions)
 # Under this name, preloading it is enough for a CUDA 13 program even where there is no other runtime to be found.
 target_link_options(cudart PRIVATE -Wl,-soname,libcudart.so.13)
 set_target_properties(cudart PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${TWINWARP_LIB} NO_SONAME ON
-                                        LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+                                        LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/common/exports.map)
 
 file(MAKE_DIRECTORY ${TWINWARP_LIB})
 foreach(major 12 13)
@@ -35,8 +29,8 @@ file(GLOB_RECURSE own_headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_
 foreach(header ${own_headers})
   configure_file(include/${header} ${headers}/${header} COPYONLY)
 endforeach()
-foreach(table errors properties)
-  configure_file(${table}.def ${headers}/twinwarp/${table}.def COPYONLY)
+foreach(table common/errors.def runtime/properties.def)
+  configure_file(${table} ${headers}/twinwarp COPYONLY)
 endforeach()
 foreach(name cuda cuda_runtime_api cuda_profiler_api device_launch_parameters device_functions vector_types vector_functions)
   file(CONFIGURE OUTPUT ${headers}/${name}.h CONTENT "#include <cuda_runtime.h>\n")

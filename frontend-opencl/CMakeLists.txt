@@ -8,7 +8,7 @@ target_include_directories(tw-opencl-dependencies SYSTEM INTERFACE ${OpenCL_INCL
 target_compile_definitions(tw-opencl-dependencies INTERFACE CL_TARGET_OPENCL_VERSION=300)
 target_link_libraries(tw-opencl-dependencies INTERFACE PkgConfig::OPENCL_FRONTEND)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS api/*.c memory/*.c program/*.c)
 add_library(tw-opencl OBJECT ${sources})
 target_compile_definitions(tw-opencl PRIVATE COMPILER_PACKAGES="${COMPILER_PACKAGES}")
 target_link_libraries(tw-opencl PUBLIC tw-opencl-dependencies)

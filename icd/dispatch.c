@@ -1,5 +1,5 @@
 // What the ICD loader needs: the dispatch table, and a way to find the platform.
-#include "frontend-opencl/context.h"
+#include "frontend-opencl/api/context.h"
 
 #include <stdatomic.h>
 #include <string.h>

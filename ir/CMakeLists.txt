@@ -1,4 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c ptx/*.c passes/*.c exec/*.c exec/scalar/*.c exec/texture/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/vector/[^/]*$")
 file(GLOB vector_sources CONFIGURE_DEPENDS exec/vector/*.c)
 
 # Device memory is read as words whatever was stored there, so the executor cannot assume strict aliasing.

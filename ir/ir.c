@@ -7,7 +7,7 @@
 const struct ir_type_info ir_types[IR_TYPE_COUNT] = {
     [IR_UNTYPED] = {"", 0, IR_CLASS_BITS},
 #define TYPE(name, text, bits, class) [IR_##name] = {text, bits, IR_CLASS_##class},
-#include "ir/types.def"
+#include "ir/formats/types.def"
 #undef TYPE
 };
 

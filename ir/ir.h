@@ -18,7 +18,7 @@ static inline unsigned count_lanes(uint32_t lanes) {
 enum __attribute__((packed)) ir_type {
     IR_UNTYPED,
 #define TYPE(name, ...) IR_##name,
-#include "ir/types.def"
+#include "ir/formats/types.def"
 #undef TYPE
     IR_TYPE_COUNT
 };

@@ -1,9 +1,9 @@
 #include "timing/chip.h"
 
-#include "timing/address_map.h"
-#include "timing/hooks/hooks.h"
-#include "timing/persistence.h"
-#include "timing/warming.h"
+#include "timing/memory/address_map.h"
+#include "timing/memory/persistence.h"
+#include "timing/memory/warming.h"
+#include "timing/policy/adapters/hooks.h"
 
 struct chip *chip_create(const struct gpu_config *config, const struct exec_host *host, unsigned threads) {
     struct chip *chip = NEW(struct chip);

@@ -5,11 +5,11 @@
 // makes can land before the next epoch.
 #pragma once
 
-#include "timing/crossbar.h"
 #include "timing/dispatcher.h"
-#include "timing/partition.h"
-#include "timing/peer_link.h"
-#include "timing/sm.h"
+#include "timing/memory/crossbar.h"
+#include "timing/memory/partition.h"
+#include "timing/memory/peer_link.h"
+#include "timing/sm/sm.h"
 
 struct transfer {
     uint64_t first_line, lines;
@@ -66,7 +66,7 @@ uint64_t chip_epoch_cycles(const struct gpu_config *config);
 struct sm *chip_sm(struct chip *chip, uint32_t number);
 // Builds the memory side if need be, and gives the launch's code its addresses.
 void chip_prepare(struct chip *chip, const struct timed_launch *launch);
-// The caller then warms L2: see timing/warming.h.
+// The caller then warms L2: see timing/memory/warming.h.
 void chip_start(struct chip *chip, struct timed_launch *launch, uint64_t now, bool flush_caches);
 void chip_drop_transfers(struct chip *chip);
 void chip_flush_l2(struct chip *chip);

@@ -1,6 +1,6 @@
 #include "timing/dispatcher.h"
 
-#include "timing/dram.h"
+#include "timing/memory/dram.h"
 
 void dispatcher_init(struct dispatcher *dispatcher, const struct gpu_config *config) {
     *dispatcher = (struct dispatcher){.config = config,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/fifo.h"
-#include "timing/message.h"
+#include "timing/memory/message.h"
 
 struct dispatch {
     struct block_message message;

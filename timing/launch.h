@@ -2,9 +2,9 @@
 #pragma once
 
 #include "ir/exec/core.h"
-#include "timing/cost.h"
-#include "timing/l2_wishes.h"
-#include "timing/occupancy.h"
+#include "timing/cost/cost.h"
+#include "timing/memory/l2_wishes.h"
+#include "timing/sm/occupancy.h"
 
 #define NEVER UINT64_MAX
 enum { MAX_LAUNCHES = 128, MAX_EPOCH_CYCLES = 255 };

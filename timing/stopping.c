@@ -1,6 +1,6 @@
 #include "timing/stopping.h"
 
-#include "timing/scoreboard.h"
+#include "timing/sm/subcore/scoreboard.h"
 
 static uint32_t past_spans(const struct trace *trace, uint32_t entry) {
     for (bool is_last = false; !is_last; entry += 1 + trace->items[entry].span.lines)

@@ -4,9 +4,9 @@
 #include "base/bits.h"
 #include "base/hash.h"
 #include "base/words.h"
-#include "cli/record_reader.h"
-#include "device/text.h"
-#include "timing/cache.h"
+#include "cli/records/record_reader.h"
+#include "device/config/text.h"
+#include "device/output/records.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -85,9 +85,9 @@ static void find_busy_times(struct measures *measures, const json_t *config) {
     busy[FP64] = sum_of_parts(measures, PIPELINES, "fp64") * KEY("fp64.interval") * subcore_ns;
     busy[SFU] = sum_of_parts(measures, PIPELINES, "xu") * KEY("sfu.interval") * subcore_ns;
     busy[SHARED] = m[M_SHARED_PASSES] * sm_ns;
-    busy[L1] = m[M_L1_SECTORS] / LINE_SECTORS * sm_ns;
+    busy[L1] = m[M_L1_SECTORS] / RECORD_LINE_SECTORS * sm_ns;
     busy[CROSSBAR] =
-        SECTOR_BYTES * sm_ns *
+        RECORD_SECTOR_BYTES * sm_ns *
         fmax(m[M_L2_READ_SECTORS] / KEY("crossbar.reply_bytes"), m[M_L2_WRITE_SECTORS] / KEY("crossbar.request_bytes"));
     busy[L2] = m[M_L2_BYTES] / peaks.l2_bytes;
     busy[DRAM] = m[M_DRAM_BYTES] / peaks.dram_bytes;
@@ -104,7 +104,7 @@ static void derive(struct measures *measures, const json_t *config) {
     m[M_FP64_FLOPS] = m[M_DADD] + m[M_DMUL] + 2 * m[M_DFMA];
     m[M_DRAM_BYTES] = m[M_DRAM_READ_BYTES] + m[M_DRAM_WRITE_BYTES];
     m[M_ATOMIC_SECTORS] = m[M_SECTORS] - m[M_LOAD_SECTORS] - m[M_STORE_SECTORS];
-    m[M_L2_BYTES] = SECTOR_BYTES * (m[M_L2_READ_SECTORS] + m[M_L2_WRITE_SECTORS] + m[M_ATOMIC_SECTORS]);
+    m[M_L2_BYTES] = RECORD_SECTOR_BYTES * (m[M_L2_READ_SECTORS] + m[M_L2_WRITE_SECTORS] + m[M_ATOMIC_SECTORS]);
     m[M_RUNNING_NS] = MAX(1, m[M_CYCLES] - fixed_cycles) * cycle_ns;
     m[M_ACTIVE_NS] = m[M_SM_CYCLES] / m[M_USED_SMS] * cycle_ns;
     m[M_OVERLAP_NS] = 0;

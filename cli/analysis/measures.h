@@ -2,7 +2,7 @@
 // of a kernel are analysed alike. What the records lack is NaN, as is all that follows from it.
 #pragma once
 
-#include "cli/record.h"
+#include "cli/records/record.h"
 
 // Families of metrics whose members are learnt from the records, so that a new stall reason needs no change here.
 enum breakdown { STALLS, PIPELINES, COMPONENTS, BREAKDOWN_COUNT };

@@ -1,7 +1,7 @@
 #include "cli/analysis/pairing.h"
 
 #include "base/fifo.h"
-#include "device/text.h"
+#include "device/config/text.h"
 
 #include <assert.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "cli/analysis/recording.h"
 
-#include "device/records.h"
+#include "device/output/records.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -6,7 +6,7 @@
 #include "base/diag.h"
 #include "base/names.h"
 #include "cli/analysis/measures.h"
-#include "cli/record_reader.h"
+#include "cli/records/record_reader.h"
 
 // A launch, copy or fill, on the simulated timeline of its process.
 struct activity {

@@ -2,7 +2,7 @@
 
 #include "base/bits.h"
 #include "cli/analysis/words.h"
-#include "cli/record_fields.h"
+#include "cli/records/record_fields.h"
 
 #include <math.h>
 

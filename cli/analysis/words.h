@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/analysis/measures.h"
-#include "device/kernel_table.h"
+#include "device/output/kernel_table.h"
 
 enum unit { COUNT, RATIO, PERCENT, NANOSECONDS, BYTES, BYTES_PER_NS, WATTS, JOULES };
 

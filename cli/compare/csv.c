@@ -1,7 +1,7 @@
 #include "cli/compare/formats.h"
 
 #include "cli/analysis/figures.h"
-#include "cli/csv.h"
+#include "cli/records/csv.h"
 
 #include <math.h>
 

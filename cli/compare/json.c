@@ -1,7 +1,7 @@
 #include "cli/compare/formats.h"
 
 #include "cli/analysis/figures.h"
-#include "device/records.h"
+#include "device/output/records.h"
 
 #include <string.h>
 

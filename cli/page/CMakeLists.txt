@@ -1,7 +1,6 @@
 # Pages carry Chart.js and their own scripts and style, which the assembler puts into the command: see EMBED_TEXT.
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED DOC "Chart.js 3, from libjs-chart.js")
 
-target_sources(twinwarp PRIVATE page.c)
 target_compile_definitions(twinwarp PRIVATE CHART_JS="${CHART_JS}")
 
 # SOURCE, which is relative to cli/, embeds the files that follow it.

@@ -3,7 +3,7 @@
 
 #include "cli/analysis/comparison.h"
 #include "cli/analysis/words.h"
-#include "device/records.h"
+#include "device/output/records.h"
 
 #include <math.h>
 

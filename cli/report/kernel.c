@@ -3,8 +3,7 @@
 
 #include "cli/analysis/bottleneck.h"
 #include "cli/analysis/figures.h"
-#include "device/records.h"
-#include "timing/cache.h"
+#include "device/output/records.h"
 
 #include <math.h>
 
@@ -53,9 +52,9 @@ static json_t *occupancy_bars(const struct kernel_group *group) {
 
 static json_t *traffic_bars(const double *m) {
     json_t *bars = json_array();
-    add_bar(bars, "threads and L1", SECTOR_BYTES * m[M_L1_SECTORS], BYTES);
-    add_bar(bars, "L2 to L1", SECTOR_BYTES * m[M_L2_READ_SECTORS], BYTES);
-    add_bar(bars, "L1 to L2", SECTOR_BYTES * m[M_L2_WRITE_SECTORS], BYTES);
+    add_bar(bars, "threads and L1", RECORD_SECTOR_BYTES * m[M_L1_SECTORS], BYTES);
+    add_bar(bars, "L2 to L1", RECORD_SECTOR_BYTES * m[M_L2_READ_SECTORS], BYTES);
+    add_bar(bars, "L1 to L2", RECORD_SECTOR_BYTES * m[M_L2_WRITE_SECTORS], BYTES);
     add_bar(bars, "DRAM to L2", m[M_DRAM_READ_BYTES], BYTES);
     add_bar(bars, "L2 to DRAM", m[M_DRAM_WRITE_BYTES], BYTES);
     return bars;

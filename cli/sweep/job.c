@@ -1,12 +1,12 @@
 #include "cli/sweep/job.h"
 
 #include "cli/command.h"
-#include "cli/record_reader.h"
+#include "cli/records/record_reader.h"
 #include "cli/sweep/files.h"
 #include "cli/sweep/study_file.h"
 #include "cli/sweep/totals.h"
-#include "device/records.h"
-#include "device/text.h"
+#include "device/config/text.h"
+#include "device/output/records.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,9 +1,9 @@
 #include "cli/sweep/outcome.h"
 
-#include "cli/csv.h"
 #include "cli/page/page.h"
+#include "cli/records/csv.h"
 #include "cli/sweep/files.h"
-#include "device/records.h"
+#include "device/output/records.h"
 
 #include <math.h>
 #include <string.h>

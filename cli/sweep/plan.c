@@ -1,7 +1,7 @@
 #include "cli/sweep/plan.h"
 
 #include "cli/command.h"
-#include "cli/record_reader.h"
+#include "cli/records/record_reader.h"
 #include "cli/sweep/files.h"
 #include "cli/sweep/job.h"
 

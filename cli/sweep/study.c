@@ -4,8 +4,8 @@
 #include "base/words.h"
 #include "cli/command.h"
 #include "cli/sweep/files.h"
-#include "device/config_file.h"
-#include "device/text.h"
+#include "device/config/config_file.h"
+#include "device/config/text.h"
 
 #include <ctype.h>
 #include <jansson.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/sweep/study_file.h"
-#include "device/config_keys.h"
+#include "device/config/config_keys.h"
 
 #define TABLE_FILE "results.csv"
 #define PAGE_FILE "results.html"

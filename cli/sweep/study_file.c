@@ -1,7 +1,7 @@
 // inih cannot read these files: it takes a ';' between quotes for a comment, and cuts long lines.
 #include "cli/sweep/study_file.h"
 
-#include "device/text.h"
+#include "device/config/text.h"
 
 #include <ctype.h>
 #include <jansson.h>

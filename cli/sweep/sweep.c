@@ -3,7 +3,7 @@
 #include "cli/sweep/job.h"
 #include "cli/sweep/outcome.h"
 #include "cli/sweep/runner.h"
-#include "device/text.h"
+#include "device/config/text.h"
 
 #include <dirent.h>
 #include <errno.h>

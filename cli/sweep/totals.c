@@ -1,7 +1,7 @@
 #include "cli/sweep/totals.h"
 
-#include "cli/record_reader.h"
-#include "device/text.h"
+#include "cli/records/record_reader.h"
+#include "device/config/text.h"
 
 #include <string.h>
 

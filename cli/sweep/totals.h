@@ -1,7 +1,7 @@
 // The metrics of a whole program, from those of its launches.
 #pragma once
 
-#include "cli/record.h"
+#include "cli/records/record.h"
 
 struct totals {
     uint64_t launches;

@@ -1,6 +1,6 @@
 // Starts and ends launches, and runs epochs until there is something to report.
-#include "base/clock.h"
-#include "base/float_mode.h"
+#include "base/host/clock.h"
+#include "base/host/float_mode.h"
 #include "device/engine/state.h"
 #include "device/observers/events.h"
 #include "timing/stopping.h"

@@ -1,5 +1,5 @@
 // One epoch: the SMs run, their stores commit, and then what they deferred does while the memory partitions run.
-#include "base/clock.h"
+#include "base/host/clock.h"
 #include "device/engine/state.h"
 
 enum {

@@ -1,7 +1,7 @@
 // A finished launch's metrics, under Nsight Compute's names.
 #include "device/engine/mix.h"
 #include "device/engine/state.h"
-#include "timing/power.h"
+#include "timing/power/power.h"
 
 #include <assert.h>
 #include <math.h>

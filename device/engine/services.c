@@ -1,6 +1,6 @@
 // What a kernel's threads ask of the device: printf, the heap and failed assertions.
+#include "device/engine/printf.h"
 #include "device/engine/state.h"
-#include "device/printf.h"
 
 static bool read_for_printf(void *context, uint64_t address, void *to, size_t bytes) {
     return exec_read(context, address, to, bytes);

@@ -1,10 +1,10 @@
 // The engine's own state, for its parts.
 #pragma once
 
-#include "device/engine.h"
+#include "device/code/kernel.h"
+#include "device/engine/engine.h"
 #include "device/engine/waiters.h"
 #include "device/engine/workers.h"
-#include "device/kernel.h"
 #include "timing/chip.h"
 
 // A launch under way. A functional one uses the fields of `timed` that describe it, and stays out of the chip.
@@ -107,7 +107,7 @@ void limits_settle(struct engine *engine, const struct run *run);
 // The cycle at which the limit on cycles will be reached, or NEVER.
 uint64_t limits_deadline(const struct engine *engine);
 
-// warm.c: see timing/warming.h.
+// warm.c: see timing/memory/warming.h.
 // What watches the functional cores for now, which may be nothing.
 const struct exec_watcher *functional_watcher(const struct engine *engine);
 // Lets L2 see what fast-forwarded launches and copies have done since it last did.

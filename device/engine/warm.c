@@ -1,7 +1,7 @@
 // Tells the chip what fast-forwarded launches do, and spreads the warming of L2 over the host's threads.
 #include "device/engine/state.h"
 #include "device/observers/events.h"
-#include "timing/warming.h"
+#include "timing/memory/warming.h"
 
 enum { LINES_PER_THREAD = 250 };
 

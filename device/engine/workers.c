@@ -1,9 +1,9 @@
 #include "device/engine/workers.h"
 
 #include "base/alloc.h"
-#include "base/bell.h"
-#include "base/clock.h"
-#include "device/threads.h"
+#include "base/host/bell.h"
+#include "base/host/clock.h"
+#include "device/host/threads.h"
 
 #include <sched.h>
 #include <stdatomic.h>
@@ -12,7 +12,7 @@
 // Waking fifteen threads takes about as long as an epoch of theirs. So a thread first spins for some microseconds, and
 // then offers its core to others until it has waited for longer than any step between two jobs.
 enum { SPINS = 200 };
-static const double patience_seconds = 500e-6;
+static const double yielding_seconds = 500e-6;
 
 // A thread's share of a job. It gets the same tasks in each epoch, whose state its core may still have cached.
 struct worker {
@@ -40,7 +40,7 @@ struct workers {
 
 static void await_bell(struct worker *worker, unsigned seen) {
     if (worker->pool->spins && bell_spin(&worker->bell, seen, SPINS)) return;
-    for (double until = host_seconds() + patience_seconds; worker->pool->spins && host_seconds() < until; sched_yield())
+    for (double until = host_seconds() + yielding_seconds; worker->pool->spins && host_seconds() < until; sched_yield())
         if (worker->bell.rings != seen) return;
     bell_sleep(&worker->bell, seen, FOR_EVER);
 }

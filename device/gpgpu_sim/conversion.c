@@ -1,6 +1,6 @@
 #include "device/gpgpu_sim/conversion.h"
 
-#include "device/config_keys.h"
+#include "device/config/config_keys.h"
 
 #include <math.h>
 #include <stdarg.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "device/gpgpu_sim/options.h"
-#include "timing/config.h"
+#include "timing/config/config.h"
 
 struct option_mask {
     bool has[OPTION_COUNT];

@@ -2,8 +2,8 @@
 #include "device/gpgpu_sim/conversion.h"
 
 #include "ir/exec/op.h"
-#include "timing/cache.h"
-#include "timing/keys.h"
+#include "timing/config/keys.h"
+#include "timing/memory/cache.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 #include "device/gpgpu_sim/job.h"
 
-#include "device/config_file.h"
+#include "device/config/config_file.h"
+#include "device/config/text.h"
 #include "device/gpgpu_sim/conversion.h"
-#include "device/text.h"
 #include "ir/module.h"
 
 #include <math.h>

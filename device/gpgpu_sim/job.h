@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device/engine/limits.h"
-#include "timing/config.h"
+#include "timing/config/config.h"
 
 #include <stdio.h>
 

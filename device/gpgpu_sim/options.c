@@ -1,7 +1,7 @@
 #include "device/gpgpu_sim/options.h"
 
-#include "device/config_file.h"
-#include "device/text.h"
+#include "device/config/config_file.h"
+#include "device/config/text.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 // launch, so it has no maxima and minima of a kernel.
 #include "device/gpgpu_sim/statistics.h"
 
-#include "device/file_uses.h"
-#include "device/output.h"
+#include "device/output/file_uses.h"
+#include "device/output/output.h"
 
 #include <math.h>
 

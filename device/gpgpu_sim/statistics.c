@@ -1,10 +1,10 @@
 #include "device/gpgpu_sim/statistics.h"
 
-#include "base/clock.h"
-#include "base/write_signals.h"
-#include "device/kernel.h"
+#include "base/host/clock.h"
+#include "base/host/write_signals.h"
+#include "device/code/kernel.h"
 #include "device/observers/observer.h"
-#include "device/output.h"
+#include "device/output/output.h"
 #include "timing/chip.h"
 
 #include <errno.h>

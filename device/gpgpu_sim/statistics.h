@@ -1,8 +1,8 @@
 // What GPGPU-Sim prints on stdout, for the scripts that read it. A line for what twinwarp does not count is left out.
 #pragma once
 
-#include "device/launch.h"
-#include "device/settings.h"
+#include "device/config/settings.h"
+#include "device/queues/launch.h"
 
 #define POWER_LOG_FILE "accelwattch_power_report.log"
 

@@ -1,6 +1,6 @@
 #include "device/gpgpu_sim/values.h"
 
-#include "device/text.h"
+#include "device/config/text.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "device/observers/access_trace.h"
 
-#include "device/file_uses.h"
-#include "device/output.h"
+#include "device/output/file_uses.h"
+#include "device/output/output.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 // How the device and the engine tell the observers what happens. With none attached, each call returns at once.
 #pragma once
 
+#include "device/config/settings.h"
 #include "device/observers/observer.h"
-#include "device/settings.h"
 
 struct engine;
 struct run;

@@ -1,7 +1,7 @@
 // The text that a kernel's instructions came from.
 #pragma once
 
-#include "device/kernel.h"
+#include "device/code/kernel.h"
 
 #define PTX_FILE "<ptx>"
 

@@ -3,8 +3,8 @@
 #include "device/observers/perfetto.h"
 
 #include "base/names.h"
-#include "device/output.h"
-#include "device/records.h"
+#include "device/output/output.h"
+#include "device/output/records.h"
 #include "timing/chip.h"
 
 #include <string.h>

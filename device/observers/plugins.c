@@ -1,8 +1,8 @@
-// Shows a run to the plug-ins' observers, in the terms of timing/plugin.h.
+// Shows a run to the plug-ins' observers, in the terms of timing/policy/plugin.h.
 #include "device/observers/plugins.h"
 
 #include "device/engine/state.h"
-#include "timing/hooks/hooks.h"
+#include "timing/policy/adapters/hooks.h"
 
 #include <math.h>
 

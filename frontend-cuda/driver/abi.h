@@ -1,7 +1,7 @@
 // The types of the driver API that differ from the runtime's. A CUdeviceptr is passed as a pointer is.
 #pragma once
 
-#include "frontend-cuda/abi.h"
+#include "frontend-cuda/common/abi.h"
 
 // Memory.
 

@@ -1,6 +1,6 @@
 // Contexts: the primary ones, which the runtime shares, those that a program creates, and each thread's stack of them.
 #include "frontend-cuda/driver/driver.h"
-#include "frontend-cuda/stream.h"
+#include "frontend-cuda/runtime/stream.h"
 
 enum { MAX_STACKED_CONTEXTS = 128, CONTEXT_API_VERSION = 3020 };
 

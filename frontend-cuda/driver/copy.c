@@ -1,7 +1,7 @@
 // Copies and fills. A call with no stream is its asynchronous form on the stream SYNCHRONOUS.
-#include "frontend-cuda/array.h"
 #include "frontend-cuda/driver/driver.h"
-#include "frontend-cuda/stream.h"
+#include "frontend-cuda/memory/array.h"
+#include "frontend-cuda/runtime/stream.h"
 
 // Given the types of the parameters of NAMEAsync, but for its stream, this defines NAME.
 #define SYNCHRONOUS_FORM(name, ...)                                                                                    \

@@ -42,7 +42,7 @@ DRIVER(cuDeviceComputeCapability, int *major, int *minor, int device) {
 DRIVER(cuDeviceGetProperties, int *properties, int device) {
     enum {
 #define PROPERTY(name, number, place, value) name = (number),
-#include "frontend-cuda/properties.def"
+#include "frontend-cuda/runtime/properties.def"
 #undef PROPERTY
     };
     static const int attributes[] = {MaxThreadsPerBlock,  MaxBlockDimX,    MaxBlockDimY, MaxBlockDimZ,

@@ -2,8 +2,8 @@
 // here, which translate. Every one runs within the frame of entry_points.c, which holds the runtime's lock.
 #pragma once
 
+#include "frontend-cuda/common/runtime.h"
 #include "frontend-cuda/driver/abi.h"
-#include "frontend-cuda/runtime.h"
 
 #define DRIVER(name, ...) cuda_error driver_##name(__VA_ARGS__)
 

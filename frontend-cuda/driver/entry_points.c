@@ -1,6 +1,6 @@
 // Exports the driver API, with a frame around each call, and finds its functions by name.
 #include "frontend-cuda/driver/driver.h"
-#include "frontend-cuda/module.h"
+#include "frontend-cuda/loading/module.h"
 
 enum driver_needs { ANY_TIME, AFTER_INIT, IN_CONTEXT };
 

@@ -1,8 +1,8 @@
 // Launching kernels, and asking about them.
+#include "frontend-cuda/common/variables.h"
 #include "frontend-cuda/driver/driver.h"
-#include "frontend-cuda/module.h"
-#include "frontend-cuda/stream.h"
-#include "frontend-cuda/variables.h"
+#include "frontend-cuda/loading/module.h"
+#include "frontend-cuda/runtime/stream.h"
 
 enum { WARP_THREADS = 32 };
 

@@ -1,8 +1,8 @@
 // Allocating, and asking about pointers.
-#include "frontend-cuda/memory.h"
+#include "frontend-cuda/memory/memory.h"
 
 #include "frontend-cuda/driver/driver.h"
-#include "frontend-cuda/pool.h"
+#include "frontend-cuda/memory/pool.h"
 
 // Unlike the runtime, the driver refuses an empty allocation.
 #define REQUIRE_BYTES(bytes) REQUIRE(bytes, "an allocation cannot be empty")

@@ -1,8 +1,8 @@
 // Modules, and linking. A module is a library that belongs to one context, and a CUfunction and a CUkernel are one
 // handle.
+#include "frontend-cuda/common/variables.h"
 #include "frontend-cuda/driver/driver.h"
-#include "frontend-cuda/library.h"
-#include "frontend-cuda/variables.h"
+#include "frontend-cuda/loading/library.h"
 
 #include <ar.h>
 

@@ -1,7 +1,7 @@
 // libcuda.so.1 holds only the driver's names, for linkers. It is an ELF filter: the loader takes each name from the
 // runtime's library, which implements both APIs over the same objects, so none of these bodies runs.
 #include "base/util.h"
-#include "frontend-cuda/abi.h"
+#include "frontend-cuda/common/abi.h"
 
 #define MISSING(symbol)                                                                                                \
     EXPORT cuda_error symbol(void) { return CUDA_STUB_LIBRARY; }

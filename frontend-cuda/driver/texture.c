@@ -1,6 +1,6 @@
 // Arrays, and texture and surface objects.
-#include "frontend-cuda/array.h"
 #include "frontend-cuda/driver/driver.h"
+#include "frontend-cuda/memory/array.h"
 
 static const struct element {
     unsigned type;

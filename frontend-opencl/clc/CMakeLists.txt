@@ -48,8 +48,8 @@ add_custom_command(
 
 # LLVM is not built for sanitizers, and its headers change their layout under them, so this program has none.
 file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
-file(GLOB base_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/base/*.c)
-add_executable(twinwarp-clc ${sources} ../bundle.c ../options.c ../protocol.c ${base_sources}
+file(GLOB_RECURSE base_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/base/*.c)
+add_executable(twinwarp-clc ${sources} ../program/bundle.c ../program/options.c ../program/protocol.c ${base_sources}
                ${resources}/builtins.bc)
 target_include_directories(twinwarp-clc SYSTEM PRIVATE ${CLANG_HEADERS})
 target_compile_features(twinwarp-clc PRIVATE cxx_std_17)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "frontend-opencl/clc/clang.h"
-#include "frontend-opencl/options.h"
+#include "frontend-opencl/program/options.h"
 
 #include <llvm-c/Core.h>
 #include <llvm-c/Support.h>

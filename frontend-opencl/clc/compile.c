@@ -1,7 +1,7 @@
 // From OpenCL C to LLVM IR, with clang set to take what NVIDIA's compiler, an older clang, takes.
 #include "frontend-opencl/clc/clang.h"
 #include "frontend-opencl/clc/clc.h"
-#include "frontend-opencl/protocol.h"
+#include "frontend-opencl/program/protocol.h"
 
 #include <stdio.h>
 

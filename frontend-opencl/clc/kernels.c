@@ -1,6 +1,6 @@
 // What clang's metadata says of kernels.
 #include "frontend-opencl/clc/clc.h"
-#include "frontend-opencl/kernel_table.h"
+#include "frontend-opencl/program/kernel_table.h"
 
 #include <CL/cl.h>
 #include <jansson.h>

@@ -1,5 +1,5 @@
 #include "frontend-opencl/clc/clc.h"
-#include "frontend-opencl/protocol.h"
+#include "frontend-opencl/program/protocol.h"
 
 #include <libgen.h>
 #include <llvm-c/BitReader.h>

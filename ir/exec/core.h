@@ -2,7 +2,7 @@
 // blocks, step the warps that are running, and commit between epochs. Until the commit, cores share nothing writable.
 #pragma once
 
-#include "ir/exec/log.h"
+#include "ir/exec/memory/log.h"
 
 enum { CORE_WARPS = 64, CORE_BLOCKS = 64, BLOCK_BARRIERS = 16, MAX_SPANS = 2 * WARP_LANES };
 

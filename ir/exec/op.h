@@ -1,9 +1,9 @@
 // An instruction decoded for the executor.
 #pragma once
 
-#include "ir/geometry.h"
+#include "ir/formats/geometry.h"
+#include "ir/formats/matrix.h"
 #include "ir/kernel.h"
-#include "ir/matrix.h"
 
 enum { ROW_BYTES = 4 * WARP_LANES, LINE_BYTES = 128, LONGEST_PLAIN_RUN = 63, REGION_HINTS = 64 };
 

@@ -1,7 +1,7 @@
 // Gives each branch the label where its paths meet again, its immediate post-dominator.
 #include "ir/passes/joins.h"
 
-#include "ir/passes/loops.h"
+#include "ir/passes/analysis/loops.h"
 #include "ir/passes/passes.h"
 
 // A loop's exit is often reached only by falling into it, and so has no label yet.

@@ -1,7 +1,7 @@
 // The parts of the pass that places joins.
 #pragma once
 
-#include "ir/passes/cfg.h"
+#include "ir/passes/analysis/cfg.h"
 
 // The paths along which lanes can still meet others, with one more block, the last, that all exits lead to.
 struct meeting_paths {

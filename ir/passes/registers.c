@@ -1,6 +1,6 @@
 // Gives each register its rows by linear scan. A result never shares rows with a source of its instruction that dies
 // there.
-#include "ir/passes/lifetimes.h"
+#include "ir/passes/analysis/lifetimes.h"
 #include "ir/passes/passes.h"
 
 bool allocate_registers(struct ir_function *function) {

@@ -1,6 +1,6 @@
 // Finds what is the same in all lanes of a warp. Such branches need no convergence barrier on hardware, and such values
 // no register. The answers serve timing alone, so they follow values and ignore where those were computed.
-#include "ir/passes/facts.h"
+#include "ir/passes/analysis/facts.h"
 #include "ir/passes/passes.h"
 
 static bool varies_by_itself(const struct ir_inst *inst) {

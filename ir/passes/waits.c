@@ -1,6 +1,6 @@
 // Marks the loops that poll, and those of them that may be waiting for another thread: what they poll decides their
 // way. The others only read volatile data, count with atomics or make calls, and end by themselves.
-#include "ir/passes/facts.h"
+#include "ir/passes/analysis/facts.h"
 #include "ir/passes/joins.h"
 
 // Whether its result can depend on what another thread has done since the last time round a loop.

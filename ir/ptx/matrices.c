@@ -1,5 +1,5 @@
 // Checks the matrix instructions, and turns wmma's into what the hardware runs for them.
-#include "ir/matrix.h"
+#include "ir/formats/matrix.h"
 #include "ir/ptx/parser.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 // Brings texture and surface instructions into the forms that the executor knows.
-#include "ir/geometry.h"
+#include "ir/formats/geometry.h"
 #include "ir/ptx/parser.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 // The operands of video instructions, which may carry a selector such as .b2 or .h10, and in vmad a minus sign.
-#include "ir/video.h"
+#include "ir/formats/video.h"
 #include "ir/ptx/parser.h"
 
 #include <string.h>

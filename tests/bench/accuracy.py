@@ -64,7 +64,7 @@ def run_cases(bench: Bench, cases: list[Row]) -> list[Pair]:
     """Those of the cases that twinwarp can run; it says why another fails."""
     pairs = []
     for case in cases:
-        program = bench.build / "tests" / "validation" / case["program"]
+        program = bench.build / "tests/hardware/validation" / case["program"]
         with tempfile.NamedTemporaryFile("r", suffix=".jsonl") as stats:
             try:
                 bench.run("--quiet", "--flush-caches", "--stats", stats.name, program, case["kernel"])
@@ -112,14 +112,14 @@ def measure(bench: Bench) -> list[Result]:
     print_launches("workloads", workloads)
 
     cost_of(["cmake", "--build", bench.build, "--target", "validation"])
-    with (HERE.parent / "validation" / "h100.csv").open(newline="") as file:
+    with (HERE.parent / "hardware/validation" / "h100.csv").open(newline="") as file:
         cases = list(csv.DictReader(file))
     tuning = run_cases(bench, [case for case in cases if case["set"] == "tuning"])
     print_launches("tuning half", tuning)
     # Only the means of this half are shown, so that nobody fits the model to its kernels.
     held_out = run_cases(bench, [case for case in cases if case["set"] == "held-out"])
 
-    with (HERE.parent / "validation" / "h100-workload-stalls.csv").open(newline="") as file:
+    with (HERE.parent / "hardware/validation" / "h100-workload-stalls.csv").open(newline="") as file:
         workload_stalls = [
             (row, simulated) for row, (_, simulated) in zip(csv.DictReader(file), workloads, strict=True)
         ]

@@ -1,4 +1,4 @@
-"""The microbenchmarks of tests/calibration, on twinwarp beside an H100's recording."""
+"""The microbenchmarks of tests/hardware/calibration, on twinwarp beside an H100's recording."""
 
 import json
 import subprocess
@@ -22,7 +22,7 @@ def measure(bench: Bench) -> list[Result]:
     """each microbenchmark's figure on twinwarp and on an H100"""
     cost_of(["cmake", "--build", bench.build, "--target", "microbenchmarks"])
     twinwarp = bench.build / "bin" / "twinwarp"
-    program = bench.build / "tests" / "calibration" / "calibration"
+    program = bench.build / "tests/hardware/calibration" / "calibration"
     lines = subprocess.run([twinwarp, "run", program], check=True, capture_output=True, text=True).stdout.splitlines()
     simulated = {name: float(value) for name, value in map(str.split, lines)}
     for group, metrics in COUNTED.items():
@@ -35,7 +35,7 @@ def measure(bench: Bench) -> list[Result]:
 
     errors = []
     print(f"{'':<36}{'H100':>10}{'twinwarp':>10}{'error':>8}")
-    for name, measured in map(str.split, (HERE.parent / "calibration" / "h100.txt").read_text().splitlines()):
+    for name, measured in map(str.split, (HERE.parent / "hardware/calibration" / "h100.txt").read_text().splitlines()):
         errors.append((simulated[name] - float(measured)) / (float(measured) or 1))
         print(f"{name:<36}{measured:>10}{simulated[name]:>10.2f}{errors[-1]:>+8.0%}")
     return [Result(f"median error of {len(errors)} microbenchmarks", 100 * median(map(abs, errors)), "%", at_most=10)]

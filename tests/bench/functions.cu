@@ -1,4 +1,4 @@
-// A kernel for each maths function and precision, which sums it over a few points. tests/opencl/twins has its twin.
+// A kernel for each maths function and precision, which sums it over a few points. tests/api/opencl/twins has its twin.
 #include <cuda_runtime.h>
 #pragma nv_diag_suppress 177 // most leave y unused
 

@@ -63,7 +63,7 @@ def cost_of(command: Sequence[str | Path], **variables: str) -> Cost:
 
 
 def recording(name: str) -> list[dict[str, str]]:
-    with (HERE.parent / "workloads" / name).open(newline="") as file:
+    with (HERE.parent / "hardware/workloads" / name).open(newline="") as file:
         return list(csv.DictReader(file))
 
 
@@ -95,7 +95,7 @@ class Bench:
         return self.build / "tests" / "twins" / name
 
     def workload(self, name: str) -> Path:
-        program = self.build / "tests" / "workloads" / name
+        program = self.build / "tests/hardware/workloads" / name
         if not program.exists():
             raise BenchError(f"{program} is not built; the workloads need nvcc on the PATH")
         return program

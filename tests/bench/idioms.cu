@@ -1,5 +1,5 @@
-// The kernels of idioms.def. tests/opencl/twins has its twin.
-#include "../workloads/workload.h"
+// The kernels of idioms.def. tests/api/opencl/twins has its twin.
+#include "../hardware/workloads/workload.h"
 
 constexpr int BLOCKS = 64, THREADS = 256, N = BLOCKS * THREADS, SIDE = 64;
 

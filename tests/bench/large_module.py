@@ -15,7 +15,7 @@ def measure(bench: Bench) -> list[Result]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         ptx, program = folder / "large.ptx", folder / "large"
-        cost_of(["nvcc", "-arch=sm_90", "-ptx", HERE.parent / "workloads" / "options.cu", "-o", ptx])
+        cost_of(["nvcc", "-arch=sm_90", "-ptx", HERE.parent / "hardware/workloads" / "options.cu", "-o", ptx])
         text = ptx.read_text()
         kernel = text[text.rindex(".visible .entry") :]
         copies = (kernel.replace("_Z", f"copy{number}_Z") for number in range(PTX_BYTES // len(kernel)))

@@ -16,7 +16,7 @@ SWEEPS = 20000
 def simulate(bench: Bench, which: str, *options: str) -> tuple[Record, list[Record]]:
     """The configuration, and the metrics of each launch's second run, which finds the caches warm."""
     with tempfile.NamedTemporaryFile("r", suffix=".jsonl") as stats:
-        bench.run("--stats", stats.name, *options, bench.build / "tests" / "power" / "recorder", which)
+        bench.run("--stats", stats.name, *options, bench.build / "tests/hardware/power" / "recorder", which)
         run, *records = map(json.loads, stats)
     return run["config"], [record["metrics"] for record in records if record["type"] == "launch"][1::2]
 
@@ -54,7 +54,7 @@ def measure(bench: Bench) -> list[Result]:
     """simulated against measured power of launches that repeat back to back"""
     cost_of(["cmake", "--build", bench.build, "--parallel", "--target", "power"])
     measured = defaultdict(list)
-    with (HERE.parent / "power" / "h100.csv").open(newline="") as file:
+    with (HERE.parent / "hardware/power" / "h100.csv").open(newline="") as file:
         for row in csv.DictReader(file):
             measured[row["set"]].append(row)
     errors = {}

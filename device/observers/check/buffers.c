@@ -1,8 +1,8 @@
 #include "device/observers/check/buffers.h"
 
 #include "base/fifo.h"
-#include "device/kernel_name.h"
-#include "device/launch_log.h"
+#include "device/code/kernel_name.h"
+#include "device/output/launch_log.h"
 
 enum { MOST_FREED = 1 << 14, RECENT = 64, FURTHEST_STRAY = 1 << 30 };
 

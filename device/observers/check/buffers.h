@@ -1,9 +1,9 @@
 // The program's allocations as the checkers and the debugger know them, with those that were freed lately.
 #pragma once
 
+#include "device/memory/spans.h"
 #include "device/observers/check/byte_set.h"
 #include "device/observers/observer.h"
-#include "device/spans.h"
 
 enum { SPARE_PERIODS = 4 };
 

@@ -1,10 +1,10 @@
 #include "device/observers/check/checks.h"
 
-#include "device/address_space.h"
+#include "device/config/settings.h"
+#include "device/config/text.h"
+#include "device/memory/address_space.h"
 #include "device/observers/check/buffers.h"
 #include "device/observers/check/findings.h"
-#include "device/settings.h"
-#include "device/text.h"
 #include "timing/chip.h"
 
 const char *const check_names[CHECK_COUNT] = {"memory", "race", "init", "sync"};

@@ -3,7 +3,7 @@
 #include "base/names.h"
 #include "device/gpu_state.h"
 #include "device/observers/check/places.h"
-#include "device/records.h"
+#include "device/output/records.h"
 #include "ir/source.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "device/observers/check/places.h"
 
-#include "device/kernel_name.h"
+#include "device/code/kernel_name.h"
 #include "device/observers/check/buffers.h"
 #include "ir/source.h"
 

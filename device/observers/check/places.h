@@ -1,8 +1,8 @@
 // Puts addresses, threads and instructions into the user's terms.
 #pragma once
 
+#include "device/memory/spans.h"
 #include "device/observers/observer.h"
-#include "device/spans.h"
 
 // The allocation or variable that an address belongs to, or has strayed from.
 struct owner {

@@ -1,9 +1,9 @@
 // Breakpoints and watchpoints. Kernels are built when they are first launched, so a place is kept as it was typed.
-#include "device/kernel_name.h"
+#include "device/code/kernel_name.h"
+#include "device/config/text.h"
 #include "device/observers/check/checks.h"
 #include "device/observers/debug/session.h"
 #include "device/observers/debug/values.h"
-#include "device/text.h"
 
 struct point {
     unsigned number;

@@ -1,7 +1,7 @@
 // Shows the code around the focus: its source, its instructions and its callers.
-#include "device/kernel_name.h"
+#include "device/code/kernel_name.h"
+#include "device/config/text.h"
 #include "device/observers/debug/session.h"
-#include "device/text.h"
 
 enum { LISTED_LINES = 10 };
 

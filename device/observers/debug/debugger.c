@@ -5,7 +5,7 @@
 #include "device/observers/check/findings.h"
 #include "device/observers/check/places.h"
 #include "device/observers/debug/session.h"
-#include "device/progress.h"
+#include "device/output/progress.h"
 #include "timing/chip.h"
 
 #include <signal.h>

@@ -1,10 +1,10 @@
 // The debugger's expressions: a small part of C over registers, arguments and memory, with gdb's '@'.
 #include "base/words.h"
+#include "device/config/text.h"
 #include "device/observers/check/buffers.h"
 #include "device/observers/check/places.h"
 #include "device/observers/debug/session.h"
 #include "device/observers/debug/values.h"
-#include "device/text.h"
 
 #include <ctype.h>
 

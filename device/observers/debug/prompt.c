@@ -1,8 +1,8 @@
 // Reads commands, from the file first and then from the terminal, and runs them.
 #include "base/words.h"
-#include "device/config_file.h"
+#include "device/config/config_file.h"
+#include "device/config/text.h"
 #include "device/observers/debug/session.h"
-#include "device/text.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 #include "device/observers/debug/selector.h"
 
 #include "base/words.h"
-#include "device/text.h"
+#include "device/config/text.h"
 
 #include <ctype.h>
 #include <string.h>

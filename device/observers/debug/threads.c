@@ -1,5 +1,5 @@
 // Where blocks, warps and lanes stand, and which of them the commands are about.
-#include "device/address_space.h"
+#include "device/memory/address_space.h"
 #include "device/observers/check/places.h"
 #include "device/observers/debug/session.h"
 

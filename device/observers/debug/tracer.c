@@ -1,12 +1,12 @@
 // A step is printed once all is known of it: its cycle comes when it issues, and an atomic's result at the commit.
 #include "device/observers/debug/tracer.h"
 
-#include "base/write_signals.h"
+#include "base/host/write_signals.h"
 #include "device/observers/check/checks.h"
 #include "device/observers/check/places.h"
 #include "device/observers/debug/values.h"
 #include "device/observers/kernel_text.h"
-#include "timing/sm.h"
+#include "timing/sm/sm.h"
 
 struct traced_step {
     const struct exec_op *op;

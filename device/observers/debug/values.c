@@ -1,6 +1,6 @@
 #include "device/observers/debug/values.h"
 
-#include "ir/exec/scalar/formats.h"
+#include "ir/formats/numbers.h"
 
 #include <float.h>
 

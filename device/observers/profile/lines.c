@@ -1,6 +1,6 @@
 // Adds up what was counted for each instruction, by the lines of its listing.
 #include "device/observers/profile/profile.h"
-#include "device/records.h"
+#include "device/output/records.h"
 #include "timing/stopping.h"
 
 static const struct {

@@ -4,7 +4,7 @@
 #include "base/names.h"
 #include "device/observers/kernel_text.h"
 #include "device/observers/profile/profile.h"
-#include "device/records.h"
+#include "device/output/records.h"
 
 enum { CONTEXT_LINES = 6 };
 

@@ -1,6 +1,6 @@
 #include "device/observers/profile/profile.h"
 
-#include "device/records.h"
+#include "device/output/records.h"
 
 struct profile {
     struct series *series; // NULL in functional mode

@@ -2,7 +2,7 @@
 // what else the allocation holds, and two programs' can be compared.
 #include "base/hash.h"
 #include "base/names.h"
-#include "device/address_space.h"
+#include "device/memory/address_space.h"
 #include "device/observers/profile/profile.h"
 
 enum { BYTES_IN_PAGE = 8192, PAGE_WORDS = BYTES_IN_PAGE / 64, RECENT_PAGES = 256, SAMPLES = 16, SAMPLE_BYTES = 4 };

@@ -1,7 +1,7 @@
 #include "device/observers/race/async.h"
 
 #include "device/observers/check/checks.h"
-#include "ir/exec/mbarrier.h"
+#include "ir/exec/sync/mbarrier.h"
 
 struct operation {
     struct operation *next; // of its warp

@@ -1,6 +1,6 @@
 #include "device/observers/race/in_flight.h"
 
-#include "ir/exec/access.h"
+#include "ir/exec/memory/access.h"
 
 enum {
     GRANULE = 4 * MAX_ACCESS_WORDS, // accesses are aligned, so none lies in two

@@ -1,7 +1,7 @@
 // The rare comparisons: set, slct, testp, and setp on halves.
 #include "ir/exec/comparison.h"
-#include "ir/exec/scalar/formats.h"
 #include "ir/exec/scalar/lane.h"
+#include "ir/formats/numbers.h"
 
 #include <math.h>
 

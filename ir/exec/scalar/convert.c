@@ -1,6 +1,6 @@
 // cvt in all its forms. The common ones also have vector code.
-#include "ir/exec/scalar/formats.h"
 #include "ir/exec/scalar/lane.h"
+#include "ir/formats/numbers.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 // Arithmetic on f16 and bf16, alone and in pairs. It is done in double precision and rounded once.
-#include "ir/exec/scalar/formats.h"
 #include "ir/exec/scalar/lane.h"
+#include "ir/formats/numbers.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 // The video instructions: arithmetic on selected bytes and halves, then saturation and a second step with source c.
 // ptxas expands the scalar ones into sequences that stray from the PTX manual at the edges, and this follows ptxas.
-#include "ir/video.h"
+#include "ir/formats/video.h"
 #include "ir/exec/comparison.h"
 #include "ir/exec/scalar/lane.h"
 

@@ -1,7 +1,7 @@
 // The formats of texels, and the filter's arithmetic, which depends on them.
-#include "ir/exec/scalar/formats.h"
 #include "ir/exec/texture/sampler.h"
 #include "ir/exec/texture/srgb.h"
+#include "ir/formats/numbers.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 // tex, tld4 and the queries. As on hardware, a fetch does not wait for atomics of its own kernel.
-#include "ir/exec/scalar/formats.h"
 #include "ir/exec/texture/sampler.h"
 #include "ir/exec/vector/transfer.h"
+#include "ir/formats/numbers.h"
 
 static bool is_valid(const struct ir_texture *texture) {
     return texture->width && texture->height && texture->depth && is_power_of_two(texel_bytes(texture)) &&

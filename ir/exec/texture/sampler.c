@@ -1,6 +1,6 @@
 #include "ir/exec/texture/sampler.h"
 
-#include "ir/exec/scalar/formats.h"
+#include "ir/formats/numbers.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "ir/exec/core.h"
-#include "ir/geometry.h"
-#include "ir/texture.h"
+#include "ir/formats/geometry.h"
+#include "ir/formats/texture.h"
 
 enum { MAX_TAPS = 8, FULL_WEIGHT = 256 };
 

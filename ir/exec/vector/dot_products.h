@@ -1,8 +1,8 @@
 // The tensor core's arithmetic: one column of D at a time, for 16 of its rows at once.
 #pragma once
 
-#include "ir/exec/scalar/formats.h"
 #include "ir/exec/vector/lanes.h"
+#include "ir/formats/numbers.h"
 
 #include <fenv.h>
 #include <math.h>

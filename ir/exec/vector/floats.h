@@ -1,8 +1,8 @@
 // Floating-point sources with their modifiers, without branches.
 #pragma once
 
-#include "ir/exec/scalar/formats.h"
 #include "ir/exec/vector/lanes.h"
+#include "ir/formats/numbers.h"
 
 // Applied to the word that holds the sign.
 struct source_modifier {

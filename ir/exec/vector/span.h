@@ -1,7 +1,7 @@
 // From a warp's addresses to spans, and the words that a span reads and writes.
 #pragma once
 
-#include "ir/exec/access.h"
+#include "ir/exec/memory/access.h"
 #include "ir/exec/vector/lanes.h"
 
 struct address_operand {

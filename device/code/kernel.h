@@ -1,0 +1,36 @@
+// What the engine needs of a loaded kernel.
+#pragma once
+
+#include "device/code/module.h"
+#include "ir/kernel.h"
+#include "timing/cost/cost.h"
+#include "timing/sm/occupancy.h"
+
+// What a module was made from. Either has no text if it is not known, as when several units were linked.
+struct module_texts {
+    struct ir_text ptx, source;
+};
+
+struct tw_kernel {
+    const struct gpu_config *config;
+    struct ir_kernel *ir;
+    struct kernel_costs costs;
+    struct tw_kernel_info info;
+    struct tw_parameter *parameters;
+    struct module_texts texts;
+    uint64_t serial; // no other kernel of the process has had it
+    bool registers_are_estimated;
+    bool has_strayed; // and been warned about
+};
+
+// Builds a kernel of a parsed module. The reason gives the PTX line.
+struct tw_kernel *kernel_build(struct ir_module *module, size_t index, const struct gpu_config *config,
+                               struct reason *why);
+void kernel_free(struct tw_kernel *kernel);
+
+// Static and dynamic together.
+uint64_t kernel_shared_bytes(const struct tw_kernel *kernel, uint32_t dynamic_shared_bytes);
+// An estimate is lowered to what lets the block run: ptxas's real count is unknown, and may well be that low.
+uint32_t kernel_registers(const struct tw_kernel *kernel, uint32_t block_threads);
+struct tw_launch;
+struct resources launch_block_needs(const struct tw_launch *launch);

@@ -1,0 +1,189 @@
+#include "device/code/module.h"
+
+#include "base/host/stack.h"
+#include "device/code/kernel.h"
+#include "device/memory/memory.h"
+
+#include <pthread.h>
+#include <string.h>
+
+// The memory of one variable.
+struct storage {
+    uint64_t address;
+    _Atomic unsigned modules; // that share it
+};
+
+struct tw_module {
+    struct tw_gpu *gpu;
+    struct arena text;
+    struct ir_module *ir;
+    const char *name;
+    struct module_texts texts;
+    pthread_mutex_t building;
+    struct tw_kernel **kernels; // each is NULL until it is asked for
+    struct storage **storage;   // for each variable
+};
+
+static enum tw_status invalid_ptx(const struct tw_module *module, const struct reason *problem, struct reason *why) {
+    because(why, "%.200s%s%.800s", module->name ? module->name : "", module->name ? ": " : "", problem->text);
+    return TW_INVALID_PTX;
+}
+
+static struct storage *shared_storage(const struct tw_module *sibling, const struct ir_variable *variable) {
+    for (size_t i = 0; sibling && variable->is_managed && i < ir_module_variable_count(sibling->ir); i++) {
+        const struct ir_variable *other = ir_module_variable(sibling->ir, i);
+        if (other->is_managed && other->bytes == variable->bytes && !strcmp(other->name, variable->name))
+            return sibling->storage[i];
+    }
+    return NULL;
+}
+
+static struct storage *new_storage(struct tw_gpu *gpu, const struct ir_variable *variable) {
+    uint64_t address = 0;
+    enum tw_memory_kind kind = variable->is_managed ? TW_MEMORY_MANAGED : TW_MEMORY_DEVICE;
+    if (tw_allocate(gpu, kind, MAX(variable->bytes, 1), 0, &address) != TW_OK) return NULL;
+    struct storage *storage = NEW(struct storage);
+    storage->address = address;
+    return storage;
+}
+
+static void release_storage(struct storage *storage) {
+    if (!storage || --storage->modules) return;
+    tw_free(storage->address);
+    free(storage);
+}
+
+// All variables get their addresses first, since an initial value may hold any of them.
+static enum tw_status load_variables(struct tw_module *module, const struct tw_module *sibling, struct reason *why) {
+    size_t count = ir_module_variable_count(module->ir);
+    module->storage = NEW_ARRAY(struct storage *, count);
+    for (size_t i = 0; i < count; i++) {
+        struct ir_variable *variable = ir_module_variable(module->ir, i);
+        struct storage *storage = shared_storage(sibling, variable) ?: new_storage(module->gpu, variable);
+        if (!storage) {
+            because(why, "the GPU has no room for the variable %s, of %lu bytes", variable->name, variable->bytes);
+            return TW_OUT_OF_MEMORY;
+        }
+        storage->modules++;
+        module->storage[i] = storage;
+        variable->address = storage->address;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (module->storage[i]->modules > 1) continue;
+        struct tw_allocation allocation;
+        struct reason problem;
+        tw_find_allocation(ir_module_variable(module->ir, i)->address, &allocation);
+        const struct ir_variable *variable = ir_module_variable(module->ir, i);
+        tw_describe(variable->address, (struct tw_purpose){variable->name, true, variable->is_const, false});
+        if (!ir_module_initialise(module->ir, i, allocation.backing, &problem))
+            return invalid_ptx(module, &problem, why);
+    }
+    return TW_OK;
+}
+
+static enum tw_status load(struct tw_module *module, const struct tw_module *sibling, const struct tw_ptx *units,
+                           size_t count, struct reason *why) {
+    struct ir_text *texts = ARENA_NEW(&module->text, struct ir_text, count);
+    for (size_t i = 0; i < count; i++)
+        texts[i] = (struct ir_text){arena_copy(&module->text, units[i].text, units[i].length), units[i].length};
+    if (count && units[0].name) module->name = arena_string(&module->text, units[0].name, strlen(units[0].name));
+    if (count == 1) module->texts.ptx = *texts;
+    struct reason problem;
+    module->ir = ir_module_open(texts, count, &problem);
+    if (!module->ir) return invalid_ptx(module, &problem, why);
+    module->kernels = NEW_ARRAY(struct tw_kernel *, ir_module_kernel_count(module->ir));
+    return load_variables(module, sibling, why);
+}
+
+struct loading {
+    struct tw_module *module;
+    const struct tw_module *sibling;
+    const struct tw_ptx *units;
+    size_t count;
+    struct reason *why;
+    enum tw_status status;
+};
+
+static void run_loading(void *context) {
+    struct loading *job = context;
+    job->status = load(job->module, job->sibling, job->units, job->count, job->why);
+}
+
+enum tw_status tw_module_load(struct tw_gpu *gpu, const struct tw_ptx *units, size_t count, struct tw_module **module,
+                              struct reason *why) {
+    return tw_module_load_beside(NULL, gpu, units, count, module, why);
+}
+
+enum tw_status tw_module_load_beside(const struct tw_module *sibling, struct tw_gpu *gpu, const struct tw_ptx *units,
+                                     size_t count, struct tw_module **module, struct reason *why) {
+    struct tw_module *loaded = NEW(struct tw_module);
+    loaded->gpu = gpu;
+    pthread_mutex_init(&loaded->building, NULL);
+    struct loading job = {loaded, sibling, units, count, why, TW_OK};
+    on_large_stack(run_loading, &job);
+    if (job.status != TW_OK) tw_module_unload(loaded);
+    *module = job.status == TW_OK ? loaded : NULL;
+    return job.status;
+}
+
+void tw_module_set_source(struct tw_module *module, const char *text, size_t length) {
+    module->texts.source = (struct ir_text){arena_string(&module->text, text, length), length};
+}
+
+void tw_module_unload(struct tw_module *module) {
+    for (size_t i = 0; module->ir && i < ir_module_kernel_count(module->ir); i++) kernel_free(module->kernels[i]);
+    for (size_t i = 0; module->ir && i < ir_module_variable_count(module->ir); i++) release_storage(module->storage[i]);
+    ir_module_close(module->ir);
+    pthread_mutex_destroy(&module->building);
+    arena_free(&module->text);
+    free(module->kernels);
+    free(module->storage);
+    free(module);
+}
+
+size_t tw_module_kernel_count(const struct tw_module *module) { return ir_module_kernel_count(module->ir); }
+
+const char *tw_module_kernel_name(const struct tw_module *module, size_t index) {
+    return ir_module_kernel_name(module->ir, index);
+}
+
+struct building {
+    struct tw_module *module;
+    size_t index;
+    struct reason *why;
+};
+
+static void run_building(void *context) {
+    static _Atomic uint64_t built;
+    const struct building *job = context;
+    struct tw_module *module = job->module;
+    struct reason problem;
+    struct tw_kernel *kernel = kernel_build(module->ir, job->index, tw_gpu_config(module->gpu), &problem);
+    module->kernels[job->index] = kernel;
+    if (kernel) {
+        kernel->texts = module->texts;
+        kernel->serial = built++;
+    } else {
+        invalid_ptx(module, &problem, job->why);
+    }
+}
+
+enum tw_status tw_module_kernel(struct tw_module *module, const char *name, struct tw_kernel **kernel,
+                                struct reason *why) {
+    int64_t index = ir_module_find_kernel(module->ir, name);
+    if (index < 0) {
+        because(why, "the PTX has no kernel named %s", name);
+        return TW_NOT_FOUND;
+    }
+    pthread_mutex_lock(&module->building);
+    if (!module->kernels[index]) on_large_stack(run_building, &(struct building){module, index, why});
+    *kernel = module->kernels[index];
+    pthread_mutex_unlock(&module->building);
+    return *kernel ? TW_OK : TW_INVALID_PTX;
+}
+
+bool tw_module_variable(struct tw_module *module, const char *name, struct tw_variable *variable) {
+    const struct ir_variable *found = ir_module_find_variable(module->ir, name);
+    if (found) *variable = (struct tw_variable){found->address, found->bytes};
+    return found;
+}

@@ -1,0 +1,275 @@
+#include "device/config/settings.h"
+
+#include "device/config/config_file.h"
+#include "device/config/config_keys.h"
+#include "device/config/plugins.h"
+#include "device/config/text.h"
+#include "device/gpgpu_sim/statistics.h"
+#include "device/host/threads.h"
+#include "device/observers/check/checks.h"
+#include "device/observers/debug/debugger.h"
+#include "device/output/file_uses.h"
+#include "timing/memory/address_map.h"
+
+#include <string.h>
+#include <unistd.h>
+
+enum { MAX_THREADS = 1024 };
+#define MAX_CYCLE_LIMIT UINT64_C(1000000000000000)
+
+const struct setting_form setting_forms[SETTING_COUNT] = {
+    [SETTING_GPU] = {"gpu", "TWINWARP_GPU", "NAME|FILE",
+                     "a preset (default " DEFAULT_PRESET ") or a configuration file; repeat for several devices", ','},
+    [SETTING_SET] = {"set", "TWINWARP_SET", "KEY=VALUE", "override one key of the configuration; repeatable", ';'},
+    [SETTING_PLUGIN] = {"plugin", "TWINWARP_PLUGIN", "FILE", "load a library of policies or an observer; repeatable",
+                        ','},
+    [SETTING_MODE] = {"mode", "TWINWARP_MODE", "timing|functional",
+                      "functional skips the timing model (default timing)", 0},
+    [SETTING_TIMED] = {"timed", "TWINWARP_TIMED", "REGEX[:SKIP[:COUNT]]",
+                       "time only these launches, and run the rest functionally", 0},
+    [SETTING_THREADS] = {"threads", "TWINWARP_THREADS", "N", "the most host threads to use; never changes a result", 0},
+    [SETTING_FLUSH_CACHES] = {"flush-caches", "TWINWARP_FLUSH_CACHES", NULL, "start every kernel with empty caches", 0},
+    [SETTING_MAX_CYCLES] = {"max-cycles", "TWINWARP_MAX_CYCLES", "N",
+                            "fail a kernel that runs longer, and say where its warps were", 0},
+    [SETTING_STATS] = {"stats", "TWINWARP_STATS", "FILE", "write records as JSON Lines; compressed if FILE ends in .gz",
+                       0},
+    [SETTING_TIMELINE] = {"timeline", "TWINWARP_TIMELINE", "FILE", "write a trace that Perfetto opens", 0},
+    [SETTING_ACCESS_TRACE] = {"access-trace", "TWINWARP_ACCESS_TRACE", "LEVEL=FILE",
+                              "write what reaches l1, l2 or dram as CSV; repeatable", ','},
+    [SETTING_QUIET] = {"quiet", "TWINWARP_QUIET", NULL, "no summary and no progress; errors only", 0},
+    [SETTING_CHECK] = {"check", "TWINWARP_CHECK", "LIST", "find bugs in kernels: any of memory,race,init,sync, or all",
+                       ','},
+    [SETTING_TRACE] = {"trace", "TWINWARP_TRACE", "THREADS",
+                       "print the instructions of one warp or thread, such as block=2,thread=5", 0},
+    [SETTING_PROFILE] = {"profile", "TWINWARP_PROFILE", NULL,
+                         "add series, source lines and digests of results to the records", 0},
+    [SETTING_GPGPU_SIM] = {"gpgpu-sim", "TWINWARP_GPGPU_SIM", NULL,
+                           "read ./" GPGPU_SIM_FILE ", and print GPGPU-Sim's statistics on stdout", 0},
+};
+
+const char *const level_names[LEVEL_COUNT] = {[TW_L1] = "l1", [TW_L2] = "l2", [TW_DRAM] = "dram"};
+
+static const char *value_of(enum setting setting) {
+    const char *value = getenv(setting_forms[setting].variable);
+    return value && *value ? value : NULL;
+}
+
+static bool wrong(enum setting setting, const char *remedy, struct reason *why) {
+    const struct setting_form *form = &setting_forms[setting];
+    return because(why, "--%s (%s) is '%s'; %s", form->option, form->variable, value_of(setting), remedy);
+}
+
+char *setting_next_item(char **list, char separator) {
+    char *item = *list, *from = item, *to = item;
+    if (!item) return NULL;
+    for (; *from && *from != separator; *to++ = *from++) from += from[0] == '\\' && from[1] == separator;
+    *list = *from ? from + 1 : NULL;
+    *to = 0;
+    return trim(item);
+}
+
+static bool read_switch(enum setting setting, bool *on, struct reason *why) {
+    static const char *const spellings[] = {"0", "1", "false", "true", "no", "yes", "off", "on"};
+    const char *value = value_of(setting);
+    *on = false;
+    if (!value) return true;
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        *on = i % 2;
+        if (!strcasecmp(value, spellings[i])) return true;
+    }
+    return wrong(setting, "use 1 or 0", why);
+}
+
+static bool read_count(enum setting setting, uint64_t most, uint64_t *count, struct reason *why) {
+    const char *value = value_of(setting);
+    if (!value || (parse_whole(value, count) && *count >= 1 && *count <= most)) return true;
+    struct reason remedy;
+    because(&remedy, "use a whole number from 1 to %lu", most);
+    return wrong(setting, remedy.text, why);
+}
+
+static bool read_gpgpu_sim(struct settings *settings, struct reason *why) {
+    bool is_chosen = value_of(SETTING_GPU) || value_of(SETTING_GPGPU_SIM);
+    settings->gpgpu_sim = settings->is_gpgpu_sim_unasked = !is_chosen && !access(GPGPU_SIM_FILE, F_OK);
+    return settings->gpgpu_sim || read_switch(SETTING_GPGPU_SIM, &settings->gpgpu_sim, why);
+}
+
+void settings_announce(const struct settings *settings) {
+    if (settings->is_gpgpu_sim_unasked)
+        say_note("there is a " GPGPU_SIM_FILE
+                 " here, so this runs as under --gpgpu-sim; TWINWARP_GPGPU_SIM=0 turns that off");
+    if (settings->profile && !settings->stats) say_warning("--profile only adds to the records; give --stats FILE too");
+}
+
+const struct gpgpu_job *obeyed_job(const struct settings *settings, unsigned gpu) {
+    static const struct gpgpu_job none;
+    return settings->gpgpu_sim ? &settings->jobs.items[gpu] : &none;
+}
+
+static bool override_key(struct gpu_config *config, char *assignment, struct reason *why) {
+    char *value = strchr(assignment, '=');
+    if (!value) return because(why, "'%s' is not KEY=VALUE, such as gpu.sms=16", assignment);
+    *value++ = 0;
+    const struct config_key *key = config_key_at(trim(assignment), why);
+    return key && config_set(config, key, trim(value), why);
+}
+
+static bool override_keys(struct gpu_config *config, struct reason *why) {
+    if (!value_of(SETTING_SET)) return true;
+    char *list = must_strdup(value_of(SETTING_SET)), *rest = list;
+    struct reason cause;
+    const struct gpu_config before = *config;
+    bool ok = true;
+    for (char *item = NULL; ok && (item = setting_next_item(&rest, setting_forms[SETTING_SET].separator));)
+        ok = !*item || override_key(config, item, &cause);
+    free(list);
+    return (ok && address_bits_allow(&before, config, &cause)) || because(why, "--set (TWINWARP_SET): %s", cause.text);
+}
+
+static bool add_gpu(struct settings *settings, const char *name, struct reason *why) {
+    if (!*name) return wrong(SETTING_GPU, "one of its names is empty", why);
+    if (settings->gpus.count == MAX_GPUS) return because(why, "--gpu (TWINWARP_GPU) names over %d GPUs", MAX_GPUS);
+    struct gpu_config *config = array_add(&settings->gpus);
+    if (!config_load_job(config, array_add(&settings->jobs), name, why) || !override_keys(config, why)) return false;
+    struct reason cause;
+    return gpu_config_is_consistent(config, &cause) ||
+           because(why, "%s%s: %s", name, value_of(SETTING_SET) ? " with --set" : "", cause.text);
+}
+
+static bool add_plugin(struct settings *settings, const char *path, struct reason *why) {
+    (void)settings;
+    return !*path || plugin_load(path, why);
+}
+
+static bool add_access_trace(struct settings *settings, const char *item, struct reason *why) {
+    size_t length = strcspn(item, "=");
+    for (unsigned level = 0; level < LEVEL_COUNT && item[length] && item[length + 1]; level++) {
+        if (length != strlen(level_names[level]) || strncasecmp(item, level_names[level], length)) continue;
+        if (settings->access_traces[level]) return wrong(SETTING_ACCESS_TRACE, "give each level one file", why);
+        settings->access_traces[level] = must_strdup(item + length + 1);
+        return true;
+    }
+    return wrong(SETTING_ACCESS_TRACE, "use l1=FILE, l2=FILE or dram=FILE", why);
+}
+
+static bool read_list(struct settings *settings, enum setting setting, const char *otherwise,
+                      bool (*add)(struct settings *, const char *item, struct reason *), struct reason *why) {
+    const char *value = value_of(setting) ?: otherwise;
+    char *list = value ? must_strdup(value) : NULL, *rest = list;
+    bool ok = true;
+    for (char *item = NULL; ok && (item = setting_next_item(&rest, setting_forms[setting].separator));)
+        ok = add(settings, item, why);
+    free(list);
+    return ok;
+}
+
+static bool read_mode(struct settings *settings, struct reason *why) {
+    const char *mode = value_of(SETTING_MODE) ?: obeyed_job(settings, 0)->is_functional ? "functional" : "timing";
+    settings->is_mode_chosen = value_of(SETTING_MODE) || value_of(SETTING_TIMED);
+    settings->functional = !strcasecmp(mode, "functional");
+    return settings->functional || !strcasecmp(mode, "timing") || wrong(SETTING_MODE, "use timing or functional", why);
+}
+
+// Cuts ":NUMBER" off the end. No C++ name has a digit after "::", so those colons stay with the pattern.
+static bool cut_number(char *text, uint64_t *number) {
+    char *colon = strrchr(text, ':');
+    if (!colon || !parse_whole(colon + 1, number)) return false;
+    *colon = 0;
+    return true;
+}
+
+// No kernel's name has a single colon, so one that is left in the pattern belongs to a mistyped number.
+static bool has_stray_colon(const char *pattern) {
+    const char *colon = strrchr(pattern, ':');
+    return colon && !strchr(colon, ']') && (colon == pattern || colon[-1] != ':');
+}
+
+static bool read_timed(struct settings *settings, struct reason *why) {
+    const char *value = value_of(SETTING_TIMED);
+    if (!value) return true;
+    char *pattern = must_strdup(value);
+    uint64_t last = 0, before_last = 0;
+    bool has_count = cut_number(pattern, &last) && cut_number(pattern, &before_last);
+    settings->timed.skip = has_count ? before_last : last;
+    settings->timed.count = has_count ? last : UINT64_MAX;
+    bool mistyped = has_stray_colon(pattern);
+    int error = mistyped ? 0 : regcomp(&settings->timed.pattern, pattern, REG_EXTENDED | REG_NOSUB);
+    free(pattern);
+    if (mistyped) return wrong(SETTING_TIMED, "SKIP and COUNT must be whole numbers, as in gemm:10:2", why);
+    if (error) {
+        char message[128];
+        regerror(error, &settings->timed.pattern, message, sizeof message);
+        struct reason remedy;
+        because(&remedy, "that is not an extended regular expression: %s", message);
+        return wrong(SETTING_TIMED, remedy.text, why);
+    }
+    settings->timed.text = must_strdup(value);
+    return true;
+}
+
+static bool read_threads(struct settings *settings, struct reason *why) {
+    uint64_t threads = available_cores();
+    if (!read_count(SETTING_THREADS, MAX_THREADS, &threads, why)) return false;
+    settings->threads = threads;
+    return true;
+}
+
+static bool read_trace(struct settings *settings, struct reason *why) {
+    struct reason problem;
+    settings->traces = value_of(SETTING_TRACE);
+    return !settings->traces || selector_read(value_of(SETTING_TRACE), &settings->traced, &problem) ||
+           wrong(SETTING_TRACE, problem.text, why);
+}
+
+bool settings_read(struct settings *settings, struct reason *why) {
+    *settings = (struct settings){0};
+    if (value_of(SETTING_STATS)) settings->stats = must_strdup(value_of(SETTING_STATS));
+    if (value_of(SETTING_TIMELINE)) settings->timeline = must_strdup(value_of(SETTING_TIMELINE));
+    return read_gpgpu_sim(settings, why) && read_list(settings, SETTING_PLUGIN, NULL, add_plugin, why) &&
+           read_list(settings, SETTING_GPU, settings->gpgpu_sim ? GPGPU_SIM_FILE : DEFAULT_PRESET, add_gpu, why) &&
+           read_list(settings, SETTING_ACCESS_TRACE, NULL, add_access_trace, why) && read_mode(settings, why) &&
+           read_timed(settings, why) && read_trace(settings, why) && read_threads(settings, why) &&
+           checks_read(value_of(SETTING_CHECK), &settings->checks, why) &&
+           read_switch(SETTING_FLUSH_CACHES, &settings->flush_caches, why) &&
+           read_count(SETTING_MAX_CYCLES, MAX_CYCLE_LIMIT, &settings->max_cycles, why) &&
+           read_switch(SETTING_QUIET, &settings->quiet, why) && read_switch(SETTING_PROFILE, &settings->profile, why);
+}
+
+struct named_outputs settings_outputs(const struct settings *settings) {
+    struct named_outputs outputs = {0};
+    for (unsigned level = 0; level < LEVEL_COUNT; level++) {
+        const char *path = settings->access_traces[level];
+        for (size_t i = 0; path && i < outputs.count; i++)
+            if (is_same_file(path, outputs.items[i].path)) path = NULL; // levels may share a file
+        if (path) outputs.items[outputs.count++] = (struct named_output){"--access-trace", path};
+    }
+    if (settings->stats) outputs.items[outputs.count++] = (struct named_output){"--stats", settings->stats};
+    if (settings->timeline) outputs.items[outputs.count++] = (struct named_output){"--timeline", settings->timeline};
+    return outputs;
+}
+
+bool settings_claim_outputs(const struct settings *settings, char *const *words, struct reason *why) {
+    struct named_outputs outputs = settings_outputs(settings);
+    bool logs_power = false;
+    for (unsigned gpu = 0; gpu < settings->gpus.count; gpu++) logs_power |= obeyed_job(settings, gpu)->logs_power;
+    if (!outputs.count && !logs_power) return true;
+    const char *commands = getenv(DEBUG_VARIABLE);
+    if (commands && strcmp(commands, "-")) note_input("the debugger's commands", commands);
+    words = words ?: own_command_line();
+    if (*words) note_arguments(words + 1);
+    for (const struct named_output *output = outputs.items; output < outputs.items + outputs.count; output++)
+        if (!spares_programs(output->option, output->path, why) || !claim_output(output->option, output->path, why))
+            return false;
+    return !logs_power || claim_output("the power log", POWER_LOG_FILE, why);
+}
+
+void settings_free(struct settings *settings) {
+    array_free(&settings->gpus);
+    array_each (job, &settings->jobs) gpgpu_job_free(job);
+    array_free(&settings->jobs);
+    if (settings->timed.text) regfree(&settings->timed.pattern);
+    free(settings->timed.text);
+    free(settings->stats);
+    free(settings->timeline);
+    for (unsigned level = 0; level < LEVEL_COUNT; level++) free(settings->access_traces[level]);
+}

@@ -1,0 +1,28 @@
+// The allocations behind memory.h, for the rest of the device layer. The caller holds the device lock.
+#pragma once
+
+#include "device/memory/memory.h"
+#include "ir/region.h"
+
+enum { PAGE_BYTES = 2 << 20 };
+
+// Gives later allocations guard zones: see guard_zones.h.
+void memory_use_guard_zones(void);
+enum tw_status memory_allocate(struct tw_gpu *gpu, enum tw_memory_kind kind, uint64_t bytes, unsigned flags,
+                               uint64_t *address);
+enum tw_status memory_free(uint64_t address);
+bool memory_find(uint64_t address, struct tw_allocation *found);
+// As engine_host's find_region.
+bool memory_find_region(uint64_t address, struct ir_region *region);
+// Whether only an allocation can make the address valid, so that it is not the program's own memory.
+bool memory_is_in_windows(uint64_t address);
+// The number of the GPU to which a device address belongs. Needs no lock.
+unsigned memory_gpu_of(uint64_t address);
+// Changes whenever an allocation is made or freed.
+uint64_t memory_generation(void);
+// Whether there is memory that both the host and kernels can reach.
+bool memory_is_shared_with_host(void);
+// Zeroes part of an allocation's backing by giving its pages back to the host. Not for registered memory.
+void memory_discard(char *backing, uint64_t bytes);
+// Whether the process has memory at each of these host addresses.
+bool host_has_mapped(const void *start, uint64_t bytes);

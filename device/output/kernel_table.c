@@ -1,0 +1,200 @@
+#include "device/output/kernel_table.h"
+
+#include <string.h>
+
+enum { MAX_NAME_WIDTH = 48 };
+
+// Rates are kept as a total and its weight, so that rows add up.
+enum sum {
+    LAUNCHES,
+    INSTRUCTIONS,
+    CYCLES,
+    NANOSECONDS,
+    DRAM_BYTES,
+    ACTIVE_CYCLES,
+    IPC_TOTAL,
+    OCCUPANCY_TOTAL,
+    L1_SECTORS,
+    L1_HIT_TOTAL,
+    L2_SECTORS,
+    L2_HIT_TOTAL,
+    JOULES,
+    SUM_COUNT,
+};
+
+enum column {
+    COUNT,
+    WARP_INSTRUCTIONS,
+    ELAPSED_CYCLES,
+    TIME,
+    IPC,
+    OCCUPANCY,
+    L1_HIT,
+    L2_HIT,
+    DRAM,
+    POWER,
+    ENERGY,
+    COLUMN_COUNT
+};
+
+static const char *const headings[COLUMN_COUNT] = {
+    "launches", "warp instr.", "cycles", "time", "IPC", "occupancy", "L1 hit", "L2 hit", "DRAM GB/s", "power", "energy",
+};
+
+struct kernel_row {
+    char *kernel, *api, *note;
+    char *group; // NULL in the row of a single launch
+    uint64_t id;
+    bool failed;
+    double sums[SUM_COUNT];
+};
+
+static void accumulate(struct kernel_row *row, const struct launch_facts *launch) {
+#define METRIC(name) launch->metric(launch->context, name)
+    double *sums = row->sums;
+    sums[LAUNCHES]++;
+    sums[INSTRUCTIONS] += METRIC("smsp__inst_executed.sum");
+    if (!launch->timed) return;
+    double active = METRIC("sm__cycles_active.avg");
+    double l1 = METRIC("l1tex__t_sectors.sum"), l2 = METRIC("lts__t_sectors.sum");
+    sums[CYCLES] += METRIC("gpc__cycles_elapsed.max");
+    sums[NANOSECONDS] += METRIC("gpu__time_duration.sum");
+    sums[DRAM_BYTES] += METRIC("dram__bytes_read.sum") + METRIC("dram__bytes_write.sum");
+    sums[ACTIVE_CYCLES] += active;
+    sums[IPC_TOTAL] += active * METRIC("sm__inst_executed.avg.per_cycle_active");
+    sums[OCCUPANCY_TOTAL] += active * METRIC("sm__warps_active.avg.pct_of_peak_sustained_active");
+    sums[L1_SECTORS] += l1;
+    sums[L1_HIT_TOTAL] += l1 * METRIC("l1tex__t_sector_hit_rate.pct");
+    sums[L2_SECTORS] += l2;
+    sums[L2_HIT_TOTAL] += l2 * METRIC("lts__t_sector_hit_rate.pct");
+    sums[JOULES] += METRIC("energy_joules");
+#undef METRIC
+}
+
+static struct kernel_row *add_row(struct kernel_table *table, const struct launch_facts *launch) {
+    struct kernel_row *row = NEW(struct kernel_row);
+    row->kernel = must_strdup(launch->kernel);
+    row->api = must_strdup(launch->api);
+    row->note = must_strdup(launch->error ? launch->error : launch->timed ? "" : "functional");
+    row->failed = launch->error;
+    array_push(&table->rows, row);
+    return row;
+}
+
+void kernel_table_add(struct kernel_table *table, const struct launch_facts *launch, uint64_t id) {
+    struct kernel_row *row = add_row(table, launch);
+    row->id = id;
+    accumulate(row, launch);
+}
+
+void kernel_table_add_to_group(struct kernel_table *table, const struct launch_facts *launch) {
+    char *group = must_format("%s %d %s %s", launch->api, launch->timed, launch->error ?: "", launch->kernel);
+    uint32_t number = names_find(&table->groups, group, strlen(group));
+    if (number == NAME_ABSENT) {
+        number = table->rows.count;
+        names_set(&table->groups, group, strlen(group), number);
+        add_row(table, launch)->group = group;
+    } else {
+        free(group);
+    }
+    accumulate(table->rows.items[number], launch);
+}
+
+struct short_text format_duration(double nanoseconds) {
+    struct short_text cell;
+    double unit = nanoseconds < 1e6 ? 1e3 : nanoseconds < 1e9 ? 1e6 : 1e9;
+    snprintf(cell.text, sizeof cell.text, "%.2f %s", nanoseconds / unit, unit < 1e6 ? "us" : unit < 1e9 ? "ms" : "s");
+    return cell;
+}
+
+static struct short_text format_ratio(double total, double weight, int decimals, const char *suffix) {
+    struct short_text cell = {"-"};
+    if (weight > 0) snprintf(cell.text, sizeof cell.text, "%.*f%s", decimals, total / weight, suffix);
+    return cell;
+}
+
+static struct short_text format_cell(const struct kernel_row *row, enum column column) {
+    const double *sums = row->sums;
+    bool timed = sums[CYCLES] > 0;
+    switch (column) {
+    case COUNT: return format_ratio(row->group ? sums[LAUNCHES] : (double)row->id, 1, 0, "");
+    case WARP_INSTRUCTIONS: return format_ratio(sums[INSTRUCTIONS], 1, 0, "");
+    case ELAPSED_CYCLES: return format_ratio(sums[CYCLES], timed, 0, "");
+    case TIME: return timed ? format_duration(sums[NANOSECONDS]) : (struct short_text){"-"};
+    case IPC: return format_ratio(sums[IPC_TOTAL], sums[ACTIVE_CYCLES], 2, "");
+    case OCCUPANCY: return format_ratio(sums[OCCUPANCY_TOTAL], sums[ACTIVE_CYCLES], 0, "%");
+    case L1_HIT: return format_ratio(sums[L1_HIT_TOTAL], sums[L1_SECTORS], 0, "%");
+    case L2_HIT: return format_ratio(sums[L2_HIT_TOTAL], sums[L2_SECTORS], 0, "%");
+    case POWER: return format_ratio(sums[JOULES] * 1e9, sums[JOULES] > 0 ? sums[NANOSECONDS] : 0, 0, " W");
+    case ENERGY: return format_ratio(sums[JOULES] * 1e3, sums[JOULES] > 0, 2, " mJ");
+    default: return format_ratio(sums[DRAM_BYTES], sums[NANOSECONDS], 1, "");
+    }
+}
+
+static void print_rows(struct kernel_row *const *rows, size_t count, FILE *out) {
+    const char *titles[COLUMN_COUNT];
+    memcpy(titles, headings, sizeof titles);
+    if (!rows[0]->group) titles[COUNT] = "id";
+    int name_width = strlen("kernel"), widths[COLUMN_COUNT];
+    for (size_t i = 0; i < count; i++) name_width = MAX(name_width, (int)strnlen(rows[i]->kernel, MAX_NAME_WIDTH));
+    enum column columns = POWER;
+    for (size_t i = 0; i < count; i++)
+        if (rows[i]->sums[JOULES] > 0) columns = COLUMN_COUNT;
+    fprintf(out, "  %-*s  %-6s", name_width, "kernel", "API");
+    for (enum column column = 0; column < columns; column++) {
+        widths[column] = (int)strlen(titles[column]);
+        for (size_t i = 0; i < count; i++) {
+            int width = (int)strlen(format_cell(rows[i], column).text);
+            widths[column] = MAX(widths[column], width);
+        }
+        fprintf(out, "  %*s", widths[column], titles[column]);
+    }
+    fputc('\n', out);
+    for (size_t i = 0; i < count; i++) {
+        const struct kernel_row *row = rows[i];
+        const char *cut = strlen(row->kernel) > MAX_NAME_WIDTH ? "..." : "";
+        int shown = name_width - (int)strlen(cut);
+        fprintf(out, "  %-*.*s%s  %-6s", shown, shown, row->kernel, cut, row->api);
+        for (enum column column = 0; column < columns; column++)
+            fprintf(out, "  %*s", widths[column], format_cell(row, column).text);
+        fprintf(out, "%s%s\n", *row->note ? "  " : "", row->note);
+    }
+}
+
+static int most_notable_first(const void *left, const void *right) {
+    const struct kernel_row *a = *(struct kernel_row *const *)left, *b = *(struct kernel_row *const *)right;
+    if (a->failed != b->failed) return b->failed - a->failed;
+    enum sum by = a->sums[NANOSECONDS] != b->sums[NANOSECONDS] ? NANOSECONDS : INSTRUCTIONS;
+    return (a->sums[by] < b->sums[by]) - (a->sums[by] > b->sums[by]) ?: strcmp(a->kernel, b->kernel);
+}
+
+void kernel_table_print(const struct kernel_table *table, size_t max_rows, FILE *out) {
+    size_t count = table->rows.count;
+    if (count <= max_rows) {
+        if (count) print_rows(table->rows.items, count, out);
+        return;
+    }
+    struct kernel_row **rows = NEW_ARRAY(struct kernel_row *, count);
+    memcpy(rows, table->rows.items, count * sizeof(struct kernel_row *));
+    qsort(rows, count, sizeof(struct kernel_row *), most_notable_first);
+    size_t kept = max_rows - 1;
+    struct kernel_row rest = {.kernel = must_format("(%zu others)", count - kept), .api = "", .note = "", .group = ""};
+    for (size_t i = kept; i < count; i++)
+        for (enum sum sum = 0; sum < SUM_COUNT; sum++) rest.sums[sum] += rows[i]->sums[sum];
+    rows[kept] = &rest;
+    print_rows(rows, max_rows, out);
+    free(rest.kernel);
+    free(rows);
+}
+
+void kernel_table_free(struct kernel_table *table) {
+    array_each (row, &table->rows) {
+        free((*row)->kernel);
+        free((*row)->api);
+        free((*row)->note);
+        free((*row)->group);
+        free(*row);
+    }
+    array_free(&table->rows);
+    names_free(&table->groups);
+}

@@ -1,0 +1,172 @@
+#include "device/output/launch_log.h"
+
+#include "base/host/write_signals.h"
+#include "base/names.h"
+#include "device/code/kernel_name.h"
+#include "device/gpu_state.h"
+#include "device/host/lock.h"
+#include "device/observers/events.h"
+#include "device/output/kernel_table.h"
+#include "device/output/output.h"
+
+#include <string.h>
+#include <sys/queue.h>
+#include <unistd.h>
+
+enum { SUMMARY_ROWS = 20 };
+
+// What is known of a mangled name. It outlives the module, as its launches' names must.
+struct kernel_entry {
+    char *mangled, *name;
+    bool matches_timed;
+};
+
+struct logged_launch {
+    STAILQ_ENTRY(logged_launch) next;
+    uint64_t number;
+    bool ended;
+    char *record;
+};
+
+static struct {
+    struct names kernel_numbers;
+    ARRAY(struct kernel_entry) kernels;
+    STAILQ_HEAD(, logged_launch) unwritten; // launches end in any order, but their records keep this one
+    uint64_t launches, matches;
+    bool paused, closed, has_stand_ins;
+    struct kernel_table summary;
+    double host_seconds;
+} history = {.unwritten = STAILQ_HEAD_INITIALIZER(history.unwritten)};
+
+static const struct kernel_entry *entry_for(const char *mangled) {
+    uint32_t number = names_find(&history.kernel_numbers, mangled, strlen(mangled));
+    if (number != NAME_ABSENT) return &history.kernels.items[number];
+    const struct settings *settings = run_settings();
+    struct kernel_entry entry = {.mangled = must_strdup(mangled), .name = kernel_display_name(mangled)};
+    entry.matches_timed = settings->timed.text && !regexec(&settings->timed.pattern, entry.name, 0, NULL, 0);
+    names_set(&history.kernel_numbers, entry.mangled, strlen(mangled), history.kernels.count);
+    array_push(&history.kernels, entry);
+    return &array_last(&history.kernels);
+}
+
+static bool is_timed(const struct kernel_entry *kernel) {
+    const struct settings *settings = run_settings();
+    if (history.paused) return false;
+    // Programs set the variable between launches.
+    const char *asked = settings->gpgpu_sim && !settings->is_mode_chosen ? getenv("PTX_SIM_MODE_FUNC") : NULL;
+    if (asked && *asked) return !strtol(asked, NULL, 10);
+    if (!settings->timed.text) return !settings->functional;
+    if (!kernel->matches_timed) return false;
+    uint64_t match = history.matches++;
+    return match >= settings->timed.skip && match - settings->timed.skip < settings->timed.count;
+}
+
+static bool may_time_later(void) {
+    const struct settings *settings = run_settings();
+    if (!settings->timed.text) return !settings->functional;
+    return history.matches < settings->timed.skip || history.matches - settings->timed.skip < settings->timed.count;
+}
+
+struct logged_launch *launch_log_begin(struct launch *launch, const char *mangled_name) {
+    const struct kernel_entry *kernel = entry_for(mangled_name);
+    launch->name = kernel->name;
+    launch->timed = is_timed(kernel);
+    launch->precedes_timing = may_time_later();
+    struct logged_launch *logged = NEW(struct logged_launch);
+    launch->number = logged->number = history.launches++;
+    STAILQ_INSERT_TAIL(&history.unwritten, logged, next);
+    return logged;
+}
+
+uint64_t launch_log_count(void) { return history.launches; }
+
+static double metric_of(const void *launch, const char *name) { return launch_metric(launch, name); }
+
+static void write_in_order(void) {
+    struct logged_launch *logged = NULL;
+    while ((logged = STAILQ_FIRST(&history.unwritten)) && logged->ended) {
+        STAILQ_REMOVE_HEAD(&history.unwritten, next);
+        records_write(logged->record);
+        free(logged);
+    }
+    // After exit, no record waits for a launch that may never run.
+    if (!history.closed) return;
+    STAILQ_FOREACH (logged, &history.unwritten, next) {
+        records_write(logged->record);
+        logged->record = NULL;
+    }
+}
+
+static void add_to_summary(const struct launch *launch, const struct record_origin *origin) {
+    struct launch_facts facts = {
+        .kernel = launch->name,
+        .api = record_api_name(launch->api),
+        .error = record_error_name(origin->status),
+        .timed = launch->timed,
+        .metric = metric_of,
+        .context = launch,
+    };
+    kernel_table_add_to_group(&history.summary, &facts);
+    history.host_seconds += launch->host_seconds;
+    history.has_stand_ins |= launch->request.library != NULL;
+}
+
+void launch_log_end(struct logged_launch *logged, const struct launch *launch, const struct record_origin *origin) {
+    logged->record = records_format_launch(launch, logged->number, origin);
+    logged->ended = true;
+    write_in_order();
+    if (!run_settings()->quiet) add_to_summary(launch, origin);
+    if (!launch->is_at_limit) return;
+    // The configuration asks for the program to end here. Its own handlers would call back into the device.
+    launch_log_close();
+    observe_exit();
+    fflush(NULL);
+    _exit(EXIT_FAILURE);
+}
+
+// In one write, and after what the program has printed, in case both go to one file.
+static void print_summary(void) {
+    const struct settings *settings = run_settings();
+    char *text = NULL;
+    size_t length = 0;
+    FILE *out = open_memstream(&text, &length);
+    if (!out) return;
+    fprintf(out, "twinwarp: %lu %s on ", history.launches, history.launches == 1 ? "launch" : "launches");
+    if (settings->gpus.count == 1)
+        fputs(settings->gpus.items->gpu_name, out);
+    else
+        fprintf(out, "%zu GPUs", settings->gpus.count);
+    fprintf(out, ", simulated in %.2f s\n", history.host_seconds);
+    kernel_table_print(&history.summary, SUMMARY_ROWS, out);
+    if (history.has_stand_ins)
+        fputs("  Calls of cuBLAS and cuFFT ran open kernels in place of NVIDIA's, whose times would differ.\n", out);
+    fputs("  The program's own wall-clock timers measured the simulator, not the GPU; events give simulated time.\n",
+          out);
+    fclose(out);
+    fflush(stdout);
+    WITHOUT_WRITE_SIGNALS;
+    fputs(text, stderr);
+    free(text);
+}
+
+void launch_log_close(void) {
+    const struct settings *settings = run_settings();
+    history.closed = true;
+    write_in_order();
+    if (settings->quiet || !history.launches || stderr_is_taken_over()) return;
+    print_summary();
+    if (settings->timed.text && history.matches <= settings->timed.skip)
+        say_warning("--timed '%s' chose no launch: %lu matched its pattern", settings->timed.text, history.matches);
+}
+
+void launch_log_after_fork(void) {
+    STAILQ_INIT(&history.unwritten);
+    kernel_table_free(&history.summary);
+    history.launches = history.matches = 0;
+    history.host_seconds = 0;
+}
+
+void tw_pause_timing(bool paused) {
+    WITH_DEVICE_LOCK;
+    history.paused = paused;
+}

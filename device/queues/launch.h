@@ -1,0 +1,45 @@
+// One kernel launch, as the queues hand it to the engine and get it back.
+#pragma once
+
+#include "device/queues/queue.h"
+#include "timing/policy/policy.h"
+
+#include <string.h>
+
+enum { LAUNCH_MAX_METRICS = 160 + MAX_POLICY_COUNTERS + MAX_OBSERVER_COUNTERS };
+
+struct metric {
+    const char *name; // Nsight Compute's, where it has the metric
+    double value;
+    bool whole; // a count, to be written without a fraction
+};
+
+struct launch {
+    // Set by the queue:
+    struct tw_launch request; // its parameters outlive the launch
+    const char *name;         // demangled, for messages
+    uint64_t number;          // the `id` of its record
+    unsigned gpu, queue;
+    enum tw_api api;
+    bool timed;
+    bool precedes_timing; // a later launch may be timed
+    int priority;
+    void *owner;
+
+    // Set by the engine. The counts of blocks are current whenever engine_run returns.
+    uint64_t blocks, blocks_done;
+    enum tw_status status;
+    bool has_printed;
+    bool is_at_limit; // see engine/limits.h
+    uint64_t start_ps, end_ps;
+    double host_seconds, serial_seconds; // the second in steps that more threads would not shorten
+    struct metric metrics[LAUNCH_MAX_METRICS];
+    size_t metric_count;
+};
+
+// Once it has ended. 0 for a metric that it lacks.
+static inline double launch_metric(const struct launch *launch, const char *name) {
+    for (size_t i = 0; i < launch->metric_count; i++)
+        if (!strcmp(launch->metrics[i].name, name)) return launch->metrics[i].value;
+    return 0;
+}

@@ -1,0 +1,368 @@
+// A command waits for its events, then for room on its GPU, then runs. Each step does whichever is earliest: something
+// that takes no time, the end of a transfer, or a slice of the GPU that is furthest behind.
+#include "device/queues/timeline.h"
+
+#include "base/fifo.h"
+#include "device/gpu_state.h"
+#include "device/host/lock.h"
+#include "device/output/progress.h"
+#include "device/output/records.h"
+#include "device/queues/callbacks.h"
+#include "device/queues/self_start.h"
+
+enum { MAX_SKEW_PS = 1000 * PS_PER_NS }; // how far one busy GPU runs ahead of another
+
+// An event that finishes with the last of the commands that are numbered below `first_later`.
+struct tail {
+    struct tw_event *event; // a reference
+    uint64_t first_later;
+};
+
+struct gpu_schedule {
+    struct tw_gpu *gpu;
+    struct command_list unfinished[TW_OPENCL + 1];       // of each API, oldest first
+    struct command_list ready_launches, ready_transfers; // most urgent first
+    struct command_list launches, transfers;             // running
+    FIFO(struct tail) cuda_tails;
+    struct copy_engines copy_engines;
+};
+
+static struct {
+    struct gpu_schedule schedules[MAX_GPUS];
+    unsigned gpu_count;
+    struct command_list instant; // ready, and taking no time: markers, callbacks and what is cancelled
+    uint64_t now, commands_queued, changes;
+    uint64_t inherited; // commands numbered below this were queued by the process that this one forked from
+    size_t backlog;
+    bool closed;
+} timeline = {.instant = TAILQ_HEAD_INITIALIZER(timeline.instant)};
+
+#define each_schedule(name)                                                                                            \
+    for (struct gpu_schedule *name = timeline.schedules; name < timeline.schedules + timeline.gpu_count; name++)
+
+void timeline_open(struct tw_gpu *gpus, unsigned count) {
+    timeline.gpu_count = count;
+    each_schedule (schedule) {
+        schedule->gpu = gpus++;
+        TAILQ_INIT(&schedule->unfinished[TW_CUDA]);
+        TAILQ_INIT(&schedule->unfinished[TW_OPENCL]);
+        TAILQ_INIT(&schedule->ready_launches);
+        TAILQ_INIT(&schedule->ready_transfers);
+        TAILQ_INIT(&schedule->launches);
+        TAILQ_INIT(&schedule->transfers);
+    }
+}
+
+static struct gpu_schedule *schedule_of(const struct tw_gpu *gpu) { return &timeline.schedules[gpu->index]; }
+
+static bool is_transfer(const struct command *command) { return command->kind == TW_COPY || command->kind == TW_FILL; }
+
+static int priority_of(const struct command *command) {
+    return command->kind == TW_LAUNCH ? command->launch.priority : command->queue->options.priority;
+}
+
+static bool goes_before(const struct command *a, const struct command *b) {
+    int first = priority_of(a), second = priority_of(b);
+    return first != second ? first < second : a->number < b->number;
+}
+
+static void make_ready(struct command *command) {
+    struct gpu_schedule *schedule = schedule_of(command->queue->gpu);
+    timeline.changes++;
+    if (command->cancelled || (command->kind != TW_LAUNCH && !is_transfer(command))) {
+        TAILQ_INSERT_TAIL(&timeline.instant, command, in_stage);
+        return;
+    }
+    struct command_list *list = is_transfer(command) ? &schedule->ready_transfers : &schedule->ready_launches;
+    struct command *ahead = TAILQ_LAST(list, command_list);
+    while (ahead && goes_before(command, ahead)) ahead = TAILQ_PREV(ahead, command_list, in_stage);
+    if (ahead)
+        TAILQ_INSERT_AFTER(list, ahead, command, in_stage);
+    else
+        TAILQ_INSERT_HEAD(list, command, in_stage);
+}
+
+void timeline_add(struct command *command) {
+    const struct tw_queue *queue = command->queue;
+    command->number = timeline.commands_queued++;
+    command->ready_ps = timeline.now;
+    command->cancelled |= queue->options.api == TW_CUDA && queue->gpu->fault != TW_OK;
+    TAILQ_INSERT_TAIL(&schedule_of(queue->gpu)->unfinished[queue->options.api], command, in_api);
+    timeline.backlog++;
+    if (!command->unmet) make_ready(command);
+}
+
+void timeline_finish_event(struct tw_event *event, enum tw_status status, uint64_t start_ps, uint64_t end_ps) {
+    event->status = status;
+    event->start_ps = start_ps;
+    event->end_ps = end_ps;
+    event_reach(event, TW_FINISHED);
+    timeline.now = MAX(timeline.now, end_ps);
+    array_each (waiter, &event->waiters) {
+        struct command *command = waiter->command;
+        command->cancelled |= waiter->shares_failure && status != TW_OK;
+        command->ready_ps = MAX(command->ready_ps, end_ps);
+        if (!--command->unmet) make_ready(command);
+    }
+    array_free(&event->waiters);
+}
+
+static void begin(struct command *command, uint64_t time) {
+    command->event->start_ps = time;
+    event_reach(command->event, TW_RUNNING);
+}
+
+static void record(struct command *command, enum tw_status status, uint64_t start_ps, uint64_t end_ps) {
+    if (command->number < timeline.inherited || command->is_recorded) return;
+    command->is_recorded = true;
+    const struct tw_queue *queue = command->queue;
+    struct record_origin origin = {queue->options.api, queue->gpu->index, queue->number, status, start_ps, end_ps};
+    if (command->kind == TW_LAUNCH) launch_log_end(command->logged, &command->launch, &origin);
+    if (is_transfer(command)) transfer_record(&command->transfer, &origin);
+}
+
+static void finish_tails(struct gpu_schedule *schedule, uint64_t time) {
+    const struct command *oldest = TAILQ_FIRST(&schedule->unfinished[TW_CUDA]);
+    for (; fifo_length(&schedule->cuda_tails); fifo_drop(&schedule->cuda_tails, 1)) {
+        struct tail tail = *fifo_front(&schedule->cuda_tails);
+        if (oldest && oldest->number < tail.first_later) return;
+        timeline_finish_event(tail.event, TW_OK, time, time);
+        tw_event_release(tail.event);
+    }
+}
+
+// The command is on no in_stage list.
+static void finish(struct command *command, enum tw_status status, uint64_t start_ps, uint64_t end_ps) {
+    struct gpu_schedule *own = schedule_of(command->queue->gpu);
+    record(command, status, start_ps, end_ps);
+    if (is_transfer(command)) transfer_release(&command->transfer);
+    TAILQ_REMOVE(&own->unfinished[command->queue->options.api], command, in_api);
+    timeline.backlog--;
+    timeline.changes++;
+    self_start_note_finish(command->number);
+    timeline_finish_event(command->event, status, start_ps, end_ps);
+    finish_tails(own, timeline.now);
+    each_schedule (schedule)
+        if (command->kind != TW_MARKER && !TAILQ_EMPTY(&schedule->launches)) engine_note_change(schedule->gpu->engine);
+    command_retire(command);
+}
+
+static bool run_instant(void) {
+    struct command *command = TAILQ_FIRST(&timeline.instant);
+    if (!command) return false;
+    TAILQ_REMOVE(&timeline.instant, command, in_stage);
+    enum tw_status status = command->cancelled ? TW_CANCELLED : TW_OK;
+    if (command->kind == TW_CALLBACK && !command->has_called_back) {
+        begin(command, command->ready_ps);
+        callback_post(command->event->callback_thread, command->callback, status, command);
+    } else {
+        finish(command, status, command->ready_ps, command->ready_ps);
+    }
+    return true;
+}
+
+// Time goes on without a callback that is slow, and what follows it starts no earlier than that.
+void timeline_end_callback(struct command *command) {
+    command->has_called_back = true;
+    command->ready_ps = MAX(command->ready_ps, timeline.now);
+    timeline.changes++;
+    TAILQ_INSERT_HEAD(&timeline.instant, command, in_stage);
+}
+
+// Takes the next command off a ready list. One that was cancelled while it stood there is sent on to finish instead.
+static struct command *take_ready(struct command_list *list) {
+    struct command *command = TAILQ_FIRST(list);
+    TAILQ_REMOVE(list, command, in_stage);
+    if (!command->cancelled) return command;
+    make_ready(command);
+    return NULL;
+}
+
+// Returns whether anything left a ready list.
+static bool dispatch(struct gpu_schedule *schedule) {
+    struct tw_gpu *gpu = schedule->gpu;
+    bool any = false;
+    for (; !TAILQ_EMPTY(&schedule->ready_launches) && engine_has_room(gpu_engine(gpu)); any = true) {
+        struct command *command = take_ready(&schedule->ready_launches);
+        if (!command) continue;
+        TAILQ_INSERT_TAIL(&schedule->launches, command, in_stage);
+        begin(command, MAX(command->ready_ps, engine_now(gpu->engine)));
+        engine_start(gpu->engine, &command->launch, command->ready_ps, command->stack_bytes);
+    }
+    for (; !TAILQ_EMPTY(&schedule->ready_transfers) && schedule->copy_engines.busy < gpu->config->copy_engines;
+         any = true) {
+        struct command *command = take_ready(&schedule->ready_transfers);
+        if (!command) continue;
+        TAILQ_INSERT_TAIL(&schedule->transfers, command, in_stage);
+        transfer_start(&command->transfer, &schedule->copy_engines, gpu->config, command->ready_ps);
+        begin(command, command->transfer.start_ps);
+    }
+    return any;
+}
+
+static void finish_transfer(struct command *command) {
+    struct gpu_schedule *schedule = schedule_of(command->queue->gpu);
+    struct transfer *transfer = &command->transfer;
+    TAILQ_REMOVE(&schedule->transfers, command, in_stage);
+    transfer_stop(transfer, &schedule->copy_engines);
+    enum tw_status status = command->cancelled ? TW_CANCELLED : transfer_move(transfer);
+    finish(command, status, transfer->start_ps, transfer->end_ps);
+}
+
+static void cancel_work(struct gpu_schedule *schedule, enum tw_api api) {
+    struct command *command = NULL;
+    TAILQ_FOREACH (command, &schedule->launches, in_stage)
+        if (command->launch.api == api && !command->cancelled) engine_cancel(schedule->gpu->engine, &command->launch);
+    TAILQ_FOREACH (command, &schedule->unfinished[api], in_api) command->cancelled = true;
+}
+
+// As on hardware, a fault ends all the work of the GPU's CUDA context.
+static void spread_fault(struct gpu_schedule *schedule, enum tw_status fault) {
+    if (schedule->gpu->fault == TW_OK) schedule->gpu->fault = fault;
+    cancel_work(schedule, TW_CUDA);
+}
+
+static enum step run_slice(struct gpu_schedule *schedule, uint64_t until, bool others_pending) {
+    struct launch *ended = engine_run(gpu_engine(schedule->gpu), until, others_pending);
+    if (!ended) return RAN_SLICE;
+    struct command *command = ended->owner;
+    TAILQ_REMOVE(&schedule->launches, command, in_stage);
+    if (ended->api == TW_CUDA && ended->status != TW_OK && ended->status != TW_CANCELLED)
+        spread_fault(schedule, ended->status);
+    progress_hide();
+    if (ended->has_printed) fflush(stdout);
+    finish(command, ended->status, ended->start_ps, ended->end_ps);
+    return STEPPED;
+}
+
+static struct command *earliest_transfer(void) {
+    struct command *earliest = NULL, *command = NULL;
+    each_schedule (schedule)
+        TAILQ_FOREACH (command, &schedule->transfers, in_stage)
+            if (!earliest || command->transfer.end_ps < earliest->transfer.end_ps) earliest = command;
+    return earliest;
+}
+
+// The busy GPU that is furthest behind, other than `except`.
+static struct gpu_schedule *rearmost(const struct gpu_schedule *except) {
+    struct gpu_schedule *last = NULL;
+    each_schedule (schedule) {
+        if (schedule == except || TAILQ_EMPTY(&schedule->launches)) continue;
+        if (!last || engine_now(schedule->gpu->engine) < engine_now(last->gpu->engine)) last = schedule;
+    }
+    return last;
+}
+
+// A GPU that only spins cannot release another that does.
+static bool another_gpu_progresses(const struct gpu_schedule *except) {
+    each_schedule (schedule)
+        if (schedule != except && !TAILQ_EMPTY(&schedule->launches) && !engine_is_stuck(schedule->gpu->engine))
+            return true;
+    return false;
+}
+
+enum step timeline_step(uint64_t horizon, bool host_may_act) {
+    if (run_instant()) return STEPPED;
+    bool dispatched = false;
+    each_schedule (schedule) dispatched |= dispatch(schedule);
+    if (dispatched) return STEPPED;
+
+    struct command *transfer = earliest_transfer();
+    uint64_t until = MIN(horizon, transfer ? transfer->transfer.end_ps : NEVER);
+    struct gpu_schedule *behind = rearmost(NULL);
+    if (behind && engine_now(behind->gpu->engine) < until) {
+        const struct gpu_schedule *next = rearmost(behind);
+        if (next) until = MIN(until, engine_now(next->gpu->engine) + MAX_SKEW_PS);
+        return run_slice(behind, until, host_may_act || transfer || another_gpu_progresses(behind));
+    }
+    if (!transfer || transfer->transfer.end_ps > horizon) return STALLED;
+    finish_transfer(transfer);
+    return STEPPED;
+}
+
+void timeline_pass_time(uint64_t horizon) {
+    const struct gpu_schedule *behind = rearmost(NULL);
+    if (behind || earliest_transfer())
+        timeline.now = MAX(timeline.now, behind ? MIN(horizon, engine_now(behind->gpu->engine)) : horizon);
+}
+
+void timeline_show_progress(void) {
+    const struct gpu_schedule *schedule = rearmost(NULL);
+    if (!schedule) return;
+    const struct command *oldest = TAILQ_FIRST(&schedule->launches);
+    uint64_t now = engine_now(schedule->gpu->engine);
+    progress_show(&oldest->launch, oldest->number, now - MIN(now, oldest->event->start_ps));
+}
+
+bool timeline_only_spins(void) { return rearmost(NULL) && !another_gpu_progresses(NULL) && !earliest_transfer(); }
+
+bool timeline_polls_host(void) {
+    each_schedule (schedule)
+        if (!TAILQ_EMPTY(&schedule->launches) && engine_polls_host(schedule->gpu->engine)) return true;
+    return false;
+}
+
+void timeline_explain_spin(void) {
+    if (timeline_polls_host()) return; // as persistent kernels do
+    each_schedule (schedule)
+        if (!TAILQ_EMPTY(&schedule->launches)) engine_explain_spin(schedule->gpu->engine);
+}
+
+void timeline_cancel_all(void) {
+    if (!timeline.backlog) return;
+    progress_hide();
+    say_warning("the program exited without waiting for its GPU work, and %zu unfinished %s cancelled. To simulate "
+                "all of it, end with cudaDeviceSynchronize or clFinish",
+                timeline.backlog, timeline.backlog == 1 ? "command was" : "commands were");
+    timeline.changes++;
+    each_schedule (schedule) {
+        cancel_work(schedule, TW_CUDA);
+        cancel_work(schedule, TW_OPENCL);
+    }
+}
+
+void timeline_record_stranded(void) {
+    each_schedule (schedule)
+        for (enum tw_api api = TW_CUDA; api <= TW_OPENCL; api++) {
+            cancel_work(schedule, api);
+            struct command *command = NULL;
+            TAILQ_FOREACH (command, &schedule->unfinished[api], in_api)
+                record(command, TW_CANCELLED, timeline.now, timeline.now);
+        }
+}
+
+void timeline_close(void) { timeline.closed = true; }
+
+bool timeline_is_closed(void) { return timeline.closed; }
+
+void timeline_after_fork(void) { timeline.inherited = timeline.commands_queued; }
+
+uint64_t timeline_now(void) { return timeline.now; }
+
+size_t timeline_backlog(void) { return timeline.backlog; }
+
+bool timeline_has_own_work(void) { return timeline.backlog && timeline.commands_queued > timeline.inherited; }
+
+uint64_t timeline_commands_queued(void) { return timeline.commands_queued; }
+
+uint64_t timeline_changes(void) { return timeline.changes; }
+
+struct tw_event *tw_cuda_tail(struct tw_gpu *gpu) {
+    WITH_DEVICE_LOCK;
+    struct gpu_schedule *schedule = schedule_of(gpu);
+    if (TAILQ_EMPTY(&schedule->unfinished[TW_CUDA])) return NULL;
+    struct tw_event *event = event_create(timeline.now, callback_thread_of(gpu, TW_CUDA));
+    tw_event_retain(event);
+    fifo_push(&schedule->cuda_tails, {event, timeline.commands_queued});
+    return event;
+}
+
+void tw_gpu_wait(struct tw_gpu *gpu, enum tw_api api) {
+    WITH_DEVICE_LOCK;
+    engine_thread_wait(commands_finish(&schedule_of(gpu)->unfinished[api]));
+}
+
+uint64_t tw_now_ns(void) {
+    WITH_DEVICE_LOCK;
+    return timeline.now / PS_PER_NS;
+}

@@ -1,4 +1,0 @@
-// Texture descriptors, which a frontend writes into device memory for kernels to read.
-#pragma once
-
-#include "ir/texture.h"

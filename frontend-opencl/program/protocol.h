@@ -1,0 +1,52 @@
+// What the driver and twinwarp-clc say to each other. The request is on stdin, the reply on stdout and the build log
+// on stderr.
+#pragma once
+
+#include "frontend-opencl/program/bundle.h"
+
+// A request:
+#define PART_ACTION "action"
+#define ACTION_BUILD "build"
+#define ACTION_COMPILE "compile"
+#define ACTION_LINK "link"
+#define PART_OPTIONS "options"
+#define PART_LOCKSTEP "lockstep" // is there if the device runs its warps so
+#define PART_SOURCE "source"
+#define PART_HEADER_NAME "header name" // the header's text is the next part
+#define PART_HEADER_TEXT "header text"
+#define PART_BITCODE "bitcode" // one for each input of a link
+
+// A reply:
+#define PART_OUTCOME "outcome"
+#define OUTCOME_DONE "done"
+#define OUTCOME_FAILED "failed"
+#define PART_BINARY "binary"
+#define PART_PATH "path" // one that the compiler looked at; its fingerprint is the next part
+#define PART_FINGERPRINT "fingerprint"
+#define PART_UNREPEATABLE "unrepeatable" // the same request and files may give another result
+
+// A binary. An executable has PTX and kernels, and the other types have bitcode.
+#define PART_TYPE "type"
+#define TYPE_EXECUTABLE "executable"
+#define TYPE_OBJECT "object"
+#define TYPE_LIBRARY "library"
+#define PART_PTX "ptx"
+#define PART_KERNELS "kernels" // JSON; see kernel_table.h
+
+// The language, as both the compiler and the device queries present it.
+#define KERNEL_EXTENSIONS(X)                                                                                           \
+    X(cl_khr_byte_addressable_store)                                                                                   \
+    X(cl_khr_fp64)                                                                                                     \
+    X(cl_khr_global_int32_base_atomics)                                                                                \
+    X(cl_khr_global_int32_extended_atomics)                                                                            \
+    X(cl_khr_local_int32_base_atomics)                                                                                 \
+    X(cl_khr_local_int32_extended_atomics)                                                                             \
+    X(cl_khr_int64_base_atomics)                                                                                       \
+    X(cl_khr_int64_extended_atomics)                                                                                   \
+    X(cl_khr_3d_image_writes)
+#define KERNEL_FEATURES(X) X(__opencl_c_fp64) X(__opencl_c_images) X(__opencl_c_int64) X(__opencl_c_3d_image_writes)
+
+// Whether source text uses a macro such as __TIME__.
+bool mentions_clock(const char *text, size_t size);
+// A new string that changes when what lies at the path does, or NULL if reading it twice may not give the same code.
+char *fingerprint_path(const char *path);

@@ -1,0 +1,114 @@
+#include "ir/exec/memory/access.h"
+
+#include <string.h>
+
+static struct exec_range window_range(const struct exec_core *core, const struct exec_warp *warp, enum ir_space space,
+                                      uint32_t address) {
+    const struct exec_block *block = warp->block;
+    struct exec_range range = {.address = address, .space = space};
+    if (space == IR_SHARED) {
+        range.end = block->shared_bytes;
+        range.host = block->shared;
+    } else if (space == IR_PARAM) {
+        range.end = block->launch->bank_bytes;
+        range.host = block->launch->bank;
+    } else {
+        uint64_t warp_bytes = (uint64_t)block->launch->stack_limit * WARP_LANES;
+        range.end = warp->local_bytes;
+        range.host = warp->local;
+        range.physical = LOCAL_PHYSICAL + (core->number * CORE_WARPS + warp->hardware_slot) * warp_bytes %
+                                              (LOCAL_PHYSICAL_BYTES - warp_bytes);
+    }
+    return range;
+}
+
+static enum ir_space space_at(uint64_t generic) {
+    uint64_t window = (generic - IR_WINDOWS) >> 32;
+    return window <= IR_PARAM - IR_SHARED ? IR_SHARED + window : IR_GLOBAL;
+}
+
+static void raise_for_access(struct exec_core *core, enum exec_fault_kind kind, const struct exec_op *op, unsigned lane,
+                             const struct exec_range *range, unsigned bytes, enum exec_access access) {
+    struct exec_fault *fault = exec_raise(core, kind, op, lane);
+    if (!fault) return;
+    fault->address = range->address;
+    fault->space = range->space;
+    fault->bytes = bytes;
+    fault->access = access;
+}
+
+bool exec_locate(struct exec_core *core, const struct exec_op *op, unsigned lane, enum ir_space space, uint64_t address,
+                 unsigned bytes, enum exec_access access, struct exec_range *range) {
+    if (space == IR_GENERIC) space = space_at(address);
+    bool is_allowed =
+        space == IR_GLOBAL || space == IR_SHARED || access == EXEC_READ || (space == IR_LOCAL && access == EXEC_WRITE);
+    if (space >= IR_SHARED) {
+        *range = window_range(core, core->warp, space, address);
+    } else {
+        struct ir_region *region = &core->regions[op->region_hint];
+        if (address - region->address >= region->bytes &&
+            !core->host->find_region(core->host->context, address, region))
+            *region = (struct ir_region){0};
+        *range = (struct exec_range){address,      region->address,  region->address + region->bytes,
+                                     region->host, region->physical, space};
+        core->saw_host_memory |= region->host_visible;
+        core->saw_outside |= region->is_registered;
+        if (UNLIKELY(region->bytes && (region->stray || address + bytes > range->end))) {
+            if (!(address & (bytes - 1))) raise_for_access(core, FAULT_STRAY, op, lane, range, bytes, access);
+            range->end = MAX(range->end, address + bytes); // an aligned access stays within its page
+        }
+    }
+    bool is_inside = range->address < range->end && range->address + bytes <= range->end && is_allowed;
+    if (LIKELY(is_inside && !(address & (bytes - 1)))) return true;
+    raise_for_access(core, is_inside ? FAULT_MISALIGNED : FAULT_ADDRESS, op, lane, range, bytes, access);
+    return false;
+}
+
+bool exec_read(const struct exec_thread *thread, uint64_t address, void *to, size_t bytes) {
+    const struct exec_host *host = thread->core->host;
+    struct ir_region region = {0};
+    for (char *byte = to; byte < (char *)to + bytes; byte++, address++) {
+        enum ir_space space = space_at(address);
+        if (space == IR_GLOBAL) {
+            if (address - region.address >= region.bytes && !host->find_region(host->context, address, &region))
+                return false;
+            *byte = region.host[address - region.address];
+            continue;
+        }
+        struct exec_range range = window_range(thread->core, thread->warp, space, address);
+        if (range.address >= range.end) return false;
+        *byte = range.host[space == IR_LOCAL ? range.address / 4 * ROW_BYTES + 4 * thread->lane + address % 4
+                                             : range.address];
+    }
+    return true;
+}
+
+void exec_deliver(const struct exec_core *core, const struct exec_op *op, const struct lane_words *words,
+                  uint32_t lanes) {
+    unsigned size = op->memory.element_bytes, spare_bits = size < 4 ? 32 - 8 * size : 0;
+    for (unsigned at = 0; at < op->memory.bytes; at += MIN(size, 4)) {
+        uint32_t *row = exec_row(core, op->args[at / size]) + at % size / 4 * WARP_LANES;
+        each_bit (lane, lanes) {
+            uint32_t high = words->row[at / 4][lane] >> 8 * (at % 4) << spare_bits;
+            row[lane] = op->memory.is_signed ? (uint32_t)((int32_t)high >> spare_bits) : high >> spare_bits;
+        }
+    }
+}
+
+void exec_await_commit(struct exec_core *core) {
+    if (core->warp->state != WARP_RUNNING) return;
+    core->warp->state = WARP_AT_COMMIT;
+    core->awaiting_commit |= UINT64_C(1) << core->warp->slot;
+}
+
+void exec_defer(struct exec_core *core, const struct exec_op *op, struct exec_span *span, const uint32_t *const *rows,
+                unsigned row_count) {
+    span->is_deferred = true;
+    log_defer(&core->log, core->warp, (struct exec_part){op, span->lanes, core->warp->now.frame}, span, rows,
+              row_count);
+    if (op->memory.has_result) {
+        core->promised |= UINT64_C(1) << core->warp->slot;
+        core->events |= EVENT_PROMISE;
+    }
+    if (op->memory.acquires || (op->memory.has_result && core->stops_for_results)) exec_await_commit(core);
+}

@@ -1,0 +1,137 @@
+// What atomics do to a location.
+#include "ir/exec/memory/access.h"
+
+#include "base/bits.h"
+#include "base/words.h"
+#include "ir/formats/numbers.h"
+
+#include <math.h>
+
+enum atomic { ADD, INC, DEC, MINIMUM, MAXIMUM, AND, OR, XOR, EXCHANGE, COMPARE_AND_SWAP };
+
+bool exec_decode_atomic(struct exec_op *op) {
+    static const char *const types[] = {
+        [ADD] = "u32 s32 u64 f16 f16x2 bf16 bf16x2 f32 f64",
+        [INC] = "u32",
+        [DEC] = "u32",
+        [MINIMUM] = "u32 s32 u64 s64 f16 f16x2 bf16 bf16x2",
+        [MAXIMUM] = "u32 s32 u64 s64 f16 f16x2 bf16 bf16x2",
+        [AND] = "b32 b64",
+        [OR] = "b32 b64",
+        [XOR] = "b32 b64",
+        [EXCHANGE] = "b32 b64 b128",
+        [COMPARE_AND_SWAP] = "b16 b32 b64 b128",
+    };
+    const struct ir_inst *inst = op->inst;
+    int operation = ir_choice(inst, "add inc dec min max and or xor exch cas");
+    const char *type = ir_types[inst->type[0]].text;
+    op->variant = operation;
+    unsigned elements = op->memory.bytes / op->memory.element_bytes;
+    return operation >= 0 && word_index(types[operation], (struct word){type, strlen(type)}) >= 0 &&
+           op->memory.bytes <= 16 &&
+           (operation == COMPARE_AND_SWAP ? elements == 1 && inst->source_count == 3
+                                          : inst->source_count == 1 + elements);
+}
+
+static uint64_t combine_halves(enum atomic operation, enum ir_type type, uint64_t old, uint64_t operand) {
+    double a = format_decode(type, old), b = format_decode(type, operand);
+    if (operation == ADD) return format_encode(type, a + b, ROUND_NEAREST);
+    bool takes_operand = isnan(a) || (a == b                 ? !!signbit(b) == (operation == MINIMUM)
+                                      : operation == MINIMUM ? b < a
+                                                             : b > a);
+    return format_encode(type, takes_operand ? b : a, ROUND_NEAREST);
+}
+
+// L2's adder flushes single-precision denormals, and shared memory's does not.
+static uint64_t add_floats(uint32_t old, uint32_t operand, bool is_global) {
+    if (!is_global) return canonical_f32(bits_float(old) + bits_float(operand));
+    return flush_f32(canonical_f32(bits_float(flush_f32(old)) + bits_float(flush_f32(operand))));
+}
+
+// L2's adder also passes a NaN on as it is.
+static uint64_t add_doubles(uint64_t old, uint64_t operand, bool is_global) {
+    if (is_global && (is_nan_f64(old) || is_nan_f64(operand))) return is_nan_f64(operand) ? operand : old;
+    return propagate_nan_f64(bits_double(old) + bits_double(operand), operand, old, 0);
+}
+
+ALWAYS_INLINE uint64_t combine(enum atomic operation, enum ir_type type, uint64_t old, uint64_t operand,
+                               bool is_global) {
+    switch (type) {
+    case IR_F32: return add_floats(old, operand, is_global);
+    case IR_F64: return add_doubles(old, operand, is_global);
+    case IR_F16:
+    case IR_BF16: return combine_halves(operation, type, old, operand);
+    case IR_F16X2:
+    case IR_BF16X2: {
+        enum ir_type half = type == IR_F16X2 ? IR_F16 : IR_BF16;
+        return combine_halves(operation, half, old & 0xffff, operand & 0xffff) |
+               combine_halves(operation, half, old >> 16, operand >> 16) << 16;
+    }
+    default: break;
+    }
+    bool is_less =
+        ir_is_signed(type) ? (int64_t)ir_extend(operand, type) < (int64_t)ir_extend(old, type) : operand < old;
+    switch (operation) {
+    case ADD: return old + operand;
+    case INC: return old >= operand ? 0 : old + 1;
+    case DEC: return !old || old > operand ? operand : old - 1;
+    case MINIMUM: return is_less ? operand : old;
+    case MAXIMUM: return is_less ? old : operand;
+    case AND: return old & operand;
+    case OR: return old | operand;
+    default: return old ^ operand;
+    }
+}
+
+static void update(const struct exec_op *op, uint8_t *value, const uint8_t *operands, bool is_global) {
+    unsigned bytes = op->memory.bytes, size = op->memory.element_bytes;
+    if (op->variant == EXCHANGE) {
+        memcpy(value, operands, bytes);
+    } else if (op->variant == COMPARE_AND_SWAP) {
+        if (!memcmp(value, operands, bytes)) memcpy(value, operands + 4 * words_for(bytes), bytes);
+    } else {
+        for (unsigned at = 0; at < bytes; at += size) {
+            uint64_t old = 0, operand = 0;
+            memcpy(&old, value + at, size);
+            memcpy(&operand, operands + at, size);
+            uint64_t result = combine(op->variant, op->inst->type[0], old, operand, is_global);
+            memcpy(value + at, &result, size);
+        }
+    }
+}
+
+// The usual case, with no copying of bytes.
+ALWAYS_INLINE bool apply_to_words(enum atomic operation, enum ir_type type, char *host, const int32_t *offset,
+                                  uint32_t lanes, const uint32_t *operand, uint32_t *old, bool is_global) {
+    uint32_t changes = 0;
+    each_bit (lane, lanes) {
+        uint32_t *word = (uint32_t *)(host + offset[lane]), before = *word;
+        uint32_t after = *word = combine(operation, type, before, operand[lane], is_global);
+        old[lane] = before;
+        changes |= after ^ before;
+    }
+    return changes;
+}
+
+bool exec_apply_atomic(const struct exec_op *op, char *host, const int32_t *offset, uint32_t lanes,
+                       const uint32_t *const *rows, struct lane_words *old, bool is_global) {
+    unsigned bytes = op->memory.bytes, words = words_for(bytes);
+    enum ir_type type = op->inst->type[0];
+    if (bytes == 4 && op->variant == ADD && ir_is_integer(type))
+        return apply_to_words(ADD, IR_U32, host, offset, lanes, rows[0], old->row[0], is_global);
+    if (bytes == 4 && op->memory.element_bytes == 4 && op->variant < EXCHANGE)
+        return apply_to_words(op->variant, type, host, offset, lanes, rows[0], old->row[0], is_global);
+    bool changed = false;
+    each_bit (lane, lanes) {
+        uint32_t value[MAX_ACCESS_WORDS] = {0}, operands[MAX_ACCESS_WORDS] = {0};
+        memcpy(value, host + offset[lane], bytes);
+        for (unsigned i = 0; i < words; i++) old->row[i][lane] = value[i];
+        for (unsigned i = 0; i < (op->variant == COMPARE_AND_SWAP ? 2 * words : words); i++)
+            operands[i] = rows[i][lane];
+        update(op, (uint8_t *)value, (const uint8_t *)operands, is_global);
+        if (!memcmp(host + offset[lane], value, bytes)) continue;
+        memcpy(host + offset[lane], value, bytes);
+        changed = true;
+    }
+    return changed;
+}

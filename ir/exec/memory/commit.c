@@ -1,0 +1,85 @@
+// What waits for the end of an epoch: the commit of a core's log, fences, and the device's services such as printf.
+#include "ir/exec/decode.h"
+#include "ir/exec/memory/access.h"
+
+#include <string.h>
+
+enum { MAX_SERVICE_ARGUMENTS = 5 };
+
+// The warp has stood still since it asked, so its registers and its stack hold the arguments.
+static void serve(struct exec_core *core, const struct exec_part *part) {
+    const struct exec_op *op = part->op;
+    const struct ir_inst *inst = op->inst;
+    each_bit (lane, part->lanes) {
+        uint64_t arguments[MAX_SERVICE_ARGUMENTS] = {0};
+        for (unsigned i = 0; i < inst->source_count; i++) {
+            const uint32_t *row = exec_row(core, op->args[inst->result_count + i]);
+            arguments[i] =
+                row[lane] | (ir_rows(ir_sources(inst)[i].type) > 1 ? (uint64_t)row[WARP_LANES + lane] << 32 : 0);
+        }
+        enum exec_fault_kind kind = FAULT_NONE;
+        uint64_t result = core->host->serve(core->host->context, &(struct exec_thread){core, core->warp, lane},
+                                            inst->opcode, arguments, &kind);
+        struct exec_fault *fault = kind ? exec_raise(core, kind, op, lane) : NULL;
+        if (fault) fault->address = arguments[0];
+        for (unsigned i = 0; inst->result_count && i < MIN(ir_rows(inst->operands[0].type), 2); i++)
+            exec_row(core, op->to[0])[i * WARP_LANES + lane] = result >> 32 * i;
+    }
+}
+
+// Returns whether memory changed.
+static bool replay(struct exec_core *core, const struct deferred *access) {
+    const struct exec_op *op = access->part.op;
+    const struct log_row *saved = &core->log.rows.items[access->first_row];
+    const int32_t *offset = (const int32_t *)saved->lane;
+    const uint32_t *rows[MAX_ACCESS_WORDS];
+    for (size_t i = 0; i < MIN(MAX_ACCESS_WORDS, core->log.rows.count - access->first_row - 1); i++)
+        rows[i] = saved[1 + i].lane;
+
+    struct lane_words words;
+    bool changed = access->access == EXEC_UPDATE &&
+                   exec_apply_atomic(op, access->host, offset, access->part.lanes, rows, &words, true);
+    each_bit (lane, access->access == EXEC_UPDATE ? 0 : access->part.lanes)
+        for (unsigned word = 0; word < words_for(access->bytes); word++) {
+            char *memory = access->host + offset[lane] + 4 * word;
+            words.row[word][lane] = 0;
+            memcpy(&words.row[word][lane], memory, MIN(access->bytes, 4));
+            if (access->access == EXEC_READ) continue;
+            changed |= memcmp(memory, &saved[1 + word].lane[lane], MIN(access->bytes, 4)) != 0;
+            memcpy(memory, &saved[1 + word].lane[lane], MIN(access->bytes, 4));
+        }
+    if (op->memory.has_result) exec_deliver(core, op, &words, access->part.lanes);
+    return changed;
+}
+
+void exec_commit_deferred(struct exec_core *core, bool *changed) {
+    array_each (entry, &core->log.deferred) {
+        core->warp = entry->warp;
+        exec_enter_frame(core, entry->warp, entry->part.frame);
+        if (!entry->host) serve(core, &entry->part);
+        if (entry->host && !replay(core, entry)) continue;
+        core->changers |= UINT64_C(1) << entry->warp->slot;
+        if (changed) *changed = true;
+    }
+    log_clear(&core->log);
+    each_bit (slot, core->awaiting_commit)
+        if (core->warps[slot].state == WARP_AT_COMMIT) core->warps[slot].state = WARP_RUNNING;
+    core->awaiting_commit = core->promised = 0;
+}
+
+static void request_service(struct exec_core *core, const struct exec_op *op, uint32_t lanes) {
+    log_defer(&core->log, core->warp, (struct exec_part){op, lanes, core->warp->now.frame}, NULL, NULL, 0);
+    exec_await_commit(core);
+}
+
+// A core's own accesses are always in order, so only a fence that other SMs can observe has anything to wait for.
+static void fence(struct exec_core *core, const struct exec_op *op, uint32_t lanes) {
+    (void)lanes;
+    if (op->variant && !log_is_empty(&core->log)) exec_await_commit(core);
+}
+
+bool select_service(struct exec_op *op) {
+    enum ir_unit unit = ir_ops[op->inst->opcode].unit;
+    if (unit == IR_UNIT_FENCE) op->variant = !ir_has(op->inst, "cta");
+    return select_handler(op, unit == IR_UNIT_SERVICE ? request_service : unit == IR_UNIT_FENCE ? fence : NULL);
+}

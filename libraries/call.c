@@ -1,0 +1,119 @@
+#include "libraries/call.h"
+
+#include "device/memory/memory.h"
+#include "frontend-cuda/common/lend.h"
+#include "frontend-opencl/api/borrow.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+bool stand_in_load(struct stand_in *stand_in) {
+    pthread_mutex_lock(&lock);
+    bool is_loaded = stand_in->loaded || (stand_in->loaded = dlopen(stand_in->file, RTLD_NOW | RTLD_NODELETE));
+    if (!is_loaded)
+        say_error("%s; twinwarp runs such calls through it, so install the package %s", dlerror(), stand_in->package);
+    pthread_mutex_unlock(&lock);
+    return is_loaded;
+}
+
+void *stand_in_symbol(const struct stand_in *stand_in, const char *name) { return dlsym(stand_in->loaded, name); }
+
+bool call_check(struct call *call, bool condition, enum outcome otherwise, const char *format, ...) {
+    if (call->outcome || condition) return !call->outcome;
+    struct reason why;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(why.text, sizeof why.text, format, arguments);
+    va_end(arguments);
+    say_error("%s: %s", call->name, why.text);
+    call->outcome = otherwise;
+    return false;
+}
+
+static bool check_opencl(struct call *call, cl_int status) {
+    return call_check(call, status == CL_SUCCESS, CALL_FAILED, "OpenCL failed with error %d", status);
+}
+
+struct call call_begin(struct stand_in *stand_in, const char *name, cuda_handle stream, bool is_double) {
+    struct call call = {name, stand_in, is_double, stream, .outcome = CALL_FAILED};
+    struct tw_gpu *gpu = NULL;
+    struct tw_queue *queue = NULL;
+    bool has_stream = tw_cuda_lend_stream(name, stream, &gpu, &queue) == CUDA_OK;
+    pthread_mutex_lock(&lock);
+    if (!has_stream) return call;
+    call.outcome = CALL_OK;
+    call.gpu = tw_gpu_index(gpu);
+    call.context = tw_opencl_context(gpu);
+    call.queue = tw_opencl_borrow_queue(call.context, queue, stand_in->name, name);
+    return call;
+}
+
+enum outcome call_end(struct call *call) {
+    array_each (buffer, &call->buffers) clReleaseMemObject(*buffer);
+    array_free(&call->buffers);
+    if (call->queue) clReleaseCommandQueue(call->queue);
+    pthread_mutex_unlock(&lock);
+    if (call->queue && tw_cuda_return_stream(call->name, call->stream) != CUDA_OK) return CALL_FAILED;
+    return call->outcome;
+}
+
+struct operand call_borrow(struct call *call, const void *pointer, size_t count, size_t alignment) {
+    struct tw_allocation allocation = {0};
+    uint64_t address = (uintptr_t)pointer, start = address / alignment * alignment;
+    call_check(call, tw_find_allocation(address, &allocation), CALL_INVALID,
+               "%p is not memory that the GPU can reach; use cudaMalloc or cudaMallocManaged", pointer);
+    uint64_t left = allocation.address + allocation.bytes - address;
+    call_check(call, address % real_bytes(call) == 0, CALL_INVALID, "%p is misaligned", pointer);
+    if (!call_check(call, count <= left / real_bytes(call), CALL_INVALID,
+                    "its sizes need %zu bytes at %p, where the allocation has %lu", count * real_bytes(call), pointer,
+                    left))
+        return (struct operand){0};
+    array_push(&call->buffers, tw_opencl_borrow_buffer(call->context, start, address + left - start));
+    return (struct operand){array_last(&call->buffers), (address - start) / real_bytes(call)};
+}
+
+struct operand call_scratch(struct call *call, size_t count) {
+    cl_int status = CL_SUCCESS;
+    cl_mem buffer = call->outcome
+                        ? NULL
+                        : clCreateBuffer(call->context, CL_MEM_READ_WRITE, count * real_bytes(call), NULL, &status);
+    if (check_opencl(call, status)) array_push(&call->buffers, buffer);
+    return (struct operand){buffer, 0};
+}
+
+void call_read(struct call *call, struct operand from, void *to, size_t bytes) {
+    if (call->outcome) return;
+    pthread_mutex_unlock(&lock);
+    check_opencl(call, clEnqueueReadBuffer(call->queue, from.buffer, true, from.offset * real_bytes(call), bytes, to, 0,
+                                           NULL, NULL));
+    pthread_mutex_lock(&lock);
+}
+
+static cl_program own_program(struct call *call) {
+    cl_program *kept = &call->stand_in->programs[call->gpu][call->is_double];
+    if (*kept) return *kept;
+    cl_uint count = 0;
+    while (call->stand_in->sources[count]) count++;
+    cl_program program = clCreateProgramWithSource(call->context, count, call->stand_in->sources, NULL, NULL);
+    const char *options = call->is_double ? "-Dreal=double -Dreal2=double2 -Dreal4=double4"
+                                          : "-Dreal=float -Dreal2=float2 -Dreal4=float4";
+    if (check_opencl(call, clBuildProgram(program, 0, NULL, options, NULL, NULL))) return *kept = program;
+    clReleaseProgram(program);
+    return NULL;
+}
+
+void call_launch(struct call *call, const char *name, size_t items, const struct argument *arguments, size_t count) {
+    cl_program program = call->outcome ? NULL : own_program(call);
+    if (!program) return;
+    cl_int status = CL_SUCCESS;
+    cl_kernel kernel = clCreateKernel(program, name, &status);
+    for (size_t i = 0; !status && i < count; i++)
+        status = clSetKernelArg(kernel, i, arguments[i].bytes, arguments[i].value);
+    size_t group = GROUP_ITEMS, all = round_up(items, group);
+    check_opencl(call, status ?: clEnqueueNDRangeKernel(call->queue, kernel, 1, NULL, &all, &group, 0, NULL, NULL));
+    clReleaseKernel(kernel);
+}

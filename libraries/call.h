@@ -1,0 +1,75 @@
+// One call of a library's function, which runs OpenCL kernels on the caller's memory and in its stream.
+// After a failure, which has been explained, the rest of these do nothing.
+#pragma once
+
+#include "base/array.h"
+#include "base/diag.h"
+#include "device/config/settings.h"
+#include "frontend-cuda/common/abi.h"
+
+#include <CL/cl.h>
+
+enum outcome { CALL_OK, CALL_INVALID, CALL_FAILED };
+
+// What stands in for one of NVIDIA's libraries.
+struct stand_in {
+    const char *name;           // for records
+    const char *file, *package; // of the OpenCL library
+    const char **sources;       // the texts of our own kernels, which have the type `real`; the last is NULL
+    void *loaded;
+    cl_program programs[MAX_GPUS][2]; // in single and double precision
+};
+
+struct call {
+    const char *name;
+    struct stand_in *stand_in;
+    bool is_double;
+    cuda_handle stream;
+    enum outcome outcome;
+    unsigned gpu;
+    cl_context context;
+    cl_command_queue queue;
+    ARRAY(cl_mem) buffers; // released at its end
+};
+
+// A place in device memory. The offset counts reals.
+struct operand {
+    cl_mem buffer;
+    size_t offset;
+};
+
+// Calls are made one at a time: this takes a lock, and call_end releases it.
+struct call call_begin(struct stand_in *stand_in, const char *name, cuda_handle stream, bool is_double);
+enum outcome call_end(struct call *call);
+// Returns whether the call is still sound.
+bool call_check(struct call *call, bool condition, enum outcome otherwise, const char *format, ...) PRINTF_LIKE(4);
+
+// Says what to install if it fails.
+bool stand_in_load(struct stand_in *stand_in);
+// Of a library that has been loaded.
+void *stand_in_symbol(const struct stand_in *stand_in, const char *name);
+#define FUNCTION_OF(stand_in, name) ((__typeof__(&name))stand_in_symbol(stand_in, #name))
+
+static inline size_t real_bytes(const struct call *call) { return call->is_double ? sizeof(double) : sizeof(float); }
+// The caller's memory, of which at least so many reals must be there. The buffer starts at a multiple of `alignment`.
+struct operand call_borrow(struct call *call, const void *pointer, size_t count, size_t alignment);
+struct operand call_scratch(struct call *call, size_t count);
+// Waits for the stream, and lets other threads' calls in meanwhile.
+void call_read(struct call *call, struct operand from, void *to, size_t bytes);
+
+struct argument {
+    size_t bytes;
+    const void *value;
+};
+// clang-format off
+#define ARGUMENT(type, value) {sizeof(type), (type[]){value}}
+// clang-format on
+#define WHOLE(value) ARGUMENT(cl_long, (cl_long)(value))
+#define BUFFER(operand) ARGUMENT(cl_mem, (operand).buffer)
+#define OPERAND(operand) BUFFER(operand), WHOLE((operand).offset)
+
+enum { GROUP_ITEMS = 256 };
+// Runs one of our own kernels, in whole groups of GROUP_ITEMS.
+void call_launch(struct call *call, const char *name, size_t items, const struct argument *arguments, size_t count);
+#define LAUNCH(call, kernel, items, ...)                                                                               \
+    call_launch(call, kernel, items, (struct argument[]){__VA_ARGS__}, COUNT_OF(((struct argument[]){__VA_ARGS__})))

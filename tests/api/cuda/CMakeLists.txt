@@ -1,0 +1,113 @@
+add_unit_tests(LIBRARIES tw-fatbin PkgConfig::COMPRESSION)
+
+# Any compiler keeps the fuzz target building, and clang can link it.
+add_library(fatbin-fuzz-entry OBJECT fatbin_fuzz.c)
+if(CMAKE_C_COMPILER_ID STREQUAL Clang)
+  add_executable(fatbin-fuzz EXCLUDE_FROM_ALL)
+  target_link_libraries(fatbin-fuzz PRIVATE fatbin-fuzz-entry tw-fatbin)
+  target_link_options(fatbin-fuzz PRIVATE -fsanitize=fuzzer)
+endif()
+
+set(programs)
+set(here ${CMAKE_CURRENT_BINARY_DIR})
+set(run ${TWINWARP_BIN}/twinwarp run --quiet)
+set(binaries ${CMAKE_CURRENT_SOURCE_DIR}/binaries.sh ${PROJECT_BINARY_DIR})
+
+if(CUDA_CLANG)
+  cc_program(saxpy-clang ${PROJECT_SOURCE_DIR}/examples/saxpy.cu)
+  # Its host code embeds PTX that no compiler would write.
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/programs/two_kernels)
+  add_custom_command(
+    OUTPUT two-kernels
+    COMMAND ${CUDA_CLANG} -x cuda --cuda-host-only -nocudainc -nocudalib --cuda-path=${here} -isystem ${TWINWARP_LIB}/cuda
+            -Xclang -target-sdk-version=12.0 -Xclang -fcuda-include-gpubinary -Xclang ${source}.ptx -c ${source}.cu
+    COMMAND $<TARGET_FILE:twinwarp> cc two_kernels.o -o two-kernels
+    DEPENDS ${source}.cu ${source}.ptx cudart VERBATIM)
+  list(APPEND programs saxpy-clang two-kernels)
+endif()
+add_cuda_test(cuda/binaries-from-clang CUDA_CLANG ${binaries} clang)
+
+macro(nvcc_program name)
+  if(NVCC)
+    nvcc_output(${name} ${ARGN})
+    list(APPEND programs ${name})
+  endif()
+endmacro()
+
+# These options keep out libstdc++, whose first allocation would hide from call_add.cu what twinwarp left on the heap.
+nvcc_program(add.o SOURCE programs/add.cu OPTIONS -c -Xcompiler -fPIC,-fno-threadsafe-statics,-fno-exceptions)
+nvcc_program(call_add.o SOURCE programs/call_add.cu OPTIONS -c -x c++)
+set(add ${here}/call_add.o ${here}/add.o)
+nvcc_program(add-static INPUTS ${add})
+nvcc_program(add-shared INPUTS ${add} OPTIONS -cudart shared)
+nvcc_program(add-without-pie INPUTS ${add} OPTIONS -Xcompiler -no-pie)
+nvcc_program(add-lz4 SOURCE programs/add.cu INPUTS ${here}/call_add.o OPTIONS -Xfatbin -compress-all --compress-mode=speed)
+nvcc_program(add-without-ptx SOURCE programs/add.cu INPUTS ${here}/call_add.o OPTIONS -gencode arch=compute_90,code=sm_90)
+nvcc_program(libadd.so INPUTS ${here}/add.o OPTIONS -shared)
+nvcc_program(add-in-library INPUTS ${here}/call_add.o ${here}/libadd.so)
+nvcc_program(linked_second.o SOURCE programs/linked_second.cu OPTIONS -dc)
+nvcc_program(linked SOURCE programs/linked_first.cu INPUTS ${here}/linked_second.o OPTIONS -rdc=true)
+add_executable(open-add programs/open_add.c)
+add_cuda_test(cuda/binaries-from-nvcc NVCC ${binaries} nvcc)
+
+cmake_path(GET NVCC PARENT_PATH toolkit_programs)
+find_library(TOOLKIT_CUDART cudart HINTS ${toolkit_programs}/../lib64 ${toolkit_programs}/../lib)
+add_cuda_test(cuda/exports TOOLKIT_CUDART ${binaries} exports ${TOOLKIT_CUDART})
+
+nvcc_program(runtime SOURCE runtime.cu OPTIONS -std=c++17 -I${PROJECT_SOURCE_DIR}
+             "-DH100_ATTRIBUTES=\"${PROJECT_SOURCE_DIR}/tests/hardware/workloads/h100-cuda-attributes.txt\"")
+foreach(mode functional timing)
+  foreach(part device graph launch memory stream texture)
+    add_cuda_test(cuda/${part}-${mode} NVCC ${run} --mode ${mode} --gpu h100,h100 ./runtime ${part})
+  endforeach()
+endforeach()
+
+add_cuda_test(cuda/timed NVCC ${run} ./runtime timed)
+
+nvcc_program(rules SOURCE rules.cu OPTIONS -std=c++17 -lcuda)
+add_cuda_test(cuda/rules NVCC ${run} --mode functional ./rules graph option sampling)
+add_cuda_test(cuda/rules-timed NVCC ${run} --set gpu.sms=4 --set l2.bytes=2621440 ./rules timed)
+
+nvcc_program(loaded.ptx SOURCE programs/loaded.cu OPTIONS -ptx)
+nvcc_program(loaded.fatbin SOURCE programs/loaded.cu OPTIONS -fatbin)
+nvcc_program(loaded.cubin SOURCE programs/loaded.cu OPTIONS -cubin)
+nvcc_program(loaded-with-lines.cubin SOURCE programs/loaded.cu OPTIONS -cubin -lineinfo)
+nvcc_program(driver SOURCE driver.cu OPTIONS -std=c++17 -I${PROJECT_SOURCE_DIR} -lcuda)
+foreach(mode functional timing)
+  add_cuda_test(cuda/driver-${mode} NVCC ${run} --mode ${mode} --gpu h100,h100 ./driver)
+endforeach()
+
+set(options_plain -lineinfo)
+set(options_debug -G)
+set(options_other -rdc=true --use_fast_math --default-stream per-thread)
+foreach(build plain debug other)
+  nvcc_program(language-${build} SOURCE language.cu
+               OPTIONS -std=c++17 -Xptxas -suppress-stack-size-warning -Xnvlink -suppress-stack-size-warning ${options_${build}})
+  foreach(mode functional timing)
+    add_cuda_test(cuda/language-${build}-${mode} NVCC ${run} --mode ${mode} ./language-${build})
+  endforeach()
+endforeach()
+add_custom_target(cuda-test-programs ALL DEPENDS ${programs})
+
+# Thrust and CUB are slow to compile, so a test of its own builds them.
+if(NVCC)
+  nvcc_output(libraries SOURCE libraries.cu OPTIONS -std=c++17)
+  add_custom_target(cuda-libraries DEPENDS libraries)
+endif()
+add_cuda_test(cuda/libraries-build NVCC ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target cuda-libraries)
+set_tests_properties(cuda/libraries-build PROPERTIES FIXTURES_SETUP cuda-libraries LABELS slow)
+foreach(mode functional timing)
+  add_cuda_test(cuda/libraries-${mode} NVCC ${run} --mode ${mode} ./libraries)
+  set_tests_properties(cuda/libraries-${mode} PROPERTIES FIXTURES_REQUIRED cuda-libraries LABELS slow)
+endforeach()
+add_cuda_test(cuda/libraries-checked NVCC ${run} --mode functional --check all ./libraries)
+set_tests_properties(cuda/libraries-checked PROPERTIES FIXTURES_REQUIRED cuda-libraries LABELS slow)
+
+if(NVCC)
+  foreach(program waiting guest)
+    nvcc_output(${program} SOURCE ${program}.cu OPTIONS -std=c++17)
+  endforeach()
+  add_custom_target(cuda-host-programs ALL DEPENDS waiting guest)
+endif()
+add_cuda_test(cuda/waiting NVCC ${run} ./waiting)
+add_cuda_test(cuda/guest NVCC ${TWINWARP_BIN}/twinwarp run --stats guest.jsonl ./guest)

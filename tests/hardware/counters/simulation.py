@@ -1,0 +1,24 @@
+"""Runs this folder's programs."""
+
+from harness import BUILD, CommandTest
+
+BUILT = BUILD / "tests/hardware/counters"
+CYCLES = "gpc__cycles_elapsed.max"
+
+
+def settings(keys):
+    return [word for key, value in keys.items() for word in ("--set", f"{key}={value}")]
+
+
+class SimulationTest(CommandTest):
+    def simulate(self, program, *options, status=0):
+        """Its records but the first, less what depends on the host. What it printed is in self.done."""
+        name, *arguments = program.split()
+        (self.folder / "s.jsonl").unlink(missing_ok=True)
+        words = ["run", "--quiet", "--stats", "s.jsonl", *options, BUILT / name, *arguments]
+        self.done = self.twinwarp(*words, status=status)
+        return [{field: value for field, value in record.items() if field != "host"} for record in self.records()[1:]]
+
+    def metrics(self, program, *options, status=0):
+        records = self.simulate(program, *options, status=status)
+        return [record["metrics"] for record in records if record["type"] == "launch"]

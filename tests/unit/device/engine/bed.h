@@ -1,0 +1,48 @@
+// A test bed: one engine and one buffer. Its kernels take (.u64 data, .u32 n), where `data` points at that buffer.
+#pragma once
+
+#include "device/engine/engine.h"
+#include "tests/check.h"
+
+enum { BED_WORDS = 1 << 21 };
+#define BED_ADDRESS UINT64_C(0x200000000000)
+
+struct trial {
+    const char *file; // or else:
+    const char *text;
+    const char *kernel;
+    uint32_t blocks, threads, n, shared_bytes;
+    bool timed;
+    const char *settings;            // such as "gpu.sms=1 l2.ways=4", over the H100's
+    const struct gpu_config *config; // or NULL; in their place
+    uint64_t max_cycles;
+    unsigned host_threads;
+    bool keeps_data; // otherwise the buffer starts as zeros
+};
+
+struct outcome {
+    enum tw_status status;
+    struct launch launch;
+    char messages[4096]; // what went to stderr, or why the kernel did not build or start
+};
+
+extern uint32_t bed_data[BED_WORDS];
+
+struct outcome run_trial(struct trial trial);
+// Runs it and insists that it succeeds without a word.
+struct outcome run_cleanly(struct trial trial);
+double metric_of(const struct outcome *outcome, const char *name);
+static inline double cycles_of(struct trial trial) {
+    trial.timed = true;
+    struct outcome outcome = run_cleanly(trial);
+    return metric_of(&outcome, "gpc__cycles_elapsed.max");
+}
+
+// Steps through both modes, the optional passes on and off, and each instruction set that the host has.
+bool next_variant(unsigned *variant, struct trial *trial);
+#define each_variant(trial) for (unsigned variant_ = 0; next_variant(&variant_, trial);)
+
+static inline void assert_near(double value, double expected, double tolerance) {
+    if (value < expected * (1 - tolerance) || value > expected * (1 + tolerance))
+        fail_msg("%g is not within %g %% of %g", value, 100 * tolerance, expected);
+}

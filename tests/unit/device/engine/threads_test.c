@@ -1,0 +1,52 @@
+#include "tests/unit/device/engine/bed.h"
+
+#include <stdlib.h>
+
+// Both memory and every metric, against a run on one thread.
+static void assert_same_on_more_threads(struct trial trial) {
+    static const unsigned counts[] = {2, 3, 8};
+    uint32_t *expected = malloc(sizeof bed_data);
+    for (int timed = 0; timed < 2; timed++) {
+        trial.timed = timed;
+        trial.host_threads = 1;
+        struct outcome alone = run_trial(trial);
+        memcpy(expected, bed_data, sizeof bed_data);
+        for (size_t i = 0; i < COUNT_OF(counts); i++) {
+            trial.host_threads = counts[i];
+            struct outcome outcome = run_trial(trial);
+            assert_int_equal(outcome.status, alone.status);
+            assert_string_equal(outcome.messages, alone.messages);
+            assert_int_equal(outcome.launch.end_ps, alone.launch.end_ps);
+            assert_int_equal(memcmp(bed_data, expected, sizeof bed_data), 0);
+            for (size_t j = 0; j < alone.launch.metric_count; j++)
+                assert_true(outcome.launch.metrics[j].value == alone.launch.metrics[j].value);
+        }
+    }
+    free(expected);
+}
+
+TEST(races_and_float_atomics_come_out_the_same) {
+    assert_same_on_more_threads(
+        (struct trial){.file = "litmus.ptx", .kernel = "races", .blocks = 1500, .threads = 128, .n = 6});
+    assert_int_not_equal(bed_data[0], 0);
+}
+
+TEST(barriers_and_shared_memory_come_out_the_same) {
+    assert_same_on_more_threads(
+        (struct trial){.file = "timing.ptx", .kernel = "tiles", .blocks = 400, .threads = 256, .n = 5});
+}
+
+TEST(a_register_that_was_never_written_comes_out_the_same) {
+    assert_same_on_more_threads(
+        (struct trial){.file = "timing.ptx", .kernel = "unwritten", .blocks = 3000, .threads = 128, .n = 1500});
+    assert_int_equal(bed_data[1499 * 128 + 1], 2 * 1499);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(races_and_float_atomics_come_out_the_same),
+        cmocka_unit_test(barriers_and_shared_memory_come_out_the_same),
+        cmocka_unit_test(a_register_that_was_never_written_comes_out_the_same),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,150 @@
+// The hooks through which policies run: they agree with the inlined defaults, and catch a policy that misbehaves.
+#include "device/config/plugins.h"
+#include "tests/unit/timing/policy/mixed.h"
+
+enum { BLOCKS = 40 };
+
+#define CROWDED                                                                                                        \
+    "gpu.sms=3 l1.bytes=16384 sm.shared_bytes=12288 block.shared_bytes=2048 block.shared_optin_bytes=2048 "            \
+    "l2.bytes=16384 l2.slices=8 dram.channels=4 dram.banks=2 "
+
+static void assert_same(const struct outcome *a, const struct outcome *b) {
+    assert_int_equal(a->status, TW_OK);
+    assert_int_equal(a->launch.metric_count, b->launch.metric_count);
+    for (const struct metric *metric = a->launch.metrics; metric < a->launch.metrics + a->launch.metric_count; metric++)
+        if (metric->value != metric_of(b, metric->name))
+            fail_msg("%s is %g and %g", metric->name, metric->value, metric_of(b, metric->name));
+}
+
+TEST(a_copy_of_each_default_gives_the_same_counters) {
+    static struct tw_policy copies[TW_DRAM_SCHEDULER];
+    static const struct tw_policy *list[TW_DRAM_SCHEDULER + 1];
+    static const struct tw_plugin plugin = {TW_PLUGIN_VERSION, "copies", list, NULL, 0, NULL};
+    for (enum tw_policy_kind kind = TW_WARP_SCHEDULER; kind <= TW_DRAM_SCHEDULER; kind++) {
+        copies[kind - 1] = *policy_named(kind, policy_name(kind, 0), NULL);
+        copies[kind - 1].name = "copy";
+        list[kind - 1] = &copies[kind - 1];
+    }
+    struct reason why;
+    assert_true(plugin_add(&plugin, &why));
+    struct outcome inlined = run_mixed(CROWDED "sm.scheduler=greedy-oldest", BLOCKS, 1);
+    assert_true(metric_of(&inlined, "dram__bytes_write.sum") > 0);
+    static const char *const hooked[] = {CROWDED "sm.scheduler=copy",
+                                         CROWDED "sm.scheduler=greedy-oldest l1.replacement=copy",
+                                         CROWDED "sm.scheduler=greedy-oldest dram.address_map=copy"};
+    for (size_t i = 0; i < COUNT_OF(hooked); i++) {
+        struct outcome same = run_mixed(hooked[i], BLOCKS, 1);
+        assert_same(&same, &inlined);
+    }
+    inlined = run_mixed(CROWDED "sm.subcores=3 sm.scheduler=greedy-oldest", BLOCKS, 1);
+    struct outcome outcome = run_mixed(CROWDED "sm.subcores=3 sm.scheduler=copy", BLOCKS, 1);
+    assert_same(&outcome, &inlined);
+}
+
+TEST(host_threads_change_no_counter) {
+    const char *settings = "gpu.sms=24 sm.scheduler=two-level l1.prefetcher=stride l1.write_policy=write-back "
+                           "l1.allocation=on-fill l2.bytes=163840 l2.replacement=random l2.prefetcher=next-line";
+    struct outcome one = run_mixed(settings, 120, 1), several = run_mixed(settings, 120, 4);
+    assert_same(&one, &several);
+    assert_true(mixed_is_right(120));
+}
+
+static unsigned pick_none(struct tw_self *self, const struct tw_warps *warps) {
+    (void)self, (void)warps;
+    return TW_NO_WARP;
+}
+
+static unsigned pick_absent(struct tw_self *self, const struct tw_warps *warps) {
+    (void)self;
+    return __builtin_ctzll(~warps->resident);
+}
+
+static unsigned evict_past_the_end(struct tw_self *self, const struct tw_set *set, const struct tw_request *request) {
+    (void)self, (void)request;
+    return set->ways;
+}
+
+static uint32_t always_first(const struct tw_self *self, uint32_t number, uint32_t count) {
+    (void)self, (void)number, (void)count;
+    return 0;
+}
+
+static void ask_for_a_typo(struct tw_self *self) { tw_number(self, "wayz"); }
+
+static void count_undeclared(struct tw_self *self, const struct tw_request *request, unsigned hits) {
+    (void)request;
+    tw_count(self, 0, hits);
+}
+
+TEST(a_policy_that_misbehaves_fails_the_launch_by_name) {
+    static const struct tw_policy policies[] = {
+        {TW_WARP_SCHEDULER, "idle", .pick_warp = pick_none},
+        {TW_WARP_SCHEDULER, "absent", .pick_warp = pick_absent},
+        {TW_REPLACEMENT, "past", .pick_victim = evict_past_the_end},
+        {TW_ADDRESS_MAP, "lopsided", .channel_of = always_first, .bank_of = always_first},
+        {TW_INDEX, "typo", .start = ask_for_a_typo, .set_of = always_first},
+        {TW_PREFETCHER, "counting", .on_load = count_undeclared},
+    };
+    static const char *const cases[][2] = {
+        {CROWDED "sm.scheduler=idle", "sm.scheduler: the policy 'idle' has let no warp issue"},
+        {CROWDED "sm.scheduler=absent", "where no warp is ready"},
+        {CROWDED "l2.replacement=past", "l2.replacement: the policy 'past' returned 16 from pick_victim"},
+        {CROWDED "dram.address_map=lopsided", "gives channel 0 two of the chunks from 0 to 3"},
+        {CROWDED "l1.index=typo", "asked for 'wayz'"},
+        {CROWDED "l1.prefetcher=counting", "added to counter 0, but has declared 0"},
+    };
+    static const struct tw_policy *list[COUNT_OF(policies) + 1];
+    static const struct tw_plugin plugin = {TW_PLUGIN_VERSION, "faulty", list, NULL, 0, NULL};
+    for (size_t i = 0; i < COUNT_OF(policies); i++) list[i] = &policies[i];
+    struct reason why;
+    assert_true(plugin_add(&plugin, &why));
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct outcome outcome = run_mixed(cases[i][0], BLOCKS, 1);
+        assert_int_equal(outcome.status, TW_INVALID_VALUE);
+        assert_contains(outcome.messages, cases[i][1]);
+    }
+}
+
+#define POLICY_OF(...)                                                                                                 \
+    .policies = (const struct tw_policy *const[]) { &(struct tw_policy){__VA_ARGS__}, NULL }
+#define KEYS_OF(...)                                                                                                   \
+    .keys = (const struct tw_key[]) {                                                                                  \
+        __VA_ARGS__, { 0 }                                                                                             \
+    }
+
+TEST(a_wrong_declaration_is_refused_and_adds_nothing) {
+    const struct {
+        struct tw_plugin plugin;
+        const char *reason;
+    } cases[] = {
+        {{1, .name = NULL}, "names itself ''"},
+        {{1, .name = "My Plug-in"}, "lower-case letters"},
+        {{1, .name = "l2"}, "as a section of the configuration is"},
+        {{1, "p", POLICY_OF(.name = "x", .pick_warp = pick_none)}, "no kind"},
+        {{1, "p", POLICY_OF(TW_REPLACEMENT, "x", .pick_warp = pick_none)}, "'x' no pick_victim"},
+        {{1, "p", POLICY_OF(TW_WARP_SCHEDULER, "oldest", .pick_warp = pick_none)}, "twinwarp already has one"},
+        {{1, "p", POLICY_OF(TW_WARP_SCHEDULER, "x", SIZE_MAX, .pick_warp = pick_none)}, "has a state_bytes of"},
+        {{1, "p", KEYS_OF({"k", .value = "1"}, {"k", .value = "2"})}, "two keys 'k'"},
+        {{1, "p", KEYS_OF({"k", .value = "9", .most = 8})}, "k is 9, which is out of range"},
+        {{1, "p", KEYS_OF({"k", .value = "0.5"})}, "takes a whole number"},
+        {{1, "p", KEYS_OF({.name = "k"})}, "no default"},
+    };
+    size_t keys = config_key_count;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct reason why;
+        assert_false(plugin_add(&cases[i].plugin, &why));
+        assert_contains(why.text, cases[i].reason);
+    }
+    assert_int_equal(config_key_count, keys);
+    assert_null(policy_named(TW_WARP_SCHEDULER, "x", NULL));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_copy_of_each_default_gives_the_same_counters),
+        cmocka_unit_test(host_threads_change_no_counter),
+        cmocka_unit_test(a_policy_that_misbehaves_fails_the_launch_by_name),
+        cmocka_unit_test(a_wrong_declaration_is_refused_and_adds_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,231 @@
+#include "timing/cost/cost.h"
+
+struct unit {
+    enum pipe pipe;
+    uint32_t latency, interval;
+};
+#define UNIT(pipe, section) ((struct unit){pipe, config->section##_latency, config->section##_interval})
+
+// Moves and additions take no pipeline's time, as long as the two that can run them take one in each cycle between
+// them.
+static struct unit any_unit(const struct gpu_config *config) {
+    bool keep_up = config->alu_interval + config->imad_interval >= config->alu_interval * config->imad_interval;
+    return keep_up ? (struct unit){PIPE_ANY, config->alu_latency, 1} : UNIT(PIPE_ALU, alu);
+}
+
+// `count` instructions on one unit, which do not wait for each other's results.
+static struct op_cost run_of(struct unit unit, uint32_t count) {
+    return (struct op_cost){.pipe = unit.pipe,
+                            .instructions = count,
+                            .pipe_cycles = count * unit.interval,
+                            .latency = count ? unit.latency + (count - 1) * unit.interval : 0,
+                            .stall = count};
+}
+
+// Table look-ups that the other instructions refine, three of every four waiting for the one before, and a test for
+// the rare cases.
+static struct op_cost refinement(const struct gpu_config *config, struct unit refiner, uint32_t count,
+                                 uint32_t look_ups) {
+    struct op_cost cost = run_of(UNIT(PIPE_SFU, sfu), look_ups);
+    if (refiner.interval * count / 2 > cost.pipe_cycles) cost = run_of(refiner, count / 2);
+    cost.instructions = MAX(count, 1);
+    cost.latency = look_ups * config->sfu_latency + 3 * (cost.instructions - 1) / 4 * refiner.latency +
+                   config->sm_predicate_cycles;
+    cost.stall = MAX(count, cost.latency - MIN(cost.latency, refiner.latency));
+    return cost;
+}
+
+// In double precision a square root takes three quarters of a division's instructions, and a reciprocal half.
+static uint32_t fp64_length(const struct ir_inst *inst, const struct gpu_config *config) {
+    uint32_t quarters = inst->opcode == IR_FDIV ? 4 : inst->opcode == IR_RCP ? 2 : 3;
+    return config->expand_fp64_divide * quarters / 4;
+}
+
+static struct op_cost special_function(const struct ir_inst *inst, const struct gpu_config *config) {
+    enum ir_type type = inst->type[0];
+    bool is_approximate = ir_has(inst, "approx full") || (inst->opcode >= IR_RSQRT && inst->opcode <= IR_TANH);
+    bool flushes = ir_has(inst, "ftz") || inst->opcode == IR_TANH;
+    if (ir_is_integer(type)) return run_of(UNIT(PIPE_SFU, sfu), ir_rows(type));
+    if (type == IR_F64 && !(is_approximate && flushes))
+        return refinement(config, UNIT(PIPE_FP64, fp64), fp64_length(inst, config), 1);
+    if (!is_approximate) {
+        struct op_cost cost = refinement(config, UNIT(PIPE_FP32, fp32), config->expand_fp32_divide, 1);
+        if (inst->opcode == IR_FDIV && cost.pipe == PIPE_SFU) cost.pipe_cycles *= 2; // that unit also checks its range
+        return cost;
+    }
+    bool is_periodic = inst->opcode == IR_SIN || inst->opcode == IR_COS;
+    uint32_t extra = (is_periodic || inst->opcode == IR_FDIV) + (flushes || is_periodic ? 0 : config->expand_denormals);
+    struct op_cost cost = run_of(UNIT(PIPE_SFU, sfu), 1);
+    cost.instructions += extra;
+    cost.stall += extra;
+    cost.latency += extra * config->fp32_latency + (flushes || is_periodic ? 0 : config->sm_predicate_cycles);
+    return cost;
+}
+
+static bool scales_by_power_of_two(const struct ir_inst *inst) {
+    return ir_sources(inst)[1].kind == IR_IMMEDIATE && is_power_of_two(ir_sources(inst)[1].value);
+}
+
+// A quarter of the sequence deals with signs, and a third finds the divisor's reciprocal.
+static uint32_t division_length(const struct ir_inst *inst, const struct gpu_config *config) {
+    uint32_t length = ir_bits(inst->type[0]) == 64 ? config->expand_int64_divide : config->expand_int32_divide;
+    return length - (ir_is_signed(inst->type[0]) ? 0 : length / 4) -
+           (inst->saving == IR_SAVES_RECIPROCAL ? length / 3 : 0);
+}
+
+static struct op_cost multiplication(const struct ir_inst *inst, const struct gpu_config *config) {
+    struct unit imad = UNIT(PIPE_IMAD, imad);
+    bool is_wide = ir_bits(inst->type[0]) == 64 && inst->saving != IR_SAVES_HIGH_HALF;
+    if (inst->opcode == IR_DIV || inst->opcode == IR_REM)
+        return refinement(config, imad, division_length(inst, config), inst->saving == IR_SAVES_RECIPROCAL ? 0 : 3);
+    if ((inst->opcode == IR_MUL_LO || inst->opcode == IR_MAD_LO) && scales_by_power_of_two(inst))
+        return run_of(any_unit(config), 1 + is_wide);
+    bool is_high = inst->opcode == IR_MUL_HI || inst->opcode == IR_MAD_HI || ir_has(inst, "hi");
+    if (!is_wide && !is_high) return run_of(imad, 1);
+    struct op_cost cost = run_of(imad, (is_wide ? config->expand_int64_multiply : 1) << is_high);
+    cost.latency = cost.instructions * imad.latency; // the partial products form a chain
+    return cost;
+}
+
+static struct op_cost simple_integer(const struct ir_inst *inst, const struct gpu_config *config) {
+    uint32_t rows = inst->saving == IR_SAVES_HIGH_HALF ? 1 : MAX(ir_rows(inst->type[0]), 1);
+    switch (inst->opcode) {
+    case IR_PACK: // on hardware a wide register is its two halves, so whole rows need no instruction
+    case IR_UNPACK:
+        return run_of(UNIT(PIPE_ALU, alu),
+                      ir_bits(inst->operands[1].type) < 32 || ir_bits(inst->operands[0].type) < 32);
+    case IR_MOV:
+    case IR_ADD:
+    case IR_SUB:
+    case IR_SHL: return run_of(any_unit(config), rows);
+    case IR_VOTE:
+        return run_of((struct unit){PIPE_ALU, config->alu_latency + config->sm_predicate_cycles, config->alu_interval},
+                      1);
+    case IR_ADD_MIN:
+    case IR_ADD_MAX: return run_of(UNIT(PIPE_ALU, alu), config->expand_add_extreme);
+    case IR_MIN:
+    case IR_MAX:
+    case IR_ABS: return run_of(UNIT(PIPE_ALU, alu), rows * rows);
+    default: return run_of(UNIT(PIPE_ALU, alu), rows);
+    }
+}
+
+static struct op_cost conversion(const struct ir_inst *inst, const struct gpu_config *config) {
+    enum ir_type to = inst->type[0], from = inst->type[1];
+    bool is_whole = ir_has(inst, "rni rzi rmi rpi");
+    if (to == IR_F32 && from == IR_F32 && !is_whole) return run_of(UNIT(PIPE_FP32, fp32), 1);
+    bool is_simple =
+        (ir_is_integer(to) && ir_is_integer(from)) || (!is_whole && ir_bits(to) <= 32 && ir_bits(from) <= 32);
+    if (ir_is_integer(from) && !ir_is_integer(to))
+        is_simple &= to == IR_F32 && ir_bits(from) == 32 && !ir_has(inst, "rm rp");
+    return run_of(is_simple ? UNIT(PIPE_ALU, alu) : UNIT(PIPE_SFU, sfu), 1);
+}
+
+// A tensor core takes as long for a number of bits of its factors whatever their type, except for doubles. The hardware
+// widens 8-bit floats to halves, and runs wmma's larger shapes as two instructions.
+static struct op_cost matrix_product(const struct ir_inst *inst, const struct gpu_config *config) {
+    struct ir_shape shape = ir_shape_of(inst);
+    enum ir_type type = inst->type[IR_MATRIX_A];
+    uint32_t products = MAX(shape.m * shape.n, 16 * 8) * shape.k >> ir_is_sparse(inst);
+    uint32_t bits = ir_is_float(type) ? MAX(ir_bits(type), 16) : ir_bits(type),
+             count = divide_up(shape.m * shape.n, 16 * 8);
+    uint32_t cycles = type == IR_F64 ? divide_up(products, config->tensor_fp64_products)
+                                     : divide_up(products * bits / 16, config->tensor_fp16_products);
+    uint32_t interval = divide_up(cycles, count);
+    return run_of((struct unit){PIPE_TENSOR, config->tensor_latency + interval, interval}, count);
+}
+
+static struct op_cost stalling(uint32_t cycles, enum op_kind kind) {
+    return (struct op_cost){.instructions = 1, .stall = cycles, .latency = cycles, .kind = kind};
+}
+
+static struct op_cost through_lsu(const struct ir_inst *inst, const struct gpu_config *config, enum op_kind kind) {
+    bool stays_in_sm =
+        kind == KIND_SHUFFLE || inst->space == IR_SHARED || inst->space == IR_CONST || inst->space == IR_PARAM;
+    // What it takes when no lane accesses anything, which must not hide a quicker memory.
+    uint32_t latency =
+        MIN(MIN(config->alu_latency, config->shared_latency), MIN(config->l1_latency, config->constant_latency));
+    struct op_cost cost =
+        run_of((struct unit){stays_in_sm ? PIPE_SHARED : PIPE_GLOBAL, latency, config->lsu_interval}, 1);
+    cost.kind = kind;
+    cost.hit_cycles = config->l1_latency;
+    cost.accesses_texels = accesses_texels(inst);
+    cost.bypasses_l1 = ir_has(inst, "volatile relaxed acquire mmio cg cv") && !ir_has(inst, "cta");
+    cost.is_float = !ir_is_integer(inst->type[0]);
+    return cost;
+}
+
+static struct op_cost cost_of(const struct ir_inst *inst, const struct gpu_config *config) {
+    uint32_t round_trip = 2 * config->crossbar_latency + config->l1_latency + config->l2_latency +
+                          (config->l2_sides - 1) * config->l2_far_latency / 2;
+    struct unit fp64 = UNIT(PIPE_FP64, fp64);
+    enum ir_type type = inst->type[0];
+    struct op_cost cost;
+    if (inst->saving == IR_SAVES_ALL) return (struct op_cost){0};
+    switch (ir_ops[inst->opcode].unit) {
+    case IR_UNIT_ALU: return simple_integer(inst, config);
+    case IR_UNIT_IMAD: return multiplication(inst, config);
+    case IR_UNIT_FLOAT:
+        return run_of(type == IR_F64 ? fp64 : type == IR_F32 ? UNIT(PIPE_FP32, fp32) : UNIT(PIPE_FP16, fp16), 1);
+    case IR_UNIT_COMPARE: return run_of(type == IR_F64 ? fp64 : UNIT(PIPE_ALU, alu), 1);
+    case IR_UNIT_CONVERT: return conversion(inst, config);
+    case IR_UNIT_SFU: return special_function(inst, config);
+    case IR_UNIT_SPECIAL: return run_of(ir_orders(inst) ? UNIT(PIPE_ALU, alu) : UNIT(PIPE_SPECIAL, special), 1);
+    case IR_UNIT_TENSOR: return matrix_product(inst, config);
+    case IR_UNIT_COPY: return ir_is(inst, IR_STORES) ? through_lsu(inst, config, KIND_COPY) : stalling(1, KIND_COPY);
+    case IR_UNIT_TEXTURE:
+        cost = through_lsu(inst, config, KIND_MEMORY);
+        cost.latency = config->texture_latency;
+        cost.hit_cycles = MIN(cost.hit_cycles, cost.latency);
+        return cost;
+    case IR_UNIT_MEMORY: return through_lsu(inst, config, KIND_MEMORY);
+    case IR_UNIT_SHUFFLE:
+        cost = through_lsu(inst, config, KIND_SHUFFLE);
+        if (inst->opcode == IR_REDUX || inst->opcode == IR_MATCH) cost.pipe_cycles = 2 * config->lsu_interval;
+        if (inst->opcode == IR_REDUX || inst->opcode == IR_MATCH) cost.latency = 2 * config->shared_latency;
+        return cost;
+    case IR_UNIT_BARRIER: return stalling(1, KIND_BARRIER);
+    case IR_UNIT_SLEEP: return stalling(1, KIND_SLEEP);
+    case IR_UNIT_BRANCH:
+        cost = stalling(config->sm_fallthrough_cycles, KIND_BRANCH);
+        cost.drains = inst->opcode == IR_CALL || inst->opcode == IR_RET; // the scoreboard knows one frame only
+        cost.yields = inst->may_spin;
+        return cost;
+    case IR_UNIT_FENCE:
+    case IR_UNIT_SERVICE: break;
+    }
+    cost = stalling(ir_has(inst, "cta") ? config->shared_latency : round_trip, KIND_PLAIN);
+    cost.drains = true;
+    cost.drains_stores = ir_ops[inst->opcode].unit == IR_UNIT_FENCE && !ir_has(inst, "cta");
+    return cost;
+}
+
+static void name_stalls(const struct ir_inst *inst, struct op_cost *cost) {
+    if (cost->pipe == PIPE_SFU || cost->pipe == PIPE_SPECIAL || cost->pipe == PIPE_SHARED)
+        cost->results_wait_for = STALL_SHORT_SCOREBOARD;
+    if (cost->pipe == PIPE_GLOBAL) cost->results_wait_for = STALL_LONG_SCOREBOARD;
+    if (cost->kind == KIND_BRANCH) cost->holds_for = STALL_BRANCH;
+    if (cost->kind == KIND_BARRIER) cost->holds_for = STALL_BARRIER;
+    if (cost->kind == KIND_COPY && !ir_is(inst, IR_STORES)) cost->holds_for = STALL_LONG_SCOREBOARD;
+    if (cost->kind == KIND_SLEEP) cost->holds_for = STALL_SLEEP;
+    if (ir_ops[inst->opcode].unit == IR_UNIT_FENCE) cost->holds_for = STALL_FENCE;
+}
+
+struct kernel_costs kernel_costs_create(const struct ir_kernel *kernel, const struct gpu_config *config) {
+    // A warp whose last instruction is a failed assertion waits for the commit past the end.
+    struct kernel_costs costs = {.ops = must_alloc_aligned((kernel->ops.count + 1) * sizeof *costs.ops)};
+    costs.mix = ARENA_NEW(&costs.arena, struct op_mix, kernel->ops.count);
+    for (size_t pc = 0; pc < kernel->ops.count; pc++) {
+        costs.ops[pc] = cost_of(kernel->ops.items[pc].inst, config);
+        costs.mix[pc] = find_mix(kernel->ops.items[pc].inst, &costs.ops[pc]);
+        name_stalls(kernel->ops.items[pc].inst, &costs.ops[pc]);
+    }
+    add_hidden_instructions(kernel, config, &costs);
+    plan_issue(kernel, config, &costs);
+    return costs;
+}
+
+void kernel_costs_free(struct kernel_costs *costs) {
+    free(costs->ops);
+    arena_free(&costs->arena);
+}

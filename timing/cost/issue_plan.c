@@ -1,0 +1,103 @@
+// What the issue loop would otherwise work out at each issue: an instruction's places in the scoreboard and in the
+// code, and whether it can execute ahead.
+#include "timing/cost/cost.h"
+
+#include <string.h>
+
+// The predicates come first. A wide register is read and written whole, so its first row stands for it.
+static uint32_t place_of(const struct ir_function *function, const struct ir_operand *operand) {
+    if (operand->kind != IR_REGISTER) return PLACE_READY;
+    return FIRST_PLACE + (operand->type == IR_PRED ? 0 : function->predicate_count) +
+           function->registers.items[operand->index].place;
+}
+
+static void find_places(const struct exec_op *op, struct op_cost *cost, struct arena *arena) {
+    const struct ir_inst *inst = op->inst;
+    uint32_t *places = ARENA_NEW(arena, uint32_t, ir_operand_count(inst));
+    for (unsigned i = 0; i < ir_operand_count(inst); i++) {
+        uint32_t place = place_of(op->function, &inst->operands[i]);
+        if (place != PLACE_READY) places[cost->place_count++] = place;
+        if (i < inst->result_count) cost->write_count = cost->place_count;
+    }
+    cost->places = places;
+    cost->guard = place_of(op->function, &inst->guard);
+    cost->result = cost->write_count ? places[0] : PLACE_UNREAD;
+    cost->result_entry = cost->latency << STALL_BITS | cost->results_wait_for;
+    for (unsigned i = 0; i < MIN(cost->place_count, NEAR_PLACES); i++) cost->near[i] = places[i];
+    cost->is_simple = cost->kind <= KIND_BRANCH && cost->write_count <= 1;
+    cost->is_unusual = cost->place_count > NEAR_PLACES || cost->drains || cost->drains_stores;
+}
+
+static void find_holds(struct op_cost *cost) {
+    if (cost->pipe == PIPE_ANY) cost->pipe_cycles = 0;
+    cost->held_pipe = cost->pipe_cycles > cost->instructions ? cost->pipe : PIPE_COUNT;
+    for (unsigned pipe = 0; pipe < PIPE_COUNT; pipe++) {
+        bool is_own = MIN(pipe, PIPE_SHARED) == MIN(cost->pipe, PIPE_SHARED);
+        unsigned cycles = MAX(cost->instructions, is_own ? cost->pipe_cycles : 0);
+        cost->holds[pipe] = MIN(cycles, UINT8_MAX);
+    }
+    cost->throttled_as = cost->pipe == PIPE_GLOBAL   ? STALL_GLOBAL_PIPE
+                         : cost->pipe == PIPE_SHARED ? STALL_SHARED_PIPE
+                                                     : STALL_MATH_PIPE;
+}
+
+// Which warps meet at a barrier with a count depends on when they come.
+static bool has_counted_barriers(const struct ir_kernel *kernel) {
+    array_each (op, &kernel->ops)
+        if (ir_ops[op->inst->opcode].unit == IR_UNIT_BARRIER &&
+            op->inst->source_count > 1 + (op->inst->opcode == IR_BAR_RED))
+            return true;
+    return false;
+}
+
+// An atomic that tells its thread nothing, and that is no way to give up a lock.
+static bool is_blind_update(const struct exec_op *op) {
+    return (op->inst->opcode == IR_RED || op->inst->opcode == IR_ATOM) && !op->memory.has_result &&
+           !ir_has(op->inst, "exch cas acquire release acq_rel");
+}
+
+static bool is_timely(const struct exec_op *op, const struct op_cost *cost, bool barriers_are_timely) {
+    const struct ir_inst *inst = op->inst;
+    switch (ir_ops[inst->opcode].unit) {
+    case IR_UNIT_FENCE:
+    case IR_UNIT_SERVICE:
+    case IR_UNIT_COPY:
+    case IR_UNIT_SLEEP: return true;
+    case IR_UNIT_BARRIER: return barriers_are_timely;
+    case IR_UNIT_SPECIAL: return ir_orders(inst);
+    case IR_UNIT_MEMORY:
+    case IR_UNIT_TEXTURE:
+        return (ir_orders(inst) || cost->bypasses_l1) && !ir_is(inst, IR_COLLECTIVE) && !is_blind_update(op);
+    default:
+        return inst->opcode == IR_TRAP || inst->opcode == IR_CLUSTER_ARRIVE || inst->opcode == IR_CLUSTER_POLL ||
+               inst->opcode == IR_CLUSTER_WAIT;
+    }
+}
+
+static void lay_out_code(const struct ir_kernel *kernel, const struct gpu_config *config, struct kernel_costs *costs) {
+    uint64_t bytes = 0;
+    for (struct op_cost *cost = costs->ops; cost <= costs->ops + kernel->ops.count; cost++) {
+        cost->code_line = bytes / LINE_BYTES;
+        bytes += (uint64_t)cost->instructions * config->icache_instruction_bytes;
+    }
+    costs->lines = bytes / LINE_BYTES + 1;
+    costs->granule_lines = divide_up(costs->lines, 64);
+    for (struct op_cost *cost = costs->ops; cost <= costs->ops + kernel->ops.count; cost++)
+        cost->code_granule = cost->code_line / costs->granule_lines;
+}
+
+void plan_issue(const struct ir_kernel *kernel, const struct gpu_config *config, struct kernel_costs *costs) {
+    bool barriers_are_timely = has_counted_barriers(kernel);
+    array_each (op, &kernel->ops) {
+        struct op_cost *cost = &costs->ops[op - kernel->ops.items];
+        find_places(op, cost, &costs->arena);
+        bool follows_sleep = cost > costs->ops && cost[-1].kind == KIND_SLEEP; // others must not see it any sooner
+        cost->is_timely = follows_sleep || is_timely(op, cost, barriers_are_timely);
+        cost->accesses = cost->kind == KIND_MEMORY || op->inst->opcode == IR_CP_ASYNC;
+        find_holds(cost);
+        costs->scoreboard_size =
+            MAX(costs->scoreboard_size, FIRST_PLACE + op->function->predicate_count + op->function->row_count);
+    }
+    costs->ops[kernel->ops.count].is_timely = true;
+    lay_out_code(kernel, config, costs);
+}

@@ -1,0 +1,94 @@
+#include "timing/memory/persistence.h"
+
+// Its bounds count lines within a channel, so it is rounded to a whole turn through the channels.
+struct window {
+    uint32_t first, end;
+    uint64_t hits_below; // a hash of the line's key
+    enum l2_property hit, miss;
+};
+
+struct persistence {
+    struct window windows[MAX_LAUNCHES]; // by launch slot
+    uint32_t ways;                       // of each set, that may persist
+    uint64_t resets;
+    // For each slice, which of its lines persist, and their sectors. The lines themselves are in the slice.
+    struct cache persisting[];
+};
+
+static uint32_t slice_count(const struct partition *partition) { return partition->sides * partition->side_slices; }
+
+void persistence_clear(struct partition *partition) {
+    struct persistence *persistence = partition->persistence;
+    for (uint32_t i = 0; persistence && persistence->ways && i < slice_count(partition); i++)
+        cache_configure(&persistence->persisting[i],
+                        (uint64_t)partition->slices[i].cache.set_count * persistence->ways * LINE_BYTES,
+                        persistence->ways);
+}
+
+void persistence_free(struct partition *partition) {
+    for (uint32_t i = 0; partition->persistence && i < slice_count(partition); i++)
+        cache_free(&partition->persistence->persisting[i]);
+    free(partition->persistence);
+}
+
+static struct window window_of(const struct policies *policies, const struct l2_wishes *wishes) {
+    if (!wishes->window_bytes) return (struct window){0};
+    uint32_t within_chunk = low_bits(chunk_shift(policies->config));
+    uint64_t last = wishes->window_start + wishes->window_bytes - 1;
+    return (struct window){place_line(policies, wishes->window_start / LINE_BYTES).line & ~within_chunk,
+                           (place_line(policies, last / LINE_BYTES).line | within_chunk) + 1,
+                           (uint64_t)(wishes->hit_ratio * 0x1p32), wishes->hit, wishes->miss};
+}
+
+void persistence_start(struct partition *partition, const struct timed_launch *launch) {
+    const struct l2_wishes *wishes = &launch->l2;
+    const struct gpu_config *config = partition->config;
+    partition->fill_bytes = wishes->fill_bytes ?: config->l2_fill_bytes;
+    if (!partition->persistence && !wishes->window_bytes) return;
+    if (!partition->persistence)
+        partition->persistence =
+            must_calloc(1, sizeof(struct persistence) + slice_count(partition) * sizeof(struct cache));
+    struct persistence *persistence = partition->persistence;
+    persistence->windows[launch->slot] = window_of(partition->policies, wishes);
+    uint32_t ways = MIN(divide_up(wishes->persisting_bytes * config->l2_ways, config->l2_bytes), config->l2_ways - 1);
+    if (ways == persistence->ways && wishes->resets == persistence->resets) return;
+    persistence->ways = ways;
+    persistence->resets = wishes->resets;
+    persistence_clear(partition);
+}
+
+static enum l2_property property_of(const struct partition *partition, uint32_t key, const struct packet *packet) {
+    const struct window *window = packet ? &partition->persistence->windows[packet->launch] : NULL;
+    if (!window || packet->line < window->first || packet->line >= window->end) return L2_UNCHANGED;
+    return (uint32_t)(key * 0x85ebca6b) < window->hits_below ? window->hit : window->miss;
+}
+
+// Whatever the replacement policy, a persisting line that it evicts is put back, and so pushes out another.
+struct line_state *persistence_use(const struct partition *partition, struct slice *slice, uint32_t key,
+                                   const struct packet *packet, struct eviction *evicted) {
+    struct persistence *persistence = partition->persistence;
+    struct cache *persisting = persistence->ways ? &persistence->persisting[slice - partition->slices] : NULL;
+    uint32_t set = set_in_slice(partition, slice, key), wanted = key;
+    enum l2_property property = property_of(partition, key, packet);
+    struct line_state restored = {0};
+    for (uint32_t turns = 0;; turns++) {
+        *evicted = (struct eviction){.line = UINT32_MAX};
+        struct line_state *state = cache_use_in(&slice->cache, set, wanted, evicted);
+        if (wanted != key) *state = restored;
+        const struct line_state *mark =
+            persisting && evicted->line != UINT32_MAX ? cache_peek_in(persisting, set, evicted->line) : NULL;
+        if (!mark || !mark->valid || turns == slice->cache.ways) break;
+        wanted = evicted->line;
+        restored = (struct line_state){.valid = mark->valid | evicted->dirty, .dirty = evicted->dirty};
+    }
+
+    struct eviction unused;
+    struct line_state *mark = !persisting                 ? NULL
+                              : property == L2_PERSISTING ? cache_use_in(persisting, set, key, &unused)
+                                                          : cache_peek_in(persisting, set, key);
+    if (mark && property != L2_UNCHANGED) mark->valid = property == L2_PERSISTING ? mark->valid | packet->sectors : 0;
+    // A policy that is not by age may have evicted the line itself meanwhile.
+    struct line_state *state = cache_peek_in(&slice->cache, set, key) ?: cache_use_in(&slice->cache, set, key, &unused);
+    if (property == L2_STREAMING) cache_demote(&slice->cache, set, key);
+    return state;
+}

@@ -1,0 +1,262 @@
+#include "timing/memory/warming.h"
+
+#include "timing/memory/partition_prefetch.h"
+#include "timing/policy/adapters/hooks.h"
+
+enum {
+    MOST_BYTES = 256 << 20, // of the host, for what has been noted
+    ROUND_STAMPS = 16,      // from one load of a warp to its next
+    CACHEFULS = 3,          // of lines, which leave nothing older in L2
+};
+
+// Where a block stands on its SM.
+struct seat {
+    uint32_t stamp; // from which on it is free
+    uint8_t number;
+    uint8_t side; // of the SM that would have had the block
+};
+
+struct warming_sm {
+    _Alignas(HOST_LINE_BYTES) uint32_t stamps[CORE_WARPS]; // of each warp's round
+    uint8_t ranks[CORE_WARPS];                             // its place within a round
+    struct seat seats[CORE_BLOCKS];
+    FIFO(struct seat) free_seats;
+    uint32_t last_stamp;
+};
+
+struct warming {
+    struct recency recency;
+    struct warming_sm *sms;
+    uint32_t sm_count;
+    uint32_t launches;                                    // under way
+    enum { IN_TURN, OLDEST_FIRST, YOUNGEST_FIRST } order; // in which the scheduler serves warps that do not wait
+};
+
+void warming_free(struct warming *warming) {
+    if (!warming) return;
+    recency_free(&warming->recency);
+    for (uint32_t i = 0; i < warming->sm_count; i++) fifo_free(&warming->sms[i].free_seats);
+    free(warming->sms);
+    free(warming);
+}
+
+static struct warming *warming_of(struct chip *chip) {
+    if (chip->warming) return chip->warming;
+    struct warming *warming = chip->warming = NEW(struct warming);
+    recency_init(&warming->recency);
+    warming->order = prefers_youngest(chip->config)                 ? YOUNGEST_FIRST
+                     : strstr(chip->config->sm_scheduler, "oldest") ? OLDEST_FIRST
+                                                                    : IN_TURN;
+    warming->sm_count = chip->config->gpu_sms;
+    warming->sms = must_alloc_aligned(warming->sm_count * sizeof *warming->sms);
+    return warming;
+}
+
+// The start of the next round.
+static uint32_t stamp_after(uint32_t stamp) {
+    return MIN(stamp / ROUND_STAMPS + 1, LAST_STAMP / ROUND_STAMPS) * ROUND_STAMPS;
+}
+
+static uint32_t last_stamp(const struct warming *warming) {
+    uint32_t last = warming->recency.since;
+    for (uint32_t i = 0; i < warming->sm_count; i++) last = MAX(last, warming->sms[i].last_stamp);
+    return last;
+}
+
+static uint8_t side_of(const struct chip *chip, uint32_t sm_or_channel) {
+    return sm_or_channel & (chip->config->l2_sides - 1);
+}
+
+static uint32_t sms_used(const struct chip *chip, const struct timed_launch *launch) {
+    return MIN(launch->blocks, chip->config->gpu_sms);
+}
+
+static struct touch touch_of(const struct transfer *transfer, uint64_t line) {
+    return (struct touch){transfer->first_line + line, .kind = transfer->is_write ? TOUCH_WRITE : TOUCH_READ,
+                          .sectors = ALL_SECTORS, .is_transfer = true};
+}
+
+// Copies come before the launch that follows them, and later ones must not push them out of their own short list.
+static void note_transfers(struct chip *chip, struct recency *recency) {
+    for (size_t t = chip->transfers.first; t < chip->transfers.count; t++) {
+        for (uint64_t i = 0; i < chip->transfers.items[t].lines; i++) {
+            struct touch touch = touch_of(&chip->transfers.items[t], i);
+            touch.side = side_of(chip, place_line(&chip->policies, touch.line).channel);
+            recency_note(recency, touch);
+        }
+        recency->since = stamp_after(recency->since);
+    }
+    chip_drop_transfers(chip);
+}
+
+void warming_start_launch(struct chip *chip, struct timed_launch *launch) {
+    struct warming *warming = warming_of(chip);
+    for (uint32_t i = 0; i < sms_used(chip, launch); i++) chip_sm(chip, i);
+    warming->recency.since = stamp_after(last_stamp(warming));
+    note_transfers(chip, &warming->recency);
+    for (uint32_t i = 0; !warming->launches && i < warming->sm_count; i++)
+        warming->sms[i].free_seats.first = warming->sms[i].free_seats.count = 0;
+    warming->launches++;
+    launch->seats = MIN(blocks_that_fit(chip->config, (struct resources){0}, launch->block_needs),
+                        divide_up(launch->blocks, chip->config->gpu_sms));
+    launch->costs->warming_launches++;
+}
+
+// The first blocks go to the SMs in turn, as they do here. A later one goes to whichever has room first, so on either
+// side, and a few launches leave copies on both.
+static struct seat take_seat(const struct chip *chip, const struct exec_core *core, const struct exec_block *block,
+                             uint32_t seats) {
+    struct warming_sm *sm = &chip->warming->sms[core->number];
+    const uint32_t *grid = block->launch->grid, *id = block->id;
+    uint64_t index = id[0] + grid[0] * (id[1] + (uint64_t)grid[1] * id[2]), turn = index / chip->config->gpu_sms;
+    if (turn < seats || !fifo_length(&sm->free_seats))
+        return (struct seat){chip->warming->recency.since, turn % seats, side_of(chip, core->number)};
+    struct seat seat = *fifo_front(&sm->free_seats);
+    fifo_drop(&sm->free_seats, 1);
+    seat.side = side_of(chip, ((uint32_t)index * 0x9e3779b9 >> 31) + timed_launch_of(block)->costs->warming_launches);
+    return seat;
+}
+
+void warming_start_block(struct chip *chip, const struct exec_core *core, const struct exec_block *block) {
+    const struct timed_launch *launch = timed_launch_of(block);
+    const struct warming *warming = chip->warming;
+    struct warming_sm *sm = &warming->sms[core->number];
+    uint32_t warps = launch->exec.block_warps;
+    struct seat seat = sm->seats[block - core->blocks] = take_seat(chip, core, block, launch->seats);
+    each_bit (slot, block->warps) {
+        uint32_t age =
+            (seat.number * warps + core->warps[slot].number) * ROUND_STAMPS / (launch->seats * warps) % ROUND_STAMPS;
+        sm->stamps[slot] = stamp_after(seat.stamp);
+        sm->ranks[slot] = warming->order == IN_TURN ? 0 : warming->order == OLDEST_FIRST ? age : ROUND_STAMPS - 1 - age;
+    }
+}
+
+void warming_end_block(struct chip *chip, const struct exec_core *core, const struct exec_block *block) {
+    struct warming_sm *sm = &chip->warming->sms[core->number];
+    struct seat seat = sm->seats[block - core->blocks];
+    each_bit (slot, block->warps) seat.stamp = MAX(seat.stamp, sm->stamps[slot]);
+    sm->last_stamp = MAX(sm->last_stamp, seat.stamp);
+    fifo_push(&sm->free_seats, seat);
+}
+
+// A thread's stack is read where it was written, so L1 mostly has it.
+static bool reaches_l2(const struct exec_host *host, const struct exec_span *span) {
+    if (span->space == IR_LOCAL) return span->access != EXEC_READ;
+    return span->space != IR_SHARED && span->space != IR_PARAM && !reads_constants(span->space, span->is_deferred) &&
+           !(host->is_on_peer && host->is_on_peer(host->context, span->address));
+}
+
+// Blocks that run one after another reuse one warp's stack, where blocks side by side would each have their own.
+static uint32_t stack_shift(const struct exec_warp *warp, struct seat seat) {
+    const struct exec_launch *launch = warp->block->launch;
+    uint32_t slot = (seat.number * launch->block_warps + warp->number) % CORE_WARPS;
+    return (slot - warp->hardware_slot) * (launch->stack_limit * WARP_LANES / LINE_BYTES);
+}
+
+static void note_span(struct chip *chip, const struct exec_core *core, const struct exec_warp *warp,
+                      const struct exec_span *span) {
+    struct warming_sm *own = &chip->warming->sms[core->number];
+    struct seat seat = own->seats[warp->block - core->blocks];
+    struct line_access lines[MAX_SPAN_LINES];
+    unsigned count = vector_code_for(warp->block->launch->kernel->isa)->list_lines(span, lines), sectors = 0;
+    for (unsigned i = 0; i < count; i++) {
+        if (span->space == IR_LOCAL) lines[i].line += stack_shift(warp, seat);
+        if (i) recency_prefetch(&chip->warming->recency, lines[i].line);
+        sectors += sector_count(lines[i].sectors);
+    }
+    struct touch touch = {.stamp = own->stamps[warp->slot] + own->ranks[warp->slot],
+                          .kind = span->access == EXEC_READ    ? TOUCH_READ
+                                  : span->access == EXEC_WRITE ? TOUCH_WRITE
+                                                               : TOUCH_ATOMIC,
+                          .side = seat.side,
+                          .bytes = partial_bytes(span, sectors)};
+    if (span->access != EXEC_WRITE || chip->warming->order == IN_TURN)
+        own->stamps[warp->slot] = stamp_after(own->stamps[warp->slot]);
+    struct sm *sm = chip->sms[core->number];
+    for (unsigned i = 0; i < count; i++) {
+        touch.line = lines[i].line;
+        touch.sectors = lines[i].sectors;
+        recency_note(&chip->warming->recency, touch);
+        if (sm) translate(sm, touch.line);
+    }
+}
+
+void warming_note_spans(struct chip *chip, const struct exec_core *core, const struct exec_warp *warp) {
+    for (const struct exec_span *span = core->spans; span < core->spans + core->span_count; span++)
+        if (reaches_l2(core->host, span)) note_span(chip, core, warp, span);
+}
+
+// Each SM is taken to have fetched all that any of them executed.
+void warming_end_launch(struct chip *chip, const struct timed_launch *launch) {
+    const struct kernel_costs *code = launch->costs;
+    struct exec_tally *tally = exec_launch_tally(&launch->exec);
+    ARRAY(uint32_t) lines = {0};
+    for (uint32_t pc = 0, next = 0; pc < launch->exec.kernel->ops.count; pc++) {
+        if (!tally[pc].executions) continue;
+        uint32_t last = last_line_fetched(chip->config, code, &code->ops[pc]);
+        for (next = MAX(next, code->ops[pc].code_line); next <= last; next++) array_push(&lines, next);
+    }
+    for (uint32_t i = 0; i < sms_used(chip, launch); i++)
+        array_each (line, &lines) fetch_warm(chip->sms[i], code, code->first_line + *line);
+    array_free(&lines);
+    free(tally);
+    chip->warming->launches--;
+}
+
+bool warming_is_full(const struct chip *chip) {
+    const struct warming *warming = chip->warming;
+    return warming && (recency_bytes(&warming->recency) > MOST_BYTES ||
+                       (!warming->launches && last_stamp(warming) > LAST_STAMP / 16));
+}
+
+touch_list warming_take_accesses(struct chip *chip) {
+    struct warming *warming = chip->warming;
+    if (!warming) return (touch_list){0};
+    if (!warming->launches) {
+        warming->recency.since = 1;
+        for (uint32_t i = 0; i < warming->sm_count; i++) warming->sms[i].last_stamp = 0;
+    }
+    if (!warming->recency.page_count) return (touch_list){0};
+    return recency_take(&warming->recency, CACHEFULS * chip->config->l2_bytes / LINE_BYTES);
+}
+
+// Touches whose sets the host fetches together.
+struct batch {
+    const struct warming_task *task;
+    unsigned count;
+    struct {
+        struct touch touch;
+        struct line_place place;
+    } items[12];
+};
+
+ALWAYS_INLINE void apply_batch(struct batch *batch) {
+    for (unsigned i = 0; i < batch->count; i++) {
+        struct partition *partition = partition_of(batch->task->chip, batch->items[i].place.channel);
+        if (UNLIKELY(partition->hooks))
+            l2_hooks_warm(partition, batch->items[i].touch, batch->task->launch, batch->task->now);
+        partition_warm(partition, batch->items[i].place, batch->items[i].touch, batch->task->cause);
+    }
+    batch->count = 0;
+}
+
+ALWAYS_INLINE void add_to_batch(struct batch *batch, struct touch touch, uint32_t part) {
+    const struct chip *chip = batch->task->chip;
+    struct line_place place = place_line(&chip->policies, touch.line);
+    const struct partition *partition = partition_of(chip, place.channel);
+    if (batch->task->parts > 1 && (uint32_t)(partition - chip->partitions) % batch->task->parts != part) return;
+    prefetch_sets(partition, key_of(partition, place.channel, place.line));
+    batch->items[batch->count].touch = touch;
+    batch->items[batch->count++].place = place;
+    if (batch->count == COUNT_OF(batch->items)) apply_batch(batch);
+}
+
+void warming_apply(const struct warming_task *task, uint32_t part) {
+    const struct chip *chip = task->chip;
+    struct batch batch = {.task = task};
+    array_each (touch, &task->accesses) add_to_batch(&batch, *touch, part);
+    for (size_t t = chip->transfers.first; !task->accesses.count && t < chip->transfers.count; t++)
+        for (uint64_t i = 0; i < chip->transfers.items[t].lines; i++)
+            add_to_batch(&batch, touch_of(&chip->transfers.items[t], i), part);
+    apply_batch(&batch);
+}

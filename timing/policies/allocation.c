@@ -1,6 +1,0 @@
-// When a read that misses takes its line. Until it does, the line that it will evict can still hit.
-#include "timing/plugin.h"
-#include "timing/policies/constant.h"
-
-CONSTANT_POLICY(on_miss_allocation, TW_ALLOCATION, "on-miss", bool, waits_for_fill, false);
-CONSTANT_POLICY(on_fill_allocation, TW_ALLOCATION, "on-fill", bool, waits_for_fill, true);

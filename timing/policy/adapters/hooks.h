@@ -1,0 +1,73 @@
+// What the model calls when it runs under other policies than its inlined defaults, or under an access trace.
+// Each *_attach leaves the hooks NULL when they are not needed, and the model tests for that before the other calls.
+#pragma once
+
+#include "timing/memory/partition.h"
+#include "timing/policy/adapters/cache.h"
+#include "timing/sm/load_store/lsu.h"
+
+// describe.c: all that policies learn of a resident warp.
+void describe_warp(const struct sm *sm, unsigned slot, struct tw_warp *warp);
+// `cost` is one of the warp's costs, or NULL for its next instruction. Returns NULL if it has none.
+const struct tw_instruction *describe_instruction(const struct sm *sm, unsigned slot, const struct op_cost *cost,
+                                                  struct tw_instruction *instruction);
+// With only those fields set that all of a launch's warps share.
+struct tw_warp describe_launch(const struct exec_launch *launch);
+struct tw_instruction describe_op(const struct exec_op *op, uint32_t pc);
+extern const struct tw_warp no_warp; // where none is known, and the answer to a call that was wrong
+static inline enum tw_request_kind request_kind_of(enum exec_access access) {
+    return access == EXEC_READ ? TW_LOAD : access == EXEC_WRITE ? TW_STORE : TW_ATOMIC;
+}
+unsigned launch_slot_of(const struct sm *sm, unsigned slot);
+// Makes a description point into itself again, after a move.
+struct tw_request *request_in(struct described_request *described);
+
+// scheduler.c
+void scheduler_hooks_attach(struct sm *sm);
+// Returns one of the candidates, or TW_NO_WARP.
+unsigned scheduler_hooks_pick(struct sm *sm, const struct subcore *subcore, uint64_t candidates);
+void scheduler_hooks_issue(struct sm *sm, unsigned slot);
+void scheduler_hooks_start(struct sm *sm, unsigned slot);
+void scheduler_hooks_end(struct sm *sm, unsigned slot);
+const struct tw_warp *scheduler_hooks_serve_warp(struct tw_self *self, unsigned slot);
+
+// l1.c
+void l1_hooks_attach(struct sm *sm);
+void l1_hooks_free(struct sm *sm);
+// Passes an instruction's lines through L1. Returns how many sectors hit.
+unsigned l1_hooks_access(struct access *access, const struct line_access *lines, unsigned count, bool has_result);
+// With hooks, a packet's tag names its origin. This gives the reply with its own tag, and makes room for a fill.
+const struct packet *l1_hooks_receive(struct sm *sm, const struct packet *reply);
+// Sends the dirty lines to L2, as the last warp of a launch leaves the SM.
+void l1_hooks_write_back(struct sm *sm, unsigned slot);
+// For the memory side, which must not run while the packet's SM does.
+struct tw_request *l1_hooks_origin(const struct sm *sm, const struct packet *packet);
+
+// l2.c
+void l2_hooks_attach(struct partition *partition, struct sm *const *sms);
+void l2_hooks_free(struct partition *partition);
+// These three say what the partition serves from now on. Times are in ticks.
+void l2_hooks_visit(struct partition *partition, const struct packet *packet, uint64_t time);
+void l2_hooks_fill(struct partition *partition, const struct miss *miss, uint64_t time);
+void l2_hooks_warm(struct partition *partition, struct touch touch, const struct timed_launch *launch, uint64_t now);
+// A slice has looked the request up.
+void l2_hooks_look_up(struct slice *slice, unsigned hits);
+// A read has been to its home slice, which may now prefetch.
+void l2_hooks_load(const struct partition *partition, uint32_t key);
+// A write, at its home slice.
+// Returns the sectors that need nothing more from DRAM.
+unsigned l2_hooks_write(struct partition *partition, uint32_t key, unsigned sectors, bool is_partial);
+// What caused a miss, or NULL if L2 did.
+struct tw_request *l2_hooks_cause(const struct partition *partition, const struct miss *miss);
+
+// dram.c
+void dram_hooks_attach(struct dram_channel *channel, uint32_t number, const struct partition *partition,
+                       struct site *site);
+// A request has just joined the queue.
+void dram_hooks_arrive(struct dram_channel *channel, const dram_queue *queue, uint32_t line, unsigned sectors);
+unsigned dram_hooks_pick(struct dram_channel *channel, const struct dram_request *requests, unsigned count);
+const struct tw_dram_request *dram_hooks_serve_request(struct tw_self *self, unsigned position);
+
+// trace.c
+// Adds a row for what the site is serving.
+struct traced_access *trace_access(struct site *site, enum tw_level level, uint32_t unit);

@@ -1,0 +1,21 @@
+// Takes the warps in turn.
+#include "timing/policy/builtin/warp_order.h"
+#include "timing/policy/plugin.h"
+
+// Passes over those that cannot issue.
+static unsigned pick_loosely(struct tw_self *self, const struct tw_warps *warps) {
+    (void)self;
+    return next_in_turn(warps->ready, warps->last);
+}
+
+// Waits for each, unless it is at a barrier.
+static unsigned pick_strictly(struct tw_self *self, const struct tw_warps *warps) {
+    unsigned slot = warps->last;
+    do slot = next_in_turn(warps->resident, slot);
+    while (!(warps->ready >> slot & 1) && tw_warp_in(self, slot)->is_at_barrier);
+    return warps->ready >> slot & 1 ? slot : TW_NO_WARP;
+}
+
+const struct tw_policy round_robin_scheduler = {TW_WARP_SCHEDULER, "round-robin", .pick_warp = pick_loosely};
+const struct tw_policy strict_round_robin_scheduler = {TW_WARP_SCHEDULER, "strict-round-robin",
+                                                       .pick_warp = pick_strictly};

@@ -1,0 +1,45 @@
+// Takes turns among sm.active_warps warps. One that waits for memory, reaches a barrier or polls gives its place to
+// the warp that has been without one for longest.
+#include "timing/policy/builtin/warp_order.h"
+#include "timing/policy/plugin.h"
+
+struct levels {
+    unsigned places;
+    uint64_t active;
+    uint64_t clock, waiting_since[TW_WARP_SLOTS];
+    uint64_t age[TW_WARP_SLOTS]; // when it became active; polling changes it
+};
+
+static void start(struct tw_self *self) {
+    ((struct levels *)self->state)->places = (unsigned)tw_number(self, "active_warps");
+}
+
+static void demote(struct tw_self *self, unsigned slot) {
+    struct levels *levels = self->state;
+    levels->active &= ~(UINT64_C(1) << slot);
+    levels->waiting_since[slot] = levels->clock++;
+}
+
+static bool waits_long(struct tw_self *self, const struct tw_warps *warps, unsigned slot) {
+    return !(warps->ready >> slot & 1) && (warps->loading >> slot & 1 || tw_warp_in(self, slot)->is_at_barrier);
+}
+
+static unsigned pick(struct tw_self *self, const struct tw_warps *warps) {
+    struct levels *levels = self->state;
+    each_bit (slot, levels->active)
+        if (waits_long(self, warps, slot) || warps->age[slot] != levels->age[slot]) demote(self, slot);
+    uint64_t pending = warps->resident & ~warps->loading & ~levels->active;
+    while (pending && (unsigned)__builtin_popcountll(levels->active) < levels->places) {
+        unsigned slot = oldest_warp(levels->waiting_since, pending);
+        pending &= ~(UINT64_C(1) << slot);
+        if (waits_long(self, warps, slot)) continue;
+        levels->active |= UINT64_C(1) << slot;
+        levels->age[slot] = warps->age[slot];
+    }
+    uint64_t ready = warps->ready & levels->active;
+    return ready ? next_in_turn(ready, warps->last) : TW_NO_WARP;
+}
+
+const struct tw_policy two_level_scheduler = {TW_WARP_SCHEDULER,    "two-level",       sizeof(struct levels),
+                                              .start = start,       .pick_warp = pick, .on_warp_start = demote,
+                                              .on_warp_end = demote};

@@ -1,0 +1,32 @@
+#include "timing/power/power.h"
+
+double power_watts(const struct gpu_config *config, const struct power_events *events,
+                   double watts[POWER_COMPONENT_COUNT]) {
+    const uint64_t *count = events->counters, *threads = events->unit_threads;
+    double ps_in_cycle = 1e6 / config->gpu_clock_mhz;
+    double period_ps = (double)events->cycles * ps_in_cycle + 1e3 * config->power_gap_ns;
+    double on_chip = config->power_chip_scale / period_ps;
+#define SPEND(name, number) watts[POWER_##name] = (double)(number)*config->power_##name##_pj * on_chip
+    watts[POWER_constant] = config->power_constant_watts;
+    watts[POWER_static] = config->power_sm_watts * (double)count[SM_ACTIVE_CYCLES] * ps_in_cycle / period_ps;
+    SPEND(issue, count[WARP_INSTRUCTIONS]);
+    SPEND(registers, count[THREAD_INSTRUCTIONS]);
+    SPEND(alu, threads[UNIT_EITHER] + threads[UNIT_ALU]);
+    SPEND(imad, threads[UNIT_IMAD]);
+    SPEND(fp16, threads[UNIT_FP16]);
+    SPEND(fp32, threads[UNIT_FP32]);
+    SPEND(fp64, threads[UNIT_FP64]);
+    SPEND(sfu, threads[UNIT_XU]);
+    SPEND(tensor, events->tensor_cycles);
+    SPEND(shared, count[SHARED_WAVEFRONTS]);
+    SPEND(l1, count[L1_SECTORS]);
+    SPEND(l2, count[L2_SECTORS]);
+    watts[POWER_dram] = (double)(count[DRAM_READ_BYTES] + count[DRAM_WRITE_BYTES]) * config->power_dram_pj / period_ps;
+#undef SPEND
+
+    double sum = 0;
+    for (unsigned i = 0; i < POWER_COMPONENT_COUNT; i++) sum += watts[i];
+    if (sum <= config->power_limit_watts) return sum;
+    for (unsigned i = 0; i < POWER_COMPONENT_COUNT; i++) watts[i] *= config->power_limit_watts / sum;
+    return config->power_limit_watts;
+}

@@ -1,0 +1,188 @@
+// An SM's own life, and the arrival and departure of its blocks.
+#include "timing/policy/adapters/hooks.h"
+#include "timing/sm/subcore/scoreboard.h"
+#include "timing/sm/subcore/turns.h"
+
+const struct vector_code *vector_code_for(enum ir_isa isa) {
+#ifdef __x86_64__
+    if (isa != IR_ISA_BASELINE) return isa == IR_ISA_AVX2 ? &vector_code_avx2 : &vector_code_avx512;
+#endif
+    (void)isa;
+    return &vector_code_baseline;
+}
+
+// A port takes one packet in a cycle, and more only if it is wider than a line.
+static uint32_t port_ticks(unsigned sectors, uint32_t bytes_per_cycle) {
+    uint32_t least = MIN(bytes_per_cycle, LINE_BYTES);
+    return divide_up(MAX(sectors * SECTOR_BYTES, least) * TICKS_PER_CYCLE, bytes_per_cycle);
+}
+
+struct sm *sm_create(const struct gpu_config *config, const struct policies *policies, struct exec_core *core,
+                     const struct sm_watcher *watcher) {
+    struct sm *sm = dense_alloc(sizeof *sm);
+    sm->outbox.is_dense = true;
+    inbox_init(&sm->inbox);
+    sm->loads.is_dense = true;
+    misses_init(&sm->misses);
+    sm->config = config;
+    sm->policies = policies;
+    sm->core = core;
+    sm->watcher = watcher;
+    sm->number = core->number;
+    sm->code = vector_code_baseline;
+    sm->prefers_youngest = prefers_youngest(config);
+    for (unsigned sectors = 1; sectors <= LINE_SECTORS; sectors++) {
+        sm->send_ticks[sectors] = MAX(port_ticks(sectors, config->crossbar_request_bytes), TICKS_PER_CYCLE);
+        sm->receive_ticks[sectors] = port_ticks(sectors, config->crossbar_reply_bytes);
+    }
+    sm->guard_delay = config->sm_predicate_cycles << STALL_BITS;
+    turns_init(sm);
+    fetch_flush(&sm->fetch, config);
+    cache_configure(&sm->tlb, (uint64_t)config->tlb_entries * LINE_BYTES, config->tlb_entries);
+    scheduler_hooks_attach(sm);
+    l1_hooks_attach(sm);
+    return sm;
+}
+
+void sm_destroy(struct sm *sm) {
+    if (!sm) return;
+    for (unsigned slot = 0; slot < CORE_WARPS; slot++) {
+        dense_free(sm->warps[slot].trace.items, sm->warps[slot].trace.capacity * sizeof(union trace_entry));
+        fifo_free(&sm->copies[slot].queue);
+    }
+    for (struct timed_block *block = sm->blocks; block < sm->blocks + CORE_BLOCKS; block++)
+        dense_free(block->barriers, BLOCK_BARRIERS * sizeof *block->barriers);
+    scoreboards_free(sm);
+    exec_core_destroy(sm->core);
+    free(sm->schedulers);
+    l1_hooks_free(sm);
+    fetch_free(&sm->fetch);
+    constants_free(&sm->constants);
+    cache_free(&sm->l1);
+    cache_free(&sm->tlb);
+    misses_free(&sm->misses);
+    pool_free(&sm->loads);
+    fifo_free(&sm->outbox);
+    inbox_free(&sm->inbox);
+    fifo_free(&sm->starts);
+    array_free(&sm->finished);
+    for (unsigned slot = 0; slot < MAX_LAUNCHES; slot++) dense_free(sm->residencies[slot], sizeof(struct residency));
+    dense_free(sm, sizeof *sm);
+}
+
+static void report_done(struct sm *sm, struct timed_launch *launch) {
+    array_push(&sm->finished, {sm->now + sm->config->crossbar_latency, launch, sm->core->number});
+}
+
+static void start_warp(struct sm *sm, unsigned slot, struct timed_block *block, struct exec_warp *executing) {
+    const struct timed_launch *launch = block->launch;
+    struct timed_warp *warp = &sm->warps[slot];
+    executing->hardware_slot = slot;
+    warp->executing = executing;
+    warp->block = block;
+    warp->number = executing->number;
+    warp->launch = launch->slot;
+    warp->cost = warp->costs = launch->costs->ops;
+    warp->counters = sm->residencies[launch->slot]->counters;
+    warp->fetched = sm->residencies[launch->slot]->settled_code;
+    warp->code_line = UINT32_MAX;
+    warp->steps_left = warp->trace.next = warp->trace.count = 0;
+    warp->state = TIMED_RUNNING;
+    warp->counted_to = sm->now;
+    warp->held_for = STALL_COLD_START;
+    warp->not_before = MAX(sm->now + sm->config->launch_block_start_cycles, sm->next_warp_start);
+    warp->drains = false;
+    sm->next_warp_start = warp->not_before + sm->config->launch_warp_start_interval;
+}
+
+static void take_up_residence(struct sm *sm, const struct timed_launch *launch) {
+    scoreboards_widen(sm, launch->costs->scoreboard_size);
+    if (sm->l1_owner != launch && !sm->used_blocks) { // L1 is not coherent, so a kernel starts with it empty
+        cache_configure(&sm->l1, launch->l1_bytes, sm->config->l1_ways);
+        sm->l1_owner = launch;
+    }
+    if (!sm->residencies[launch->slot]) sm->residencies[launch->slot] = dense_alloc(sizeof(struct residency));
+    struct residency *residency = sm->residencies[launch->slot];
+    if (!residency->warps) residency->active_since = sm->now;
+    if (!residency->has_run && launch->exec.kernel->parameter_bytes)
+        sm->next_warp_start = MAX(sm->next_warp_start,
+                                  sm->now + sm->config->launch_block_start_cycles + sm->config->constant_miss_cycles);
+    if (!residency->has_run) constants_flush(&sm->constants, sm->config, launch->is_cold);
+    if (!residency->has_run && launch->is_cold) {
+        sm->first_walk_cycles = sm->config->tlb_cold_cycles;
+        sm->last_page = 0;
+    }
+    residency->has_run = true;
+    residency->warps += launch->exec.block_warps;
+    sm->is_profiled |= launch->op_counters != NULL;
+    sm->is_general = sm->subcore_groups > 1 || sm->schedulers || (sm->watcher && sm->watcher->issuing);
+    sm->code = *vector_code_for(launch->exec.kernel->isa);
+}
+
+void sm_start_block(struct sm *sm, const struct block_message *message) {
+    struct timed_launch *launch = message->launch;
+    if (launch->is_stopped) {
+        report_done(sm, launch);
+        return;
+    }
+    take_up_residence(sm, launch);
+    struct timed_block *block = &sm->blocks[__builtin_ctzll(~sm->used_blocks)];
+    sm->used_blocks |= sm->used_blocks + 1;
+    block->launch = launch;
+    if (!block->barriers) block->barriers = dense_alloc(BLOCK_BARRIERS * sizeof *block->barriers);
+    block->started_at = sm->core->clock = sm->now;
+    block->warps = block->used_barriers = 0;
+    block->is_pinned = false;
+    block->executing = exec_block_start(sm->core, &launch->exec, message->index);
+    memcpy(block->id, block->executing->id, sizeof block->id);
+    each_bit (own_slot, block->executing->warps) {
+        unsigned slot = __builtin_ctzll(~(sm->used_warps | block->warps));
+        block->warps |= UINT64_C(1) << slot;
+        start_warp(sm, slot, block, &sm->core->warps[own_slot]);
+    }
+    block->live_warps = block->warps;
+    sm->polled &= ~block->warps;
+    turns_rank(sm, block->warps, sm->prefers_youngest);
+    sm->used_warps |= block->warps;
+    each_bit (slot, block->warps) {
+        if (UNLIKELY(sm->schedulers)) scheduler_hooks_start(sm, slot);
+        sm_resume(sm, slot);
+    }
+}
+
+static void retire_block(struct sm *sm, struct timed_block *block) {
+    if (sm->watcher && sm->watcher->block_ended) sm->watcher->block_ended(sm, block);
+    sm->core->clock = sm->now;
+    if (block->executing) exec_block_retire(sm->core, block->executing);
+    sm->used_warps &= ~block->warps;
+    sm->retired &= ~block->warps;
+    sm->used_blocks &= ~(UINT64_C(1) << (block - sm->blocks));
+    report_done(sm, block->launch);
+}
+
+void sm_retire(struct sm *sm, unsigned slot) {
+    struct timed_warp *warp = &sm->warps[slot];
+    struct residency *residency = sm->residencies[warp->launch];
+    warp->counters[WARP_CYCLES] += sm->now - warp->block->started_at;
+    if (!--residency->warps) warp->counters[SM_ACTIVE_CYCLES] += sm->now - residency->active_since;
+    if (UNLIKELY(sm->l1.hooks) && !residency->warps) l1_hooks_write_back(sm, slot);
+    if (UNLIKELY(sm->schedulers)) scheduler_hooks_end(sm, slot);
+    sm->retired |= UINT64_C(1) << slot;
+    if (!(warp->block->warps & ~sm->retired)) retire_block(sm, warp->block);
+}
+
+void sm_abandon(struct sm *sm, const struct timed_launch *launch, uint64_t now) {
+    sm->now = now;
+    each_bit (number, sm->used_blocks) {
+        struct timed_block *block = &sm->blocks[number];
+        if (block->launch != launch) continue;
+        if (block->executing) exec_block_abandon(sm->core, block->executing);
+        sm->sleeping &= ~block->warps;
+        sm->loading &= ~block->warps;
+        each_bit (slot, block->warps & ~sm->retired) {
+            suspend_warp(sm, &sm->warps[slot]);
+            sm->warps[slot].state = TIMED_ENDING;
+            sm_schedule(sm, slot);
+        }
+    }
+}

@@ -1,0 +1,68 @@
+// Between two of an SM's epochs, the others push it out of the host's cache. These bring it back before it is needed,
+// and change no result.
+#pragma once
+
+#include "timing/sm/sm.h"
+
+ALWAYS_INLINE void prefetch_line(const struct sm *sm, uint32_t line, bool may_miss) {
+    cache_prefetch(&sm->l1, line);
+    if (may_miss) host_prefetch(&sm->misses.buckets[miss_bucket(line)]);
+}
+
+// Asks the host for what the warp's next instruction, an access through L1, will need first.
+ALWAYS_INLINE void prefetch_access(const struct sm *sm, const struct timed_warp *warp) {
+    const union trace_entry *entry = warp->trace.items + warp->trace.next;
+    if (!warp->steps_left || !warp->cost->accesses || !entry->span.lines) return;
+    prefetch_line(sm, entry[1].line.line, true);
+}
+
+ALWAYS_INLINE void prefetch_warp(const struct sm *sm, size_t slot) {
+    host_prefetch(&sm->warps[slot].cost);
+    host_prefetch(&sm->warps[slot].trace);
+    host_prefetch(sm->scoreboards + slot * sm->scoreboard_places);
+}
+
+// A reply names its miss, that its load, and that its warp. Each step is taken this many replies ahead.
+enum reply_step { FETCH_MISS = 6, FETCH_LOAD = 3, FETCH_WARP = 1 };
+
+ALWAYS_INLINE void prefetch_reply(const struct sm *sm, const struct packet *reply, enum reply_step step) {
+    if (UNLIKELY(sm->l1.hooks)) return;
+    if (reply->kind != PACKET_FILL) {
+        if (step == FETCH_LOAD)
+            host_prefetch(brings_data(reply) ? (void *)&sm->loads.items[reply->tag] : &sm->warps[reply->tag].stores);
+        return;
+    }
+    const struct miss *miss = &sm->misses.open.items[reply->tag];
+    if (step == FETCH_MISS) {
+        host_prefetch(miss);
+    } else if (step == FETCH_LOAD) {
+        cache_prefetch(&sm->l1, misses_prefetch(&sm->misses, reply->tag)->line);
+        host_prefetch(&sm->loads.items[miss->waiter]);
+    } else {
+        prefetch_warp(sm, sm->loads.items[miss->waiter].warp);
+    }
+}
+
+static inline void warm_warps(const struct sm *sm) {
+    uint64_t awake = sm->starved ? 0 : sm->used_warps & ~(sm->loading | sm->sleeping | sm->retired);
+    size_t scoreboard_bytes = sm->scoreboard_places * sizeof *sm->scoreboards;
+    each_bit (slot, awake) {
+        host_touch(&sm->warps[slot], sizeof sm->warps[slot]);
+        host_touch(sm->scoreboards + slot * sm->scoreboard_places, MIN(scoreboard_bytes, 4 * HOST_LINE_BYTES));
+    }
+    each_bit (slot, awake) {
+        const struct trace *trace = &sm->warps[slot].trace;
+        if (trace->next == trace->count) continue;
+        host_touch(trace->items + trace->next, 1);
+        host_touch(trace->items + MIN(trace->next + 5, trace->count - 1), 1);
+    }
+}
+
+// Where many lines will be looked up, streaming all the tags in costs the host less than fetching each.
+static inline void warm_l1(struct sm *sm, size_t replies) {
+    sm->is_l1_warm = sm->l1.sets && sm->l1_uses + MIN(replies, sm->misses.open.count) > cache_host_lines(&sm->l1) / 2;
+    if (!sm->is_l1_warm) return;
+    cache_warm_up(&sm->l1);
+    misses_warm_up(&sm->misses);
+    array_touch(&sm->loads);
+}

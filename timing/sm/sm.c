@@ -1,0 +1,58 @@
+// An SM's epoch: its messages in the order of their times, and the issues between them.
+#include "timing/sm/load_store/lsu.h"
+#include "timing/sm/prefetch.h"
+#include "timing/sm/subcore/scoreboard.h"
+#include "timing/sm/subcore/turns.h"
+
+static void issue_until(struct sm *sm, uint64_t cycle) {
+    unsigned until = cycle - sm->epoch_start;
+    if (sm->stale || sm->next_issue < until) sm->code.issue(sm, until);
+}
+
+static uint64_t next_start(const struct sm *sm) {
+    return fifo_length(&sm->starts) ? fifo_front(&sm->starts)->time : NEVER;
+}
+
+// Runs up to a cycle. Within one, replies come first, then new blocks, and then the sub-cores' turns.
+static void run_until(struct sm *sm, uint64_t cycle) {
+    while (UNLIKELY(sm->next_start < cycle)) {
+        issue_until(sm, sm->next_start);
+        sm->now = sm->next_start;
+        sm_start_block(sm, fifo_front(&sm->starts));
+        fifo_drop(&sm->starts, 1);
+        sm->next_start = next_start(sm);
+    }
+    issue_until(sm, cycle);
+}
+
+HOT void sm_run(struct sm *sm, struct workbench *bench, uint64_t start, uint64_t end) {
+    due_replies_sort(&bench->replies);
+    const struct packet **replies = bench->replies.sorted.items;
+    size_t count = bench->replies.sorted.count;
+    warm_l1(sm, count);
+    size_t cold = sm->is_l1_warm ? 0 : count; // replies for which the host is asked, some ahead
+    for (size_t i = 0; i < MIN(cold, FETCH_MISS); i++) prefetch_reply(sm, replies[i], FETCH_MISS);
+    warm_warps(sm);
+    for (size_t i = 0; i < MIN(cold, FETCH_LOAD); i++) prefetch_reply(sm, replies[i], FETCH_LOAD);
+    turns_open_epoch(sm, start);
+    scoreboards_keep_up(sm, start);
+    sm->bench = bench;
+    sm->steps = sm->l1_uses = 0;
+    sm->now = start;
+    sm->next_start = next_start(sm);
+    for (size_t i = 0; i < count; i++) {
+        if (i + FETCH_MISS < cold) prefetch_reply(sm, replies[i + FETCH_MISS], FETCH_MISS);
+        if (i + FETCH_LOAD < cold) prefetch_reply(sm, replies[i + FETCH_LOAD], FETCH_LOAD);
+        if (i + FETCH_WARP < cold) prefetch_reply(sm, replies[i + FETCH_WARP], FETCH_WARP);
+        run_until(sm, replies[i]->time);
+        sm->now = replies[i]->time;
+        lsu_receive(sm, replies[i]);
+    }
+    run_until(sm, end);
+}
+
+uint64_t sm_next_event(const struct sm *sm) {
+    uint64_t turn = turns_next_event(sm), reply = inbox_next_event(&sm->inbox);
+    uint64_t request = fifo_length(&sm->outbox) ? fifo_front(&sm->outbox)->time : NEVER;
+    return MIN(MIN(turn, reply), MIN(request, sm->next_start));
+}

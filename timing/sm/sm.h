@@ -1,0 +1,204 @@
+// One SM. Nothing in it is ticked: a stalled warp holds the cycle at which it wakes, and a unit the cycle when it is
+// free.
+#pragma once
+
+#include "base/fifo.h"
+#include "timing/memory/cache.h"
+#include "timing/memory/inbox.h"
+#include "timing/memory/misses.h"
+#include "timing/policy/policy.h"
+#include "timing/sm/front_end/constant_cache.h"
+#include "timing/sm/front_end/fetch.h"
+#include "timing/sm/load_store/async_copies.h"
+#include "timing/sm/subcore/subcore.h"
+#include "timing/sm/subcore/trace.h"
+
+enum { MERGED_WRITES = 128 };
+
+struct timed_barrier {
+    uint64_t waiting;
+    uint8_t arrived, expected; // as in struct exec_barrier
+};
+
+struct timed_block {
+    struct timed_launch *launch;
+    struct exec_block *executing; // NULL once all its warps have executed to their end
+    uint64_t warps, live_warps;   // slots
+    uint64_t started_at;
+    uint32_t id[3];
+    uint16_t used_barriers;
+    bool is_pinned; // it has run a timely instruction, which may leave pointers to its registers and shared memory
+    struct timed_barrier *barriers; // BLOCK_BARRIERS of them
+};
+
+struct timed_warp {
+    // What each issue needs fills the first line of the host's cache.
+    _Alignas(64) const struct op_cost *cost; // of its next instruction
+    uint32_t *scoreboard;                    // an entry for each place
+    uint64_t *counters;
+    uint64_t counted_to; // its stalls before this cycle have been counted. Once it is scheduled, it wakes then.
+    uint64_t fetched;    // its launch's settled code, when it last looked
+    struct segment segment;
+    uint32_t code_line; // the one that it fetched last
+    uint16_t lanes;     // the segment's
+    uint8_t steps_left; // in the segment. With none, its next instruction has yet to execute.
+    uint8_t subcore, launch, number;
+    uint8_t slot, position; // in the SM, and in its sub-core's groups
+    enum stall held_for;    // until not_before
+    bool drains;            // its next instruction waits for all its loads
+    enum __attribute__((packed)) { TIMED_RUNNING, TIMED_AT_BARRIER, TIMED_ENDING, TIMED_STOPPED } state;
+
+    struct trace trace;
+    const struct op_cost *costs;
+    uint64_t not_before;
+    uint32_t loads, stores; // outstanding
+    struct timed_block *block;
+    struct exec_warp *executing; // another warp's, once this one has executed to its end
+};
+
+// A load or atomic that waits for replies.
+struct pending_load {
+    const struct op_cost *cost;
+    uint64_t ready_at;
+    uint32_t copy; // for a cp.async, its number in the warp's queue
+    uint16_t replies;
+    uint8_t warp;
+};
+
+// What one launch has on this SM.
+struct residency {
+    uint32_t warps, requests;
+    uint64_t active_since, last_reply;
+    uint64_t settled_code; // granules that no fetch will miss again
+    bool has_run;          // so its parameters are in the constant cache
+    counters counters;
+};
+
+// What an SM needs only while it runs an epoch, so that those on one host thread can share it.
+struct workbench {
+    struct due_replies replies;
+    struct bank_memo bank_memo;
+};
+
+// Sees an SM's work on the simulated clock. Either function may be NULL.
+struct sm_watcher {
+    void (*issuing)(const struct sm *sm, unsigned slot);
+    void (*block_ended)(const struct sm *sm, const struct timed_block *block);
+};
+
+// From vector/, for one of the host's instruction sets.
+struct vector_code {
+    // Issues all that can before the cycle `until` of the epoch.
+    void (*issue)(struct sm *sm, unsigned until);
+    // For a warp that has issued all that it executed: executes as far ahead as it may, which can be not at all. Warps
+    // that it releases from a barrier do so too.
+    void (*trace_ahead)(struct sm *sm, unsigned slot);
+    // Returns how many lines the span touches. There must be room for MAX_SPAN_LINES.
+    unsigned (*list_lines)(const struct exec_span *span, struct line_access *lines);
+};
+extern const struct vector_code vector_code_baseline, vector_code_avx2, vector_code_avx512;
+const struct vector_code *vector_code_for(enum ir_isa isa);
+
+struct sm {
+    const struct gpu_config *config;
+    const struct policies *policies;
+    struct exec_core *core;
+    struct workbench *bench;
+    struct scheduler_hooks *schedulers; // NULL under the inlined ones, greedy-oldest and greedy-youngest
+    const struct sm_watcher *watcher;
+    uint64_t epoch_start; // of the last that it ran
+    uint64_t now, next_start;
+    uint64_t steps;        // in that epoch
+    uint64_t origin;       // the cycle from which scoreboards count
+    uint32_t *scoreboards; // slot by slot
+    uint32_t scoreboard_places;
+    uint32_t guard_delay; // what a predicate takes longer to reach a guard, as a scoreboard counts
+    struct vector_code code;
+    bool prefers_youngest;
+    bool is_profiled; // some launch has counters for each instruction
+    bool is_l1_warm;  // the host has all its tags and misses cached for this epoch
+    bool is_general;  // the issue loop cannot take its short cuts
+
+    // Slots. A live warp has a cycle in its group, or is in one of the first two, or at a barrier.
+    uint64_t sleeping; // until a cycle that is BEYOND
+    uint64_t loading;  // until one of its loads or stores returns
+    uint64_t retired;  // done, though its block is not
+    uint64_t polled;   // it has been round a polling loop
+    uint64_t used_warps, used_blocks;
+    uint64_t next_age, next_warp_start, barrier_free;
+
+    // Sub-cores.
+    unsigned stale;      // their turns must be found again
+    unsigned starved;    // their PIPE_GLOBAL is closed until there is room for a request
+    unsigned next_issue; // the cycle of the first turn, unless some are stale
+    unsigned subcore_groups;
+    // Two bytes for each: its precedence within a cycle, and the cycle of its next turn to issue.
+    byte_vector turns;
+
+    uint64_t lsu_free;
+    uint64_t send_free, receive_free; // in ticks
+    uint32_t number, requests;
+    uint32_t send_ticks[LINE_SECTORS + 1], receive_ticks[LINE_SECTORS + 1]; // at its ports, by the number of sectors
+    const struct timed_launch *l1_owner;                                    // whose start last emptied L1
+    struct cache l1, tlb;
+    uint32_t last_page;         // the one that the TLB translated last, plus one
+    uint32_t first_walk_cycles; // what its next request waits for the page tables
+    POOL(struct pending_load) loads;
+    struct fetch_unit fetch;
+    struct constant_cache constants;
+
+    uint32_t l1_uses;                    // in the last epoch that it ran
+    uint32_t sent;                       // counts its requests
+    uint32_t last_writes[MERGED_WRITES]; // by a hash of the line: that count, just after a write to it
+    FIFO(struct packet) outbox;          // in the order of their times
+    struct inbox inbox;
+    FIFO(struct block_message) starts;
+    ARRAY(struct block_message) finished;
+
+    struct residency *residencies[MAX_LAUNCHES]; // by slot; NULL until a launch with that slot comes
+    struct subcore subcores[MAX_SUBCORES];
+    uint64_t age[CORE_WARPS];
+    struct misses misses;
+    struct timed_warp warps[CORE_WARPS];
+    struct timed_block blocks[CORE_BLOCKS];
+    struct copies copies[CORE_WARPS];
+};
+
+struct sm *sm_create(const struct gpu_config *config, const struct policies *policies, struct exec_core *core,
+                     const struct sm_watcher *watcher);
+void sm_destroy(struct sm *sm);
+// Takes the replies that the workbench has been given.
+void sm_run(struct sm *sm, struct workbench *bench, uint64_t start, uint64_t end);
+// After an epoch: the first cycle at which it has something to do unless a message comes, or NEVER.
+uint64_t sm_next_event(const struct sm *sm);
+// Ends the blocks of a launch that has been stopped.
+void sm_abandon(struct sm *sm, const struct timed_launch *launch, uint64_t now);
+
+static inline uint32_t next_pc_of(const struct timed_warp *warp) { return warp->cost - warp->costs; }
+
+ALWAYS_INLINE void take_segment(struct timed_warp *warp) {
+    struct segment segment = warp->segment = warp->trace.items[warp->trace.next++].segment;
+    warp->steps_left = segment.steps;
+    warp->lanes = segment.lanes;
+}
+
+// Between the parts of an SM:
+// Finds when the warp's next instruction can issue, or retires a warp that is done.
+void sm_schedule(struct sm *sm, unsigned slot);
+// Takes up the warp's next segment, executing ahead if it must, and schedules it.
+void sm_resume(struct sm *sm, unsigned slot);
+// The last instruction of the warp's segment has issued.
+void sm_end_segment(struct sm *sm, unsigned slot);
+void sm_retire(struct sm *sm, unsigned slot);
+void sm_start_block(struct sm *sm, const struct block_message *message);
+// Where a profile counts for the warp's next instruction, or NULL.
+static inline uint64_t *sm_op_counters(const struct sm *sm, const struct timed_warp *warp) {
+    const struct timed_launch *launch = warp->block->launch;
+    if (!launch->op_counters) return NULL;
+    counters **own = &launch->op_counters[sm->core->worker];
+    if (UNLIKELY(!*own)) *own = NEW_ARRAY(counters, launch->exec.kernel->ops.count + 1);
+    return (*own)[next_pc_of(warp)];
+}
+// Times a cp.async, or an instruction that groups or awaits them. A warp that must wait has `not_before` NEVER.
+void copies_issue(struct sm *sm, unsigned slot);
+void copies_land(struct sm *sm, const struct pending_load *load);

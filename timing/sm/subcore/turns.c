@@ -1,0 +1,119 @@
+#include "timing/sm/subcore/turns.h"
+
+#include "timing/sm/load_store/lsu.h"
+
+void turns_init(struct sm *sm) {
+    unsigned count = sm->config->sm_subcores;
+    sm->subcore_groups = divide_up(divide_up(CORE_WARPS, count), GROUP_WARPS);
+    for (unsigned number = 0; number < MAX_SUBCORES; number++) {
+        sm->turns[2 * number] = number;
+        sm->turns[2 * number + 1] = BEYOND;
+    }
+    for (unsigned number = 0; number < count; number++) {
+        struct subcore *subcore = &sm->subcores[number];
+        subcore->number = number;
+        subcore->turn_mask = only_byte(2 * number + 1);
+        subcore->holders[LAST_TICKET] = &sm->warps[number];
+        for (unsigned i = 0; i < sm->subcore_groups; i++) subcore->groups[i].wake = all_bytes(BEYOND);
+        for (unsigned slot = number, position = 0; slot < CORE_WARPS; slot += count, position++) {
+            struct timed_warp *warp = subcore->holders[1 + position] = &sm->warps[slot];
+            subcore->warps |= UINT64_C(1) << slot;
+            warp->slot = slot;
+            warp->subcore = number;
+            warp->position = position;
+            group_of(sm, warp)->ticket[position % GROUP_WARPS] = ++subcore->warp_count;
+        }
+    }
+}
+
+static void move_warp(struct sm *sm, struct timed_warp *warp, bool to_front) {
+    struct subcore *subcore = &sm->subcores[warp->subcore];
+    struct warp_group *own = group_of(sm, warp);
+    uint8_t old = own->ticket[warp->position % GROUP_WARPS], new = to_front ? 1 : subcore->warp_count;
+    for (struct warp_group *group = subcore->groups; group < subcore->groups + sm->subcore_groups; group++)
+        group->ticket +=
+            to_front ? -(byte_vector)(group->ticket - 1 < (uint8_t)(old - 1)) : (byte_vector)(group->ticket > old);
+    set_byte(&own->ticket, warp->position % GROUP_WARPS, new);
+    set_byte(&own->polls, warp->position % GROUP_WARPS, -(sm->polled >> warp->slot & 1));
+    if (to_front)
+        memmove(subcore->holders + 2, subcore->holders + 1, (old - 1) * sizeof(struct timed_warp *));
+    else
+        memmove(subcore->holders + old, subcore->holders + old + 1, (new - old) * sizeof(struct timed_warp *));
+    subcore->holders[new] = warp;
+    sm->stale |= 1U << warp->subcore;
+}
+
+// Among themselves, the lower slots are the older.
+HOT void turns_rank(struct sm *sm, uint64_t slots, bool go_first) {
+    each_bit (slot, slots) {
+        sm->age[slot] = sm->next_age++;
+        move_warp(sm, &sm->warps[slot], go_first);
+    }
+}
+
+static uint8_t pipe_byte(const struct sm *sm, const struct subcore *subcore, enum pipe pipe) {
+    return cycle_byte(sm, MAX(subcore->issue_free, subcore->busy_until[pipe]));
+}
+
+void turns_hold_up(struct sm *sm, unsigned number, enum pipe pipe) {
+    struct subcore *subcore = &sm->subcores[number];
+    if (pipe == PIPE_GLOBAL && sm->requests >= sm->config->l1_max_requests) {
+        sm->starved |= 1U << number;
+        subcore->pipe_wake |= only_byte(PIPE_GLOBAL);
+        return;
+    }
+    subcore->busy_until[pipe] = lsu_open(sm);
+    set_byte(&subcore->pipe_wake, pipe, cycle_byte(sm, lsu_open(sm)));
+}
+
+void turns_reopen(struct sm *sm) {
+    each_bit (number, sm->starved) {
+        struct subcore *subcore = &sm->subcores[number];
+        subcore->busy_until[PIPE_GLOBAL] = MAX(subcore->busy_until[PIPE_GLOBAL], sm->now);
+        set_byte(&subcore->pipe_wake, PIPE_GLOBAL, pipe_byte(sm, subcore, PIPE_GLOBAL));
+    }
+    sm->stale |= sm->starved;
+    sm->starved = 0;
+}
+
+static byte_vector count_from_later(byte_vector cycles, uint8_t elapsed) {
+    return ((cycles - elapsed) & (byte_vector)(cycles > elapsed)) | (byte_vector)(cycles == BEYOND);
+}
+
+// Whether a pipeline is busy until a cycle that is BEYOND.
+static bool has_far_pipe(const struct sm *sm, unsigned number) {
+    byte_vector is_far = (byte_vector)(sm->subcores[number].pipe_wake == BEYOND);
+    if (sm->starved >> number & 1) is_far &= ~only_byte(PIPE_GLOBAL);
+    uint64_t halves[2];
+    memcpy(halves, &is_far, sizeof halves);
+    return halves[0] | halves[1];
+}
+
+HOT void turns_open_epoch(struct sm *sm, uint64_t start) {
+    unsigned count = sm->config->sm_subcores;
+    uint8_t elapsed = cycle_byte(sm, start);
+    sm->epoch_start = start;
+    for (unsigned number = 0; number < count; number++) {
+        struct subcore *subcore = &sm->subcores[number];
+        for (unsigned i = 0; i < sm->subcore_groups; i++)
+            subcore->groups[i].wake = count_from_later(subcore->groups[i].wake, elapsed);
+        subcore->pipe_wake = count_from_later(subcore->pipe_wake, elapsed);
+        for (unsigned pipe = 0, pipes = has_far_pipe(sm, number) ? sizeof(byte_vector) : 0; pipe < pipes; pipe++)
+            subcore->pipe_wake[pipe] = pipe < PIPE_COUNT ? pipe_byte(sm, subcore, pipe) : 0;
+        if (sm->starved >> number & 1) subcore->pipe_wake |= only_byte(PIPE_GLOBAL);
+    }
+    uint64_t sleeping = sm->sleeping;
+    sm->sleeping = 0;
+    each_bit (slot, sleeping) wake_warp(sm, slot, sm->warps[slot].counted_to);
+    sm->stale = low_bits(count);
+}
+
+uint64_t turns_next_event(const struct sm *sm) {
+    uint64_t next = NEVER;
+    for (unsigned number = 0; number < sm->config->sm_subcores; number++) {
+        unsigned at = sm->turns[2 * number + 1];
+        if (at < BEYOND || has_far_pipe(sm, number)) next = MIN(next, sm->epoch_start + at);
+    }
+    each_bit (slot, next == NEVER ? sm->sleeping : 0) next = MIN(next, sm->warps[slot].counted_to);
+    return next;
+}

@@ -1,0 +1,38 @@
+// What changes the sub-cores' turns to issue (timing/sm/subcore/subcore.h), other than issuing.
+#pragma once
+
+#include "timing/sm/sm.h"
+
+void turns_init(struct sm *sm);
+// Makes the sub-cores count from the cycle at which a new epoch starts.
+void turns_open_epoch(struct sm *sm, uint64_t start);
+// The first cycle at which one of them may issue unless a message comes, or NEVER.
+uint64_t turns_next_event(const struct sm *sm);
+// Gives warps the newest ages, and the first or the last places in the inlined scheduler's order.
+void turns_rank(struct sm *sm, uint64_t slots, bool go_first);
+// Keeps a sub-core from using the load/store unit, which is not open to this pipeline, until it may be.
+void turns_hold_up(struct sm *sm, unsigned number, enum pipe pipe);
+// There is room for a request again.
+void turns_reopen(struct sm *sm);
+
+static inline uint8_t cycle_byte(const struct sm *sm, uint64_t cycle) {
+    return cycle <= sm->epoch_start ? 0 : MIN(cycle - sm->epoch_start, BEYOND);
+}
+
+ALWAYS_INLINE struct warp_group *group_of(struct sm *sm, const struct timed_warp *warp) {
+    return &sm->subcores[warp->subcore].groups[warp->position / GROUP_WARPS];
+}
+
+// Makes the warp a candidate for issue from a cycle on.
+ALWAYS_INLINE void wake_warp(struct sm *sm, unsigned slot, uint64_t cycle) {
+    const struct timed_warp *warp = &sm->warps[slot];
+    uint8_t at = cycle_byte(sm, cycle);
+    set_byte(&group_of(sm, warp)->wake, warp->position % GROUP_WARPS, at);
+    set_byte(&group_of(sm, warp)->pipe, warp->position % GROUP_WARPS, warp->cost->pipe);
+    sm->sleeping |= (uint64_t)(at == BEYOND) << slot;
+    sm->stale |= 1U << warp->subcore;
+}
+
+ALWAYS_INLINE void suspend_warp(struct sm *sm, const struct timed_warp *warp) {
+    group_of(sm, warp)->wake |= only_byte(warp->position % GROUP_WARPS);
+}

@@ -1,0 +1,272 @@
+// The issue loop, compiled for each of the host's instruction sets. Each sub-core knows its next turn, and the earliest
+// is taken. Branches that the host cannot predict set the pace here, so the common path has few.
+//
+// `is_general` is constant: whether a policy or a watcher may need to know, or a sub-core has several groups. So is
+// `may_profile`.
+#include "timing/policy/adapters/hooks.h"
+#include "timing/sm/prefetch.h"
+#include "timing/sm/subcore/scoreboard.h"
+#include "timing/sm/subcore/turns.h"
+#include "timing/sm/vector/bytes.h"
+#include "timing/sm/vector/trace.h"
+
+// Stays with a warp until it stalls, then takes the first in the scheduler's order. Returns the SM's turns.
+ALWAYS_INLINE byte_vector find_turn(const struct sm *sm, struct subcore *subcore, byte_vector turns, size_t last,
+                                    bool is_general) {
+    pair_vector best = ~(pair_vector){0};
+    for (size_t i = 0; i < (is_general ? sm->subcore_groups : 1); i++) {
+        const struct warp_group *group = &subcore->groups[i];
+        byte_vector tickets = group->ticket & (group->polls | ~only_byte((ptrdiff_t)(last - i * GROUP_WARPS)));
+        pair_vector pairs = pair_up(tickets, larger_bytes(group->wake, look_up_bytes(subcore->pipe_wake, group->pipe)));
+        best = i ? smaller_pairs(best, pairs) : pairs;
+    }
+    best = least_pair(best);
+    subcore->chosen = subcore->holders[(uint8_t)best[0]];
+    return blend_bytes(subcore->turn_mask, spread_high_byte(best), turns);
+}
+
+ALWAYS_INLINE byte_vector refresh_turns(struct sm *sm, byte_vector turns, byte_vector now, bool is_general) {
+    each_bit (number, sm->stale) {
+        struct subcore *subcore = &sm->subcores[number];
+        subcore->pipe_wake = larger_bytes(subcore->pipe_wake, now);
+        turns = find_turn(sm, subcore, turns, subcore->holders[LAST_TICKET]->position, is_general);
+    }
+    sm->stale = 0;
+    return turns;
+}
+
+// Returns NULL if the policy leaves the cycle idle.
+static struct timed_warp *ask_policy(struct sm *sm, struct subcore *subcore) {
+    uint64_t candidates = 0;
+    uint8_t now = cycle_byte(sm, sm->now);
+    each_bit (slot, subcore->warps & sm->used_warps) {
+        const struct warp_group *group = group_of(sm, &sm->warps[slot]);
+        unsigned own = sm->warps[slot].position % GROUP_WARPS;
+        candidates |= (uint64_t)(MAX(group->wake[own], subcore->pipe_wake[group->pipe[own]]) <= now) << slot;
+    }
+    unsigned slot = scheduler_hooks_pick(sm, subcore, candidates);
+    if (slot != TW_NO_WARP) return &sm->warps[slot];
+    subcore->pipe_wake = larger_bytes(subcore->pipe_wake, all_bytes(now + 1));
+    return NULL;
+}
+
+static void execute_now(struct sm *sm, struct timed_warp *warp) {
+    sm->core->clock = sm->now;
+    FOR_THIS_ISA(trace_step)(sm, warp->slot);
+    take_segment(warp);
+}
+
+// One instruction as it issues. The warp's own fields are brought up to date only for functions that read them.
+struct issuing {
+    struct sm *sm;
+    struct subcore *subcore;
+    struct timed_warp *warp;
+    const struct op_cost *cost;
+    counters *op_counters; // its own, or NULL without a profile
+    uint64_t now, not_before;
+    byte_vector now_bytes, turns;
+    enum stall held_for;
+    bool is_general, may_profile;
+};
+
+ALWAYS_INLINE uint64_t *op_counters_of(const struct issuing *issuing, const struct op_cost *cost) {
+    return issuing->op_counters ? issuing->op_counters[cost - issuing->cost] : NULL;
+}
+
+ALWAYS_INLINE void take_slot(struct issuing *issuing) {
+    struct subcore *subcore = issuing->subcore;
+    struct timed_warp *warp = issuing->warp;
+    const struct op_cost *cost = issuing->cost;
+    uint64_t now = issuing->now, *own = warp->counters, *op_counters = op_counters_of(issuing, cost);
+    uint64_t woke = warp->counted_to, instructions = cost->instructions;
+    // Adding to both is quicker than choosing one: the host's later loads would wait to learn the address.
+    uint64_t throttled = (now - woke) & -(uint64_t)(subcore->busy_until[cost->pipe] > woke);
+    count_stall(own, op_counters, cost->throttled_as, throttled);
+    count_stall(own, op_counters, STALL_NOT_SELECTED, now - woke - throttled);
+    own[WARP_INSTRUCTIONS] += instructions;
+    own[THREAD_INSTRUCTIONS] += instructions * warp->lanes;
+    subcore->issue_free = warp->counted_to = now + instructions;
+    subcore->busy_until[cost->held_pipe] = now + cost->pipe_cycles;
+    subcore->pipe_wake = larger_bytes(subcore->pipe_wake, add_bytes_saturating(issuing->now_bytes, cost->holds));
+    subcore->holders[LAST_TICKET] = warp;
+    issuing->not_before = now + cost->stall;
+    issuing->held_for = cost->holds_for;
+}
+
+ALWAYS_INLINE void update_warp(const struct issuing *issuing) {
+    issuing->warp->not_before = issuing->not_before;
+    issuing->warp->held_for = issuing->held_for;
+}
+
+// Sub-cores take turns to go first, or the last would always lose the load/store unit to the others.
+ALWAYS_INLINE void take_way_to_lsu(struct issuing *issuing) {
+    uint64_t *busy_until = issuing->subcore->busy_until;
+    enum pipe pipe = issuing->cost->pipe, other = PIPE_SHARED + PIPE_GLOBAL - pipe;
+    busy_until[other] = MAX(busy_until[other], busy_until[pipe]);
+    pair_vector precedence =
+        ((pair_vector){0, 1, 2, 3, 4, 5, 6, 7} + (uint16_t)~issuing->subcore->number) % MAX_SUBCORES;
+    issuing->turns = (byte_vector)(((pair_vector)issuing->turns & 0xff00) | precedence);
+}
+
+ALWAYS_INLINE void use_unit(struct issuing *issuing) {
+    struct sm *sm = issuing->sm;
+    struct timed_warp *warp = issuing->warp;
+    const struct op_cost *cost = issuing->cost;
+    uint64_t ready_at = issuing->now + cost->latency;
+    update_warp(issuing);
+    if (cost->pipe >= PIPE_SHARED) take_way_to_lsu(issuing);
+    if (cost->kind == KIND_MEMORY) {
+        ready_at = lsu_access_plainly(sm, warp, op_counters_of(issuing, cost));
+    } else if (cost->kind == KIND_BARRIER) {
+        sm->barrier_free = MAX(sm->barrier_free, sm->now) + sm->config->sm_barrier_interval;
+    } else if (cost->kind == KIND_SHUFFLE) {
+        ready_at = lsu_shuffle(sm, warp);
+    } else if (cost->kind == KIND_COPY) {
+        copies_issue(sm, warp->slot);
+    } else if (cost->kind == KIND_SLEEP) {
+        warp->not_before += warp->trace.items[warp->trace.next++].sleep_cycles;
+    }
+    uint32_t entry = warp->scoreboard[cost->result] = scoreboard_entry(sm, ready_at, cost->results_wait_for);
+    for (unsigned i = 1; UNLIKELY(i < cost->write_count); i++) warp->scoreboard[cost->places[i]] = entry;
+    issuing->not_before = warp->not_before;
+    issuing->held_for = warp->held_for;
+}
+
+// What sm_end_segment and sm_schedule do in the common cases. Returns false if it has left the work to them.
+ALWAYS_INLINE bool go_on(struct issuing *issuing) {
+    struct sm *sm = issuing->sm;
+    struct timed_warp *warp = issuing->warp;
+    const struct op_cost *cost = issuing->cost, *next = cost + 1;
+    if (UNLIKELY(!--warp->steps_left)) {
+        if (warp->segment.ending || cost->yields || warp->trace.next == warp->trace.count) {
+            update_warp(issuing);
+            suspend_warp(sm, warp);
+            sm->now = issuing->now;
+            sm_end_segment(sm, warp->slot);
+            return false;
+        }
+        next = &warp->costs[warp->segment.next_pc];
+        if (cost->kind == KIND_BRANCH && next != cost + 1)
+            issuing->not_before = issuing->now + sm->config->sm_branch_cycles;
+        take_segment(warp);
+    }
+    warp->cost = next;
+    uint32_t latest = latest_operand(sm, warp->scoreboard, next);
+    uint64_t issued = warp->counted_to;
+    uint64_t held = MAX(issued, issuing->not_before), wake = MAX(held, cycle_of_entry(sm, latest));
+    uint64_t at = wake - sm->epoch_start;
+    if (UNLIKELY(at >= BEYOND || next->is_unusual || !is_fetched(warp, next))) {
+        update_warp(issuing);
+        suspend_warp(sm, warp);
+        sm->now = issuing->now;
+        if (latest >= STILL_LOADING)
+            sm->loading |= UINT64_C(1) << warp->slot;
+        else
+            sm_schedule(sm, warp->slot);
+        return false;
+    }
+    uint64_t *op_counters = op_counters_of(issuing, next);
+    count_stall(warp->counters, op_counters, issuing->held_for, held - issued);
+    count_stall(warp->counters, op_counters, latest & low_bits(STALL_BITS), wake - held);
+    warp->counted_to = wake;
+    if (next->pipe == PIPE_GLOBAL) prefetch_access(sm, warp);
+    struct warp_group *group = &issuing->subcore->groups[issuing->is_general ? warp->position / GROUP_WARPS : 0];
+    byte_vector own = only_byte(issuing->is_general ? warp->position % GROUP_WARPS : warp->position);
+    group->wake = blend_bytes(own, all_bytes(at), group->wake);
+    group->pipe = blend_bytes(own, all_bytes(next->pipe), group->pipe);
+    return true;
+}
+
+ALWAYS_INLINE bool lsu_is_closed(const struct sm *sm, enum pipe pipe) {
+    return (pipe >= PIPE_SHARED && sm->lsu_free > sm->now + sm->config->lsu_queue_cycles) ||
+           (pipe == PIPE_GLOBAL && sm->requests >= sm->config->l1_max_requests);
+}
+
+// Returns false if that may have changed the turns of other sub-cores.
+ALWAYS_INLINE bool take_turn(struct issuing *issuing) {
+    struct sm *sm = issuing->sm;
+    struct timed_warp *warp = issuing->warp;
+    const struct op_cost *cost = issuing->cost = warp->cost;
+    if (issuing->may_profile) issuing->op_counters = (counters *)sm_op_counters(sm, warp);
+    bool is_watched = issuing->is_general && (sm->schedulers || (sm->watcher && sm->watcher->issuing));
+    if (!is_watched && LIKELY(cost->is_simple && warp->steps_left)) {
+        sm->steps++;
+        take_slot(issuing);
+        warp->scoreboard[cost->result] = ((issuing->now - sm->origin) << STALL_BITS) + cost->result_entry;
+        return go_on(issuing);
+    }
+    sm->now = issuing->now;
+    if (UNLIKELY(lsu_is_closed(sm, cost->pipe))) {
+        turns_hold_up(sm, warp->subcore, cost->pipe);
+        return false;
+    }
+    sm->steps++;
+    if (issuing->is_general && sm->schedulers) scheduler_hooks_issue(sm, warp->slot);
+    if (UNLIKELY(!warp->steps_left)) execute_now(sm, warp);
+    if (issuing->is_general && sm->watcher && sm->watcher->issuing) sm->watcher->issuing(sm, warp->slot);
+    take_slot(issuing);
+    use_unit(issuing);
+    return go_on(issuing);
+}
+
+// The first of the turns.
+struct turn {
+    byte_vector at_bytes;
+    size_t at, subcore;
+};
+
+ALWAYS_INLINE struct turn first_of(byte_vector turns) {
+    pair_vector first = least_pair((pair_vector)turns);
+    uint32_t both = ((uint32_t __attribute__((vector_size(16))))first)[0];
+    return (struct turn){spread_high_byte(first), (uint16_t)both >> 8, both >> 16};
+}
+
+ALWAYS_INLINE void issue_until(struct sm *sm, unsigned until, bool is_general, bool may_profile) {
+    byte_vector turns = refresh_turns(sm, sm->turns, all_bytes(sm->now - sm->epoch_start), is_general);
+    struct turn turn = first_of(turns);
+    while (turn.at < until) {
+        struct subcore *subcore = opaque(&sm->subcores[turn.subcore]);
+        struct issuing issuing = {sm,
+                                  subcore,
+                                  subcore->chosen,
+                                  .now = sm->epoch_start + turn.at,
+                                  .now_bytes = turn.at_bytes,
+                                  .turns = turns,
+                                  .is_general = is_general,
+                                  .may_profile = may_profile};
+        if (is_general) sm->now = issuing.now;
+        if (is_general && sm->schedulers) issuing.warp = ask_policy(sm, subcore);
+        if (UNLIKELY((is_general && !issuing.warp) || !take_turn(&issuing))) {
+            sm->stale |= 1U << subcore->number;
+            turns = refresh_turns(sm, issuing.turns, all_bytes(sm->now - sm->epoch_start), is_general);
+            turn = first_of(turns);
+            continue;
+        }
+        // This sub-core's next turn takes the host long to find. Meanwhile it can start on one that must come sooner.
+        turn = first_of(
+            blend_bytes(subcore->turn_mask, look_up_bytes(subcore->pipe_wake, all_bytes(PIPE_ANY)), issuing.turns));
+        turns = find_turn(sm, subcore, issuing.turns, issuing.warp->position, is_general);
+        if (turn.subcore == subcore->number) turn = first_of(turns);
+    }
+    sm->turns = turns;
+    sm->next_issue = turn.at;
+}
+
+static __attribute__((noinline)) void issue_generally(struct sm *sm, unsigned until) {
+    issue_until(sm, until, true, true);
+}
+static __attribute__((noinline)) void issue_profiled(struct sm *sm, unsigned until) {
+    issue_until(sm, until, false, true);
+}
+
+static void FOR_THIS_ISA(issue)(struct sm *sm, unsigned until) {
+    if (UNLIKELY(sm->is_general))
+        issue_generally(sm, until);
+    else if (UNLIKELY(sm->is_profiled))
+        issue_profiled(sm, until);
+    else
+        issue_until(sm, until, false, false);
+}
+
+const struct vector_code FOR_THIS_ISA(vector_code) = {FOR_THIS_ISA(issue), FOR_THIS_ISA(trace_ahead),
+                                                      FOR_THIS_ISA(list_lines)};

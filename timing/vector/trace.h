@@ -1,8 +1,0 @@
-#pragma once
-
-#include "timing/sm.h"
-
-void FOR_THIS_ISA(trace_ahead)(struct sm *sm, unsigned slot);
-// Executes the next instruction, now, of a warp that has issued all that it executed.
-void FOR_THIS_ISA(trace_step)(struct sm *sm, unsigned slot);
-unsigned FOR_THIS_ISA(list_lines)(const struct exec_span *span, struct line_access *lines);
