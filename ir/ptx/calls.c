@@ -117,13 +117,25 @@ static void read_arguments(struct parser *parser) {
     lex_expect(lexer, ")");
 }
 
+// Functions that NVIDIA's driver or device runtime would supply, by a part of their names.
+static const struct {
+    const char *stem, *feature;
+} device_runtime[] = {
+    {"cudaCDP", "device-side launch (dynamic parallelism)"},
+    {"cudaLaunchDevice", "device-side launch (dynamic parallelism)"},
+    {"cudaGetParameterBuffer", "device-side launch (dynamic parallelism)"},
+    {"cudaGraphLaunch", "launching a graph from a kernel"},
+    {"cudaGraphKernelNode", "updating a graph from a kernel"},
+    {"cudaGraphSetConditional", "conditional graph nodes"},
+};
+
 static enum ir_opcode built_in(struct lexer *lexer, struct token name) {
     if (token_is(name, "printf")) return IR_PRINTF;
     for (unsigned opcode = IR_PRINTF; opcode <= IR_ASSERT_FAIL; opcode++)
         if (token_is(name, ir_ops[opcode].words)) return opcode;
-    if (memmem(name.text, name.length, "cudaCDP", 7) || memmem(name.text, name.length, "cudaLaunchDevice", 16) ||
-        memmem(name.text, name.length, "cudaGetParameterBuffer", 22))
-        lex_fail(lexer, "twinwarp does not support device-side launch (dynamic parallelism)");
+    for (size_t i = 0; i < COUNT_OF(device_runtime); i++)
+        if (memmem(name.text, name.length, device_runtime[i].stem, strlen(device_runtime[i].stem)))
+            lex_fail(lexer, "twinwarp does not support %s", device_runtime[i].feature);
     lex_fail(lexer, "the function '%.*s' is not defined; link the object that has it", TOKEN_ARGS(name));
 }
 
