@@ -136,7 +136,7 @@ static cl_int create_sub_buffer(cl_mem parent, cl_mem_flags flags, const cl_buff
     size_t bytes = parent->box.row_bytes;
     REQUIRE(region && region->origin <= bytes && region->size <= bytes - region->origin, CL_INVALID_VALUE);
     REQUIRE(region->size, CL_INVALID_BUFFER_SIZE);
-    REQUIRE(region->origin % BUFFER_ALIGNMENT == 0, CL_MISALIGNED_SUB_BUFFER_OFFSET);
+    // NVIDIA's platform does not hold the origin to CL_DEVICE_MEM_BASE_ADDR_ALIGN, and programs rely on that.
     return memory_create_within(parent, flags, region->origin, region->size, buffer);
 }
 

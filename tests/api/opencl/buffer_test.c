@@ -45,11 +45,19 @@ TEST(a_sub_buffer_is_a_window_on_its_parent) {
     cl_mem part = MADE(part_of(parent, 0, 512, 4));
     assert_int_equal(INFO(cl_mem_flags, clGetMemObjectInfo, part, CL_MEM_FLAGS), CL_MEM_WRITE_ONLY);
     REFUSED(part_of(parent, CL_MEM_READ_ONLY, 0, 4), CL_INVALID_VALUE);
-    REFUSED(part_of(parent, 0, 4, 4), CL_MISALIGNED_SUB_BUFFER_OFFSET);
     REFUSED(part_of(parent, 0, 512, 513), CL_INVALID_VALUE);
     OK(clEnqueueWriteBuffer(queue, parent, CL_FALSE, 512, 4, "part", NO_EVENTS));
     OK(clReleaseMemObject(parent));
     assert_buffer(part, "part", 4);
+}
+
+TEST(a_sub_buffer_need_not_be_aligned) {
+    cl_mem parent = buffer_of("abcdefgh", 8), part = MADE(part_of(parent, 0, 3, 4));
+    OK(clEnqueueFillBuffer(queue, part, "xy", 2, 0, 4, NO_EVENTS));
+    cl_kernel kernel = kernel_of("kernel void test(global char *to) { to[1] = '!'; }", "");
+    SET(kernel, 0, cl_mem, part);
+    OK(clEnqueueTask(queue, kernel, NO_EVENTS));
+    assert_buffer(parent, "abcx!xyh", 8);
 }
 
 TEST(mapping_shows_the_device_in_the_host_pointer) {
@@ -94,7 +102,7 @@ TEST(a_released_buffer_outlives_its_commands) {
 int main(void) {
     return RUN_TESTS(CASE(copies_and_fills_stay_within_their_ranges), CASE(rectangles_follow_their_pitches),
                      CASE(creation_checks_its_arguments), CASE(a_sub_buffer_is_a_window_on_its_parent),
-                     CASE(mapping_shows_the_device_in_the_host_pointer),
+                     CASE(a_sub_buffer_need_not_be_aligned), CASE(mapping_shows_the_device_in_the_host_pointer),
                      CASE(a_write_reads_the_host_at_once_unless_a_command_may_change_it),
                      CASE(a_released_buffer_outlives_its_commands));
 }
