@@ -68,4 +68,10 @@ CASE(memory_textures_sample_arrays) {
     void *arguments[] = {&to, &texture};
     OK(cuLaunchKernel(load_function("sample"), 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr));
     EQUAL(element<float>(to), 0.2f);
+
+    // The runtime would refuse to filter integers.
+    sampling.flags = CU_TRSF_READ_AS_INTEGER, sampling.filterMode = CU_TR_FILTER_MODE_LINEAR;
+    OK(cuTexObjectCreate(&texture, &resource, &sampling, nullptr));
+    OK(cuLaunchKernel(load_function("sample_integer"), 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr));
+    EQUAL(element<int>(to), 51);
 }

@@ -73,7 +73,7 @@ CASE(module_library_serves_every_context) {
     OK(cuLibraryGetKernel(&kernel, library, "add"));
     unsigned count = 0;
     OK(cuLibraryGetKernelCount(&count, library));
-    EQUAL(count, 3);
+    EQUAL(count, 4);
     for (int i = 0; i < 2; i++) {
         new_context();
         CUdeviceptr to = zeros(4), offset;
