@@ -2,23 +2,23 @@
 
 #include "timing/sm/subcore/scoreboard.h"
 
-static uint32_t past_spans(const struct trace *trace, uint32_t entry) {
-    for (bool is_last = false; !is_last; entry += 1 + trace->items[entry].span.lines)
-        is_last = trace->items[entry].span.is_last;
+static uint32_t past_spans(const struct run_ahead_buffer *buffer, uint32_t entry) {
+    for (bool is_last = false; !is_last; entry += 1 + buffer->items[entry].span.lines)
+        is_last = buffer->items[entry].span.is_last;
     return entry;
 }
 
 static void tally_unissued(const struct timed_warp *warp, struct exec_tally *unissued) {
     struct segment segment = warp->segment;
     segment.steps = warp->steps_left;
-    for (uint32_t pc = next_pc_of(warp), entry = warp->trace.next;; segment = warp->trace.items[entry++].segment) {
+    for (uint32_t pc = next_pc_of(warp), entry = warp->ahead.next;; segment = warp->ahead.items[entry++].segment) {
         for (unsigned step = 0; step < segment.steps; step++, pc++) {
             unissued[pc].executions++;
             unissued[pc].lanes += segment.lanes;
-            if (warp->costs[pc].accesses) entry = past_spans(&warp->trace, entry);
+            if (warp->costs[pc].accesses) entry = past_spans(&warp->ahead, entry);
         }
         if (segment.steps) pc = segment.next_pc;
-        if (entry == warp->trace.count) return;
+        if (entry == warp->ahead.count) return;
     }
 }
 
@@ -35,7 +35,7 @@ struct exec_tally *chip_issued_tally(const struct chip *chip, const struct timed
             if (sm->warps[slot].block->launch == launch) tally_unissued(&sm->warps[slot], unissued);
     for (size_t pc = 0; pc < count; pc++) {
         if (!unissued[pc].lanes) continue;
-        // A trace does not say which lanes failed a guard, so they are taken to be spread evenly.
+        // The buffer does not say which lanes failed a guard, so they are taken to be spread evenly.
         tally[pc].skipped =
             (unsigned __int128)tally[pc].skipped * (tally[pc].lanes - unissued[pc].lanes) / tally[pc].lanes;
         tally[pc].lanes -= unissued[pc].lanes;

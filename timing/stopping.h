@@ -1,6 +1,6 @@
 // What a launch has done on the simulated clock, if it is stopped or asked before its end. Its warps have executed
-// further than they have issued (timing/sm/subcore/trace.h), and its counters lack what is counted only at the end of a
-// wait.
+// further than they have issued (timing/sm/subcore/run_ahead_buffer.h), and its counters lack what is counted only at
+// the end of a wait.
 #pragma once
 
 #include "timing/chip.h"

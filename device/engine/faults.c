@@ -76,7 +76,7 @@ static void note_warp(place_list *places, const struct exec_warp *warp) {
 
 // Its place on the simulated clock, where it has executed further than that.
 static void note_timed_warp(place_list *places, const struct timed_warp *warp) {
-    bool is_behind = warp->steps_left || warp->trace.next < warp->trace.count;
+    bool is_behind = warp->steps_left || warp->ahead.next < warp->ahead.count;
     const struct exec_op *next = &warp->block->launch->exec.kernel->ops.items[next_pc_of(warp)];
     if (warp->state == TIMED_ENDING) return;
     if (is_behind)

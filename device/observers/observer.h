@@ -77,8 +77,8 @@ struct observer {
     void (*after_step)(void *state, const struct observed_step *step);
 
     void (*block_ending)(void *state, const struct exec_core *core, const struct exec_block *block);
-    // In timing mode the events above run ahead of the clock (timing/sm/subcore/trace.h), and these two keep to it:
-    // sm->now. A warp issues its instructions in the order in which it executed them. `slot` is its exec_warp's
+    // In timing mode the events above run ahead of the clock (timing/sm/subcore/run_ahead_buffer.h), and these two keep
+    // to it: sm->now. A warp issues its instructions in the order in which it executed them. `slot` is its exec_warp's
     // hardware_slot.
     void (*issuing)(void *state, const struct sm *sm, unsigned slot);
     void (*block_left)(void *state, const struct sm *sm, const struct timed_block *block);

@@ -173,12 +173,11 @@ static uint64_t transfer_ticks(struct visit *visit, struct slice *slice) {
 static struct open_read *join_read(struct visit *visit) {
     struct partition *partition = visit->partition;
     const struct packet *packet = visit->packet;
-    uint32_t cluster = cluster_of(partition, packet);
-    struct open_read *read = &partition->open_reads[open_read_for(visit->key, cluster)];
-    visit->is_merged = read->key == visit->key && read->cluster == cluster && read->until > visit->arrival &&
+    uint32_t gpc = gpc_of(partition, packet);
+    struct open_read *read = &partition->open_reads[open_read_for(visit->key, gpc)];
+    visit->is_merged = read->key == visit->key && read->gpc == gpc && read->until > visit->arrival &&
                        !(packet->sectors & ~read->sectors) && read->reads < partition->config->crossbar_merged_reads;
-    if (!visit->is_merged)
-        *read = (struct open_read){.key = visit->key, .cluster = cluster, .sectors = packet->sectors};
+    if (!visit->is_merged) *read = (struct open_read){.key = visit->key, .gpc = gpc, .sectors = packet->sectors};
     read->reads++;
     return read;
 }

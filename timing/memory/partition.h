@@ -33,11 +33,11 @@ struct parked {
     uint32_t misses;
 };
 
-// A read under way, which later ones from the same cluster of SMs can join.
+// A read under way, which later ones from the same GPC can join.
 struct open_read {
     uint64_t until; // in ticks
     uint32_t key;
-    uint16_t cluster;
+    uint16_t gpc;
     uint8_t sectors, reads;
 };
 
@@ -95,12 +95,12 @@ ALWAYS_INLINE struct line_state *slice_use(const struct partition *partition, st
     return cache_use_in(&slice->cache, set_in_slice(partition, slice, key), key, evicted);
 }
 
-static inline uint32_t cluster_of(const struct partition *partition, const struct packet *packet) {
+static inline uint32_t gpc_of(const struct partition *partition, const struct packet *packet) {
     return packet->sm % partition->config->crossbar_clusters;
 }
 
-static inline uint32_t open_read_for(uint32_t key, uint32_t cluster) {
-    return (key * 0x9e3779b9 + cluster * 0x85ebca6b) / (UINT32_MAX / OPEN_READS + 1);
+static inline uint32_t open_read_for(uint32_t key, uint32_t gpc) {
+    return (key * 0x9e3779b9 + gpc * 0x85ebca6b) / (UINT32_MAX / OPEN_READS + 1);
 }
 
 void partition_init(struct partition *partition, uint32_t number, const struct gpu_config *config,

@@ -23,7 +23,7 @@ static inline void prefetch_request(const struct partition *partition, const str
     uint32_t key = key_of(partition, packet->channel, packet->line);
     prefetch_sets(partition, key);
     if (packet->kind > PACKET_READ) return;
-    host_prefetch(&partition->open_reads[open_read_for(key, cluster_of(partition, packet))]);
+    host_prefetch(&partition->open_reads[open_read_for(key, gpc_of(partition, packet))]);
     host_prefetch(&partition->misses.buckets[miss_bucket(key)]);
 }
 

@@ -47,7 +47,7 @@ struct sm *sm_create(const struct gpu_config *config, const struct policies *pol
 void sm_destroy(struct sm *sm) {
     if (!sm) return;
     for (unsigned slot = 0; slot < CORE_WARPS; slot++) {
-        dense_free(sm->warps[slot].trace.items, sm->warps[slot].trace.capacity * sizeof(union trace_entry));
+        dense_free(sm->warps[slot].ahead.items, sm->warps[slot].ahead.capacity * sizeof(union run_ahead_entry));
         fifo_free(&sm->copies[slot].queue);
     }
     for (struct timed_block *block = sm->blocks; block < sm->blocks + CORE_BLOCKS; block++)
@@ -86,7 +86,7 @@ static void start_warp(struct sm *sm, unsigned slot, struct timed_block *block, 
     warp->counters = sm->residencies[launch->slot]->counters;
     warp->fetched = sm->residencies[launch->slot]->settled_code;
     warp->code_line = UINT32_MAX;
-    warp->steps_left = warp->trace.next = warp->trace.count = 0;
+    warp->steps_left = warp->ahead.next = warp->ahead.count = 0;
     warp->state = TIMED_RUNNING;
     warp->counted_to = sm->now;
     warp->held_for = STALL_COLD_START;

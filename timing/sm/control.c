@@ -3,12 +3,12 @@
 
 void sm_resume(struct sm *sm, unsigned slot) {
     struct timed_warp *warp = &sm->warps[slot];
-    struct trace *trace = &warp->trace;
-    if (trace->next == trace->count) {
+    struct run_ahead_buffer *buffer = &warp->ahead;
+    if (buffer->next == buffer->count) {
         sm->core->clock = sm->now;
-        sm->code.trace_ahead(sm, slot);
+        sm->code.run_ahead(sm, slot);
     }
-    if (trace->next < trace->count) take_segment(warp);
+    if (buffer->next < buffer->count) take_segment(warp);
     sm_schedule(sm, slot);
 }
 

@@ -11,14 +11,14 @@ ALWAYS_INLINE void prefetch_line(const struct sm *sm, uint32_t line, bool may_mi
 
 // Asks the host for what the warp's next instruction, an access through L1, will need first.
 ALWAYS_INLINE void prefetch_access(const struct sm *sm, const struct timed_warp *warp) {
-    const union trace_entry *entry = warp->trace.items + warp->trace.next;
+    const union run_ahead_entry *entry = warp->ahead.items + warp->ahead.next;
     if (!warp->steps_left || !warp->cost->accesses || !entry->span.lines) return;
     prefetch_line(sm, entry[1].line.line, true);
 }
 
 ALWAYS_INLINE void prefetch_warp(const struct sm *sm, size_t slot) {
     host_prefetch(&sm->warps[slot].cost);
-    host_prefetch(&sm->warps[slot].trace);
+    host_prefetch(&sm->warps[slot].ahead);
     host_prefetch(sm->scoreboards + slot * sm->scoreboard_places);
 }
 
@@ -51,10 +51,10 @@ static inline void warm_warps(const struct sm *sm) {
         host_touch(sm->scoreboards + slot * sm->scoreboard_places, MIN(scoreboard_bytes, 4 * HOST_LINE_BYTES));
     }
     each_bit (slot, awake) {
-        const struct trace *trace = &sm->warps[slot].trace;
-        if (trace->next == trace->count) continue;
-        host_touch(trace->items + trace->next, 1);
-        host_touch(trace->items + MIN(trace->next + 5, trace->count - 1), 1);
+        const struct run_ahead_buffer *buffer = &sm->warps[slot].ahead;
+        if (buffer->next == buffer->count) continue;
+        host_touch(buffer->items + buffer->next, 1);
+        host_touch(buffer->items + MIN(buffer->next + 5, buffer->count - 1), 1);
     }
 }
 

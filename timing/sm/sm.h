@@ -10,8 +10,8 @@
 #include "timing/sm/front_end/constant_cache.h"
 #include "timing/sm/front_end/fetch.h"
 #include "timing/sm/load_store/async_copies.h"
+#include "timing/sm/subcore/run_ahead_buffer.h"
 #include "timing/sm/subcore/subcore.h"
-#include "timing/sm/subcore/trace.h"
 
 enum { MERGED_WRITES = 128 };
 
@@ -48,7 +48,7 @@ struct timed_warp {
     bool drains;            // its next instruction waits for all its loads
     enum __attribute__((packed)) { TIMED_RUNNING, TIMED_AT_BARRIER, TIMED_ENDING, TIMED_STOPPED } state;
 
-    struct trace trace;
+    struct run_ahead_buffer ahead;
     const struct op_cost *costs;
     uint64_t not_before;
     uint32_t loads, stores; // outstanding
@@ -92,7 +92,7 @@ struct vector_code {
     void (*issue)(struct sm *sm, unsigned until);
     // For a warp that has issued all that it executed: executes as far ahead as it may, which can be not at all. Warps
     // that it releases from a barrier do so too.
-    void (*trace_ahead)(struct sm *sm, unsigned slot);
+    void (*run_ahead)(struct sm *sm, unsigned slot);
     // Returns how many lines the span touches. There must be room for MAX_SPAN_LINES.
     unsigned (*list_lines)(const struct exec_span *span, struct line_access *lines);
 };
@@ -177,7 +177,7 @@ void sm_abandon(struct sm *sm, const struct timed_launch *launch, uint64_t now);
 static inline uint32_t next_pc_of(const struct timed_warp *warp) { return warp->cost - warp->costs; }
 
 ALWAYS_INLINE void take_segment(struct timed_warp *warp) {
-    struct segment segment = warp->segment = warp->trace.items[warp->trace.next++].segment;
+    struct segment segment = warp->segment = warp->ahead.items[warp->ahead.next++].segment;
     warp->steps_left = segment.steps;
     warp->lanes = segment.lanes;
 }

@@ -170,7 +170,7 @@ static unsigned atomic_sectors(const struct line_access *lines, unsigned count) 
 
 static void count_sectors(const struct access *access, const struct line_access *lines, unsigned sectors,
                           unsigned hits) {
-    const struct traced_span *span = access->span;
+    const struct buffered_span *span = access->span;
     count(access, L1_SECTORS, span->access == EXEC_UPDATE ? atomic_sectors(lines, span->lines) : sectors);
     count(access, L1_HITS, hits);
     if (UNLIKELY(access->cost->accesses_texels)) {
@@ -204,13 +204,13 @@ ALWAYS_INLINE uint64_t access_global(struct access *access, const struct line_ac
 }
 
 ALWAYS_INLINE uint64_t access_spans(struct sm *sm, struct timed_warp *warp, bool has_result, bool is_general) {
-    struct trace *trace = &warp->trace;
+    struct run_ahead_buffer *buffer = &warp->ahead;
     struct access access = access_by(sm, warp, is_general && sm->is_profiled);
     uint64_t ready_at = sm->now + access.cost->latency;
     do {
-        access.span = &trace->items[trace->next].span;
-        const struct line_access *lines = &trace->items[trace->next + 1].line;
-        trace->next += 1 + access.span->lines;
+        access.span = &buffer->items[buffer->next].span;
+        const struct line_access *lines = &buffer->items[buffer->next + 1].line;
+        buffer->next += 1 + access.span->lines;
         if (!access.span->passes) break;
         uint64_t done =
             access.span->space == IR_SHARED ? access_shared(&access)
@@ -219,7 +219,7 @@ ALWAYS_INLINE uint64_t access_spans(struct sm *sm, struct timed_warp *warp, bool
                 : access_global(&access, lines, has_result, is_general);
         ready_at = MAX(ready_at, done);
     } while (!access.span->is_last);
-    host_prefetch(trace->items + trace->next);
+    host_prefetch(buffer->items + buffer->next);
     if (!access.replies) {
         if (access.load != NO_LINK) pool_give(&sm->loads, access.load);
         return ready_at;
@@ -245,7 +245,7 @@ static void count_reply(struct sm *sm, uint32_t number, uint64_t ready_at) {
     if (UNLIKELY(number == NO_LINK)) return; // L1 asked by itself
     struct pending_load *load = &sm->loads.items[number];
     load->ready_at = MAX(load->ready_at, ready_at);
-    host_prefetch(sm->warps[load->warp].trace.items + sm->warps[load->warp].trace.next);
+    host_prefetch(sm->warps[load->warp].ahead.items + sm->warps[load->warp].ahead.next);
     if (--load->replies) return;
     if (load->cost->kind == KIND_COPY) copies_land(sm, load);
     struct timed_warp *warp = &sm->warps[load->warp];

@@ -5,7 +5,7 @@
 
 struct access {
     struct sm *sm;
-    const struct traced_span *span; // NULL if L1 acts by itself
+    const struct buffered_span *span; // NULL if L1 acts by itself
     const struct op_cost *cost;
     uint64_t *counters, *op_counters; // the second is NULL without a profile
     uint64_t time;                    // when it passes the tags
@@ -19,8 +19,8 @@ struct access {
 void lsu_send(struct access *access, enum packet_kind kind, struct line_access line, uint32_t tag);
 // Joins a store to an earlier one of its line that still waits for the crossbar. If it cannot, the caller sends it.
 bool lsu_merge_write(struct access *access, struct line_access line);
-// Times the spans at the front of the warp's trace. Returns when their results are ready, or NEVER if replies will
-// tell.
+// Times the spans at the front of the warp's run-ahead buffer. Returns when their results are ready, or NEVER if
+// replies will tell.
 uint64_t lsu_access(struct sm *sm, struct timed_warp *warp, bool has_result);
 uint64_t lsu_shuffle(struct sm *sm, struct timed_warp *warp);
 void lsu_receive(struct sm *sm, const struct packet *reply);
@@ -49,9 +49,9 @@ ALWAYS_INLINE uint64_t lsu_open(const struct sm *sm) {
 
 // As lsu_access, with a short cut for one span of shared memory and for none.
 ALWAYS_INLINE uint64_t lsu_access_plainly(struct sm *sm, struct timed_warp *warp, uint64_t *op_counters) {
-    const struct traced_span *span = &warp->trace.items[warp->trace.next].span;
+    const struct buffered_span *span = &warp->ahead.items[warp->ahead.next].span;
     if (!span->is_plain) return lsu_access(sm, warp, warp->cost->write_count);
-    host_prefetch((const char *)&warp->trace.items[warp->trace.next++] + HOST_LINE_BYTES);
+    host_prefetch((const char *)&warp->ahead.items[warp->ahead.next++] + HOST_LINE_BYTES);
     count_event(warp->counters, op_counters, BANK_CONFLICTS, span->passes - span->ideal);
     count_event(warp->counters, op_counters, SHARED_WAVEFRONTS, span->passes);
     uint64_t done = (take_passes(sm, span->passes) + sm->config->shared_latency) & -(uint64_t)(span->passes != 0);

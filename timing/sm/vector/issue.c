@@ -8,7 +8,7 @@
 #include "timing/sm/subcore/scoreboard.h"
 #include "timing/sm/subcore/turns.h"
 #include "timing/sm/vector/bytes.h"
-#include "timing/sm/vector/trace.h"
+#include "timing/sm/vector/run_ahead.h"
 
 // Stays with a warp until it stalls, then takes the first in the scheduler's order. Returns the SM's turns.
 ALWAYS_INLINE byte_vector find_turn(const struct sm *sm, struct subcore *subcore, byte_vector turns, size_t last,
@@ -52,7 +52,7 @@ static struct timed_warp *ask_policy(struct sm *sm, struct subcore *subcore) {
 
 static void execute_now(struct sm *sm, struct timed_warp *warp) {
     sm->core->clock = sm->now;
-    FOR_THIS_ISA(trace_step)(sm, warp->slot);
+    FOR_THIS_ISA(execute_at_issue)(sm, warp->slot);
     take_segment(warp);
 }
 
@@ -124,7 +124,7 @@ ALWAYS_INLINE void use_unit(struct issuing *issuing) {
     } else if (cost->kind == KIND_COPY) {
         copies_issue(sm, warp->slot);
     } else if (cost->kind == KIND_SLEEP) {
-        warp->not_before += warp->trace.items[warp->trace.next++].sleep_cycles;
+        warp->not_before += warp->ahead.items[warp->ahead.next++].sleep_cycles;
     }
     uint32_t entry = warp->scoreboard[cost->result] = scoreboard_entry(sm, ready_at, cost->results_wait_for);
     for (unsigned i = 1; UNLIKELY(i < cost->write_count); i++) warp->scoreboard[cost->places[i]] = entry;
@@ -138,7 +138,7 @@ ALWAYS_INLINE bool go_on(struct issuing *issuing) {
     struct timed_warp *warp = issuing->warp;
     const struct op_cost *cost = issuing->cost, *next = cost + 1;
     if (UNLIKELY(!--warp->steps_left)) {
-        if (warp->segment.ending || cost->yields || warp->trace.next == warp->trace.count) {
+        if (warp->segment.ending || cost->yields || warp->ahead.next == warp->ahead.count) {
             update_warp(issuing);
             suspend_warp(sm, warp);
             sm->now = issuing->now;
@@ -268,5 +268,5 @@ static void FOR_THIS_ISA(issue)(struct sm *sm, unsigned until) {
         issue_until(sm, until, false, false);
 }
 
-const struct vector_code FOR_THIS_ISA(vector_code) = {FOR_THIS_ISA(issue), FOR_THIS_ISA(trace_ahead),
+const struct vector_code FOR_THIS_ISA(vector_code) = {FOR_THIS_ISA(issue), FOR_THIS_ISA(run_ahead),
                                                       FOR_THIS_ISA(list_lines)};

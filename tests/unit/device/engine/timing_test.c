@@ -36,7 +36,7 @@ TEST(misses_to_one_sector_merge_in_each_cache) {
     assert_int_equal(metric_of(&outcome, "dram__bytes_read.sum"), 64);
 }
 
-TEST(reads_from_one_cluster_merge_on_their_way_to_l2) {
+TEST(reads_from_one_gpc_merge_on_their_way_to_l2) {
     struct trial trial = TRIAL("strided_load", .blocks = 12, .threads = 32, .n = 0,
                                .settings = "crossbar.clusters=2 crossbar.merged_reads=3");
     assert_int_equal(counter(trial, "lts__t_sectors_srcunit_tex_op_read.sum"), 12 / 3);
@@ -195,7 +195,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_warps_accesses_coalesce_into_sectors),
         cmocka_unit_test(misses_to_one_sector_merge_in_each_cache),
-        cmocka_unit_test(reads_from_one_cluster_merge_on_their_way_to_l2),
+        cmocka_unit_test(reads_from_one_gpc_merge_on_their_way_to_l2),
         cmocka_unit_test(stalls_are_counted_under_their_cause),
         cmocka_unit_test(bank_conflicts_follow_the_stride),
         cmocka_unit_test(a_dependent_chain_runs_at_its_latency),

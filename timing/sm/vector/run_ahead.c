@@ -1,26 +1,27 @@
-// Executes warps ahead of the clock, and leaves their traces (timing/sm/subcore/trace.h).
-#include "timing/sm/vector/trace.h"
+// Executes warps ahead of the clock, and fills their run-ahead buffers (timing/sm/subcore/run_ahead_buffer.h).
+#include "timing/sm/vector/run_ahead.h"
 
 #include "ir/exec/stretch.h"
 #include "timing/sm/vector/coalesce.h"
 
 enum {
-    TRACE_QUOTA = 256, // entries, after which a warp stops executing ahead
+    RUN_AHEAD_DEPTH = 256, // entries, after which a warp stops executing ahead
     LONGEST_SEGMENT = UINT8_MAX,
     LONGEST_SLEEP_NS = 1000000,
 };
 
-// There are thousands of traces, so they grow in few steps, and no further than a quota needs.
-static void grow_trace(struct trace *trace, size_t wanted) {
-    enum { SMALL = 16, MEDIUM = 64, FULL = TRACE_QUOTA + 2 * WARP_LANES };
+// There are thousands of buffers, so they grow in few steps, and no further than a quota needs.
+static void grow_buffer(struct run_ahead_buffer *buffer, size_t wanted) {
+    enum { SMALL = 16, MEDIUM = 64, FULL = RUN_AHEAD_DEPTH + 2 * WARP_LANES };
     size_t capacity = wanted <= SMALL ? SMALL : wanted <= MEDIUM ? MEDIUM : round_up(wanted, FULL);
-    trace->items = dense_grow(trace->items, trace->capacity * sizeof *trace->items, capacity * sizeof *trace->items);
-    trace->capacity = capacity;
+    buffer->items =
+        dense_grow(buffer->items, buffer->capacity * sizeof *buffer->items, capacity * sizeof *buffer->items);
+    buffer->capacity = capacity;
 }
 
-ALWAYS_INLINE union trace_entry *trace_room(struct trace *trace, unsigned entries) {
-    if (UNLIKELY(trace->count + entries > trace->capacity)) grow_trace(trace, trace->count + entries);
-    return trace->items + trace->count;
+ALWAYS_INLINE union run_ahead_entry *room_for(struct run_ahead_buffer *buffer, unsigned entries) {
+    if (UNLIKELY(buffer->count + entries > buffer->capacity)) grow_buffer(buffer, buffer->count + entries);
+    return buffer->items + buffer->count;
 }
 
 // ptxas has the lanes of an integer atomic on one address combine their operands first.
@@ -54,9 +55,9 @@ unsigned FOR_THIS_ISA(list_lines)(const struct exec_span *span, struct line_acce
     return coalesce(span, lines, lanes_of);
 }
 
-static __attribute__((noinline)) void trace_lines(const struct sm *sm, struct trace *trace,
-                                                  const struct exec_span *span, const struct op_cost *cost) {
-    union trace_entry *entry = trace_room(trace, 1 + most_lines(span));
+static __attribute__((noinline)) void buffer_lines(const struct sm *sm, struct run_ahead_buffer *buffer,
+                                                   const struct exec_span *span, const struct op_cost *cost) {
+    union run_ahead_entry *entry = room_for(buffer, 1 + most_lines(span));
     struct line_access *lines = &entry[1].line;
     uint32_t lanes_of[MAX_SPAN_LINES];
     unsigned count = coalesce(span, lines, lanes_of), sectors = 0, lanes = count_lanes(span->lanes);
@@ -71,21 +72,21 @@ static __attribute__((noinline)) void trace_lines(const struct sm *sm, struct tr
     for (unsigned i = 0; partial && i < count; i++) lines[i].rounds = partial;
     const struct exec_host *host = sm->core->host;
     bool is_on_peer = UNLIKELY(host->is_on_peer) && host->is_on_peer(host->context, span->address);
-    entry->span = (struct traced_span){passes,
-                                       count,
-                                       MIN(sectors, ideal_sectors(span)),
-                                       lanes,
-                                       span->space,
-                                       span->access,
-                                       .is_deferred = span->is_deferred,
-                                       .is_last = is_last_span(sm->core, span),
-                                       .is_on_peer = is_on_peer,
-                                       .is_partial = partial};
-    trace->count += 1 + count;
+    entry->span = (struct buffered_span){passes,
+                                         count,
+                                         MIN(sectors, ideal_sectors(span)),
+                                         lanes,
+                                         span->space,
+                                         span->access,
+                                         .is_deferred = span->is_deferred,
+                                         .is_last = is_last_span(sm->core, span),
+                                         .is_on_peer = is_on_peer,
+                                         .is_partial = partial};
+    buffer->count += 1 + count;
 }
 
-ALWAYS_INLINE void trace_span(const struct sm *sm, struct trace *trace, const struct exec_span *span,
-                              const struct op_cost *cost) {
+ALWAYS_INLINE void buffer_span(const struct sm *sm, struct run_ahead_buffer *buffer, const struct exec_span *span,
+                               const struct op_cost *cost) {
     unsigned banks = sm->config->shared_banks, passes, ideal = 0;
     bool is_plain = false;
     if (span->space == IR_SHARED) {
@@ -95,33 +96,34 @@ ALWAYS_INLINE void trace_span(const struct sm *sm, struct trace *trace, const st
     } else if (span->space == IR_PARAM) {
         passes = distinct_addresses(span);
     } else {
-        trace_lines(sm, trace, span, cost);
+        buffer_lines(sm, buffer, span, cost);
         return;
     }
-    trace_room(trace, 1)->span = (struct traced_span){passes,
-                                                      0,
-                                                      ideal,
-                                                      count_lanes(span->lanes),
-                                                      span->space,
-                                                      span->access,
-                                                      .is_plain = is_plain,
-                                                      .is_deferred = span->is_deferred,
-                                                      .is_last = is_last_span(sm->core, span)};
-    trace->count++;
+    room_for(buffer, 1)->span = (struct buffered_span){passes,
+                                                       0,
+                                                       ideal,
+                                                       count_lanes(span->lanes),
+                                                       span->space,
+                                                       span->access,
+                                                       .is_plain = is_plain,
+                                                       .is_deferred = span->is_deferred,
+                                                       .is_last = is_last_span(sm->core, span)};
+    buffer->count++;
 }
 
-ALWAYS_INLINE void trace_access(const struct sm *sm, struct trace *trace, const struct op_cost *cost) {
+ALWAYS_INLINE void buffer_access(const struct sm *sm, struct run_ahead_buffer *buffer, const struct op_cost *cost) {
     const struct exec_core *core = sm->core;
-    for (unsigned i = 0; i < core->span_count; i++) trace_span(sm, trace, &core->spans[i], cost);
+    for (unsigned i = 0; i < core->span_count; i++) buffer_span(sm, buffer, &core->spans[i], cost);
     if (core->span_count) return;
-    trace_room(trace, 1)->span = (struct traced_span){.is_plain = true, .is_last = true};
-    trace->count++;
+    room_for(buffer, 1)->span = (struct buffered_span){.is_plain = true, .is_last = true};
+    buffer->count++;
 }
 
-static void trace_sleep(const struct sm *sm, struct trace *trace, const struct exec_op *op, uint32_t lanes) {
+static void buffer_sleep(const struct sm *sm, struct run_ahead_buffer *buffer, const struct exec_op *op,
+                         uint32_t lanes) {
     uint64_t nanoseconds = MIN(exec_row(sm->core, op->from[0])[__builtin_ctz(lanes)], LONGEST_SLEEP_NS);
-    trace_room(trace, 1)->sleep_cycles = nanoseconds * sm->config->gpu_clock_mhz / 1000;
-    trace->count++;
+    room_for(buffer, 1)->sleep_cycles = nanoseconds * sm->config->gpu_clock_mhz / 1000;
+    buffer->count++;
 }
 
 ALWAYS_INLINE struct segment close_segment(const struct exec_stretch *stretch) {
@@ -139,42 +141,42 @@ ALWAYS_INLINE struct segment close_segment(const struct exec_stretch *stretch) {
 
 ALWAYS_INLINE struct exec_stretch open_segment(struct sm *sm, struct timed_warp *warp,
                                                const struct exec_watcher *watcher) {
-    trace_room(&warp->trace, 1);
-    warp->trace.count++;
+    room_for(&warp->ahead, 1);
+    warp->ahead.count++;
     return stretch_open(sm->core, warp->executing, exec_own_tallies(sm->core, warp->executing->block->launch), watcher);
 }
 
-ALWAYS_INLINE bool trace_one(struct sm *sm, struct timed_warp *warp, struct exec_stretch *stretch) {
+ALWAYS_INLINE bool execute_one(struct sm *sm, struct timed_warp *warp, struct exec_stretch *stretch) {
     const struct op_cost *cost = &warp->costs[stretch->pc];
     stretch->core->span_count = 0;
     bool goes_on = stretch_run_one(stretch);
-    if (cost->accesses) trace_access(sm, &warp->trace, cost);
+    if (cost->accesses) buffer_access(sm, &warp->ahead, cost);
     return goes_on;
 }
 
-ALWAYS_INLINE void trace_segment(struct sm *sm, struct timed_warp *warp, const struct exec_watcher *watcher) {
-    uint32_t head = warp->trace.count;
+ALWAYS_INLINE void execute_segment(struct sm *sm, struct timed_warp *warp, const struct exec_watcher *watcher) {
+    uint32_t head = warp->ahead.count;
     struct exec_stretch stretch = open_segment(sm, warp, watcher);
     do stretch_run_plain(&stretch);
-    while (!warp->costs[stretch.pc].is_timely && trace_one(sm, warp, &stretch) && !stretch.core->events &&
-           warp->trace.count < TRACE_QUOTA && stretch.pc - stretch.start < LONGEST_SEGMENT - LONGEST_PLAIN_RUN);
-    warp->trace.items[head].segment = close_segment(&stretch);
+    while (!warp->costs[stretch.pc].is_timely && execute_one(sm, warp, &stretch) && !stretch.core->events &&
+           warp->ahead.count < RUN_AHEAD_DEPTH && stretch.pc - stretch.start < LONGEST_SEGMENT - LONGEST_PLAIN_RUN);
+    warp->ahead.items[head].segment = close_segment(&stretch);
 }
 
-static void forget_issued(struct trace *trace) {
-    if (trace->next == trace->count) trace->next = trace->count = 0;
+static void forget_issued(struct run_ahead_buffer *buffer) {
+    if (buffer->next == buffer->count) buffer->next = buffer->count = 0;
 }
 
-void FOR_THIS_ISA(trace_step)(struct sm *sm, unsigned slot) {
+void FOR_THIS_ISA(execute_at_issue)(struct sm *sm, unsigned slot) {
     struct timed_warp *warp = &sm->warps[slot];
     warp->block->is_pinned = true;
-    forget_issued(&warp->trace);
-    uint32_t head = warp->trace.count;
+    forget_issued(&warp->ahead);
+    uint32_t head = warp->ahead.count;
     struct exec_stretch stretch = open_segment(sm, warp, sm->core->watcher);
-    trace_one(sm, warp, &stretch);
+    execute_one(sm, warp, &stretch);
     if (warp->cost->kind == KIND_SLEEP)
-        trace_sleep(sm, &warp->trace, &warp->executing->ops[stretch.start], stretch.lanes);
-    warp->trace.items[head].segment = close_segment(&stretch);
+        buffer_sleep(sm, &warp->ahead, &warp->executing->ops[stretch.start], stretch.lanes);
+    warp->ahead.items[head].segment = close_segment(&stretch);
     sm->core->released = 0;
 }
 
@@ -182,28 +184,28 @@ void FOR_THIS_ISA(trace_step)(struct sm *sm, unsigned slot) {
 ALWAYS_INLINE bool can_run_ahead(const struct exec_core *core, const struct timed_warp *warp) {
     const struct exec_warp *executing = warp->executing;
     return executing->state == WARP_RUNNING && !(core->promised >> executing->slot & 1) &&
-           warp->trace.count < TRACE_QUOTA && !warp->costs[executing->now.pc].is_timely;
+           warp->ahead.count < RUN_AHEAD_DEPTH && !warp->costs[executing->now.pc].is_timely;
 }
 
-ALWAYS_INLINE void run_ahead(struct sm *sm, unsigned slot, const struct exec_watcher *watcher) {
+ALWAYS_INLINE void run_released_warps(struct sm *sm, unsigned slot, const struct exec_watcher *watcher) {
     struct exec_core *core = sm->core;
     uint64_t waiting = UINT64_C(1) << sm->warps[slot].executing->slot;
     while (waiting) {
         each_bit (own_slot, waiting) {
             struct timed_warp *warp = &sm->warps[core->warps[own_slot].hardware_slot];
-            forget_issued(&warp->trace);
-            while (can_run_ahead(core, warp) && !(core->released >> own_slot & 1)) trace_segment(sm, warp, watcher);
+            forget_issued(&warp->ahead);
+            while (can_run_ahead(core, warp) && !(core->released >> own_slot & 1)) execute_segment(sm, warp, watcher);
         }
         waiting = core->released;
         core->released = 0;
     }
 }
 
-void FOR_THIS_ISA(trace_ahead)(struct sm *sm, unsigned slot) {
+void FOR_THIS_ISA(run_ahead)(struct sm *sm, unsigned slot) {
     if (UNLIKELY(sm->core->watcher))
-        run_ahead(sm, slot, sm->core->watcher);
+        run_released_warps(sm, slot, sm->core->watcher);
     else
-        run_ahead(sm, slot, NULL);
+        run_released_warps(sm, slot, NULL);
     struct timed_block *block = sm->warps[slot].block;
     // The next block reuses its registers and shared memory while the host still has them cached.
     if (block->executing->live_warps || block->is_pinned) return;

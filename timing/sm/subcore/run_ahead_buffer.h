@@ -1,4 +1,4 @@
-// What a warp has executed and not yet issued.
+// A warp's run-ahead buffer: what it has executed and not yet issued.
 //
 // Few results depend on when an instruction runs. So a warp executes ahead of the clock, while its registers are hot in
 // the host's cache, as far as the next instruction whose result does: a *timely* one, which executes when it issues.
@@ -28,7 +28,7 @@ struct segment {
 
 // One span of an instruction. The entries of its lines follow it. It is written once and read in place: a copy that is
 // changed in part and then read whole makes the host wait for all its earlier stores.
-struct traced_span {
+struct buffered_span {
     uint16_t passes; // over the banks; for constant memory, its distinct addresses. 0 if no lane accessed anything.
     uint16_t lines;
     uint8_t ideal; // the sectors, or for shared memory the passes, that its bytes would take side by side
@@ -44,17 +44,17 @@ static inline bool reads_constants(enum ir_space space, bool is_deferred) {
     return (space == IR_CONST || space == IR_PARAM) && !is_deferred;
 }
 
-union trace_entry {
+union run_ahead_entry {
     struct segment segment;
-    struct traced_span span;
+    struct buffered_span span;
     struct line_access line;
     uint64_t sleep_cycles;
 };
 
-_Static_assert(sizeof(union trace_entry) == sizeof(struct line_access), "a span's lines are read as an array");
+_Static_assert(sizeof(union run_ahead_entry) == sizeof(struct line_access), "a span's lines are read as an array");
 
-struct trace {
-    union trace_entry *items;
+struct run_ahead_buffer {
+    union run_ahead_entry *items;
     uint32_t next, count; // of entries: those before `next` have been issued
     size_t capacity;
 };
