@@ -10,7 +10,7 @@
 enum { MAX_LAUNCHES = 128, MAX_EPOCH_CYCLES = 255 };
 
 enum counter {
-#define COUNTER(name, text) name,
+#define COUNTER(id, ...) id,
 #include "timing/counters.def"
 #undef COUNTER
     FIRST_STALL, // warp cycles, for each enum stall

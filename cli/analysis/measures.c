@@ -6,6 +6,7 @@
 #include "base/words.h"
 #include "cli/records/record_reader.h"
 #include "device/config/text.h"
+#include "device/metrics/metrics.h"
 #include "device/output/records.h"
 
 #include <math.h>
@@ -13,8 +14,8 @@
 
 enum { LANES = 32, MAX_PART_NAME = 48, IGNORED = MEASURE_COUNT, UNSEEN };
 
-static const char *const metric_names[] = {
-#define MEASURE(name, metric) metric,
+static const enum metric_id measured[] = {
+#define MEASURE(name, metric) METRIC_##metric,
 #include "cli/analysis/measures.def"
 #undef MEASURE
 };
@@ -24,13 +25,20 @@ static struct family {
     char names[MAX_PARTS][MAX_PART_NAME];
     size_t count;
 } families[BREAKDOWN_COUNT] = {
-    [STALLS] = {.prefix = "smsp__average_warps_issue_stalled_", .suffix = "_per_issue_active.ratio"},
-    [PIPELINES] = {.prefix = "sm__inst_executed_pipe_", .suffix = ".sum"},
-    [COMPONENTS] = {.prefix = "power_watts.", .suffix = ""},
+    [STALLS] = {.prefix = STALL_PREFIX, .suffix = STALL_SUFFIX},
+    [PIPELINES] = {.prefix = PIPELINE_PREFIX, .suffix = PIPELINE_SUFFIX},
+    [COMPONENTS] = {.prefix = COMPONENT_PREFIX, .suffix = ""},
 };
 
 size_t part_count(enum breakdown breakdown) { return families[breakdown].count; }
 const char *part_name(enum breakdown breakdown, size_t part) { return families[breakdown].names[part]; }
+
+const char *part_words(enum breakdown breakdown, const char *name) {
+    char metric[2 * MAX_PART_NAME + sizeof STALL_PREFIX];
+    snprintf(metric, sizeof metric, "%s%s%s", families[breakdown].prefix, name, families[breakdown].suffix);
+    const struct metric_form *form = metric_named(metric);
+    return form ? form->label : name;
+}
 
 double sum_of_parts(const struct measures *measures, enum breakdown breakdown, const char *names) {
     double sum = 0;
@@ -43,8 +51,8 @@ double sum_of_parts(const struct measures *measures, enum breakdown breakdown, c
 }
 
 static unsigned find_measure(const char *metric) {
-    for (size_t i = 0; i < COUNT_OF(metric_names); i++)
-        if (!strcmp(metric, metric_names[i])) return i;
+    for (size_t i = 0; i < COUNT_OF(measured); i++)
+        if (!strcmp(metric, metric_name(measured[i]))) return i;
     for (struct family *family = families; family < families + BREAKDOWN_COUNT; family++) {
         size_t prefix = strlen(family->prefix);
         if (strncmp(metric, family->prefix, prefix) || !ends_with(metric + prefix, family->suffix)) continue;

@@ -61,5 +61,7 @@ static inline enum measure part_measure(enum breakdown breakdown, size_t part) {
 // The parts that any record has had so far. A name is the metric's own, such as "long_scoreboard".
 size_t part_count(enum breakdown breakdown);
 const char *part_name(enum breakdown breakdown, size_t part);
+// What a warp waits for, what a pipeline runs or what draws power. A part that is new keeps its own name.
+const char *part_words(enum breakdown breakdown, const char *name);
 // The total of the parts that a list of names gives, or of all for NULL.
 double sum_of_parts(const struct measures *measures, enum breakdown breakdown, const char *names);

@@ -53,52 +53,6 @@ struct short_text format_change(double a, double b) {
     return b / a > 1e-3 && b / a < 1e3 && fabs(b / a - 1) >= 0.01 ? format_factor(b / a) : (struct short_text){""};
 }
 
-const char *part_words(enum breakdown breakdown, const char *name) {
-    static const struct {
-        enum breakdown breakdown;
-        const char *name, *words;
-    } parts[] = {
-        {STALLS, "long_scoreboard", "global memory"},
-        {STALLS, "short_scoreboard", "shared memory or special functions"},
-        {STALLS, "wait", "arithmetic results"},
-        {STALLS, "branch_resolving", "branches"},
-        {STALLS, "barrier", "barriers"},
-        {STALLS, "membar", "fences"},
-        {STALLS, "sleeping", "sleep"},
-        {STALLS, "imc_miss", "starting up"},
-        {STALLS, "no_instruction", "instruction fetch"},
-        {STALLS, "math_pipe_throttle", "a busy arithmetic pipeline"},
-        {STALLS, "mio_throttle", "the shared-memory queue"},
-        {STALLS, "lg_throttle", "the global-memory queue"},
-        {STALLS, "not_selected", "a turn to issue"},
-        {PIPELINES, "alu", "integer and logic"},
-        {PIPELINES, "fma", "FP32 and multiply"},
-        {PIPELINES, "fp16", "FP16"},
-        {PIPELINES, "fp64", "FP64"},
-        {PIPELINES, "xu", "special function"},
-        {PIPELINES, "lsu", "load and store"},
-        {PIPELINES, "tex", "texture"},
-        {PIPELINES, "adu", "constant load and barrier"},
-        {PIPELINES, "cbu", "convergence and exit"},
-        {COMPONENTS, "constant", "the idle board"},
-        {COMPONENTS, "static", "SMs that have work"},
-        {COMPONENTS, "issue", "fetch and issue"},
-        {COMPONENTS, "alu", "integer and logic"},
-        {COMPONENTS, "imad", "integer multiply"},
-        {COMPONENTS, "fp16", "FP16"},
-        {COMPONENTS, "fp32", "FP32"},
-        {COMPONENTS, "fp64", "FP64"},
-        {COMPONENTS, "sfu", "special function"},
-        {COMPONENTS, "shared", "shared memory"},
-        {COMPONENTS, "l1", "L1"},
-        {COMPONENTS, "l2", "L2"},
-        {COMPONENTS, "dram", "DRAM"},
-    };
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (parts[i].breakdown == breakdown && !strcmp(parts[i].name, name)) return parts[i].words;
-    return name;
-}
-
 const char *const resource_words[RESOURCE_COUNT] = {
     [ISSUE] = "instruction issue",
     [ALU] = "the integer pipeline",

@@ -14,9 +14,6 @@ struct short_text format_factor(double factor);
 // B's value as a factor of A's. It is empty if they hardly differ, or if either is unknown or next to nothing.
 struct short_text format_change(double a, double b);
 
-// What a warp waits for, what a pipeline runs or what draws power. A part that is new keeps its own name.
-const char *part_words(enum breakdown breakdown, const char *name);
-
 extern const char *const resource_words[RESOURCE_COUNT];
 
 // Each API has its own words for the same things.

@@ -25,7 +25,7 @@ static void print_title(const struct view *view, size_t process) {
     free(title);
 }
 
-static double metric_of(const void *record, const char *name) { return record_metric(record, name); }
+static double metric_of(const void *record, enum metric_id id) { return record_metric(record, metric_name(id)); }
 
 static void list_metrics(struct view *view, const struct launch_facts *launch, uint64_t id,
                          const struct record *record) {

@@ -4,6 +4,7 @@
 #include "cli/records/record_reader.h"
 #include "cli/sweep/files.h"
 #include "cli/sweep/job.h"
+#include "device/metrics/metrics.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -235,7 +236,7 @@ double run_metric(const struct plan *plan, size_t run, const char *name) {
 }
 
 double run_speedup(const struct plan *plan, size_t run) {
-    static const char duration[] = "gpu__time_duration.sum";
+    const char *duration = metric_name(METRIC_DURATION);
     size_t baseline = run;
     array_each (axis, &plan->study.axes)
         if (axis != &plan->study.axes.items[AXIS_PROGRAM]) baseline = axis_move(axis, baseline, axis->baseline);

@@ -1,25 +1,17 @@
 #include "cli/sweep/totals.h"
 
 #include "cli/records/record_reader.h"
-#include "device/config/text.h"
+#include "device/metrics/metrics.h"
 
 #include <string.h>
 
-// A ratio that is weighted by its own denominator comes out as the ratio of the sums.
-static const struct {
-    const char *ending, *denominator;
-} ratios[] = {
-    {"l1tex__t_sector_hit_rate.pct", "l1tex__t_sectors.sum"}, {"lts__t_sector_hit_rate.pct", "lts__t_sectors.sum"},
-    {"_per_issue_active.ratio", "smsp__inst_executed.sum"},   {"_per_inst_executed.ratio", "smsp__inst_executed.sum"},
-    {".per_cycle_active", "sm__cycles_active.sum"},           {"_sustained_active", "sm__cycles_active.sum"},
-};
-
-// NULL for a count.
-static const char *denominator_of(const char *name, bool is_whole) {
-    if (is_whole || ends_with(name, ".sum") || ends_with(name, "__cycles_active.avg")) return NULL;
-    for (size_t i = 0; i < COUNT_OF(ratios); i++)
-        if (ends_with(name, ratios[i].ending)) return ratios[i].denominator;
-    return "gpu__time_duration.sum";
+// What the table lacks is the counter of a policy or an observer.
+static const struct metric_form *form_of(const struct recorded_metric *metric) {
+    static const struct metric_form counter = {.total = TOTAL_SUM};
+    static ARRAY(const struct metric_form *) known; // by the metric's number
+    while (known.count <= metric->number) array_push(&known, NULL);
+    if (!known.items[metric->number]) known.items[metric->number] = metric_named(metric->name) ?: &counter;
+    return known.items[metric->number];
 }
 
 static double number_at(const json_t *object, const char *name) {
@@ -40,13 +32,11 @@ void totals_add(struct totals *totals, const struct record *launch) {
     }
     totals->launches++;
     array_each (metric, &launch->metrics) {
-        const char *name = metric->name;
-        // The shape of a launch has no total.
-        if (!strncmp(name, "launch__", strlen("launch__"))) continue;
-        const char *denominator = denominator_of(name, metric->is_whole);
-        double weight = denominator ? record_metric(launch, denominator) : 1;
-        add_to(totals->sums, name, weight * metric->value);
-        if (denominator) add_to(totals->weights, name, weight);
+        const struct metric_form *form = form_of(metric);
+        if (form->total == TOTAL_NONE) continue;
+        double weight = form->total == TOTAL_MEAN ? record_metric(launch, metric_name(form->weight)) : 1;
+        add_to(totals->sums, metric->name, weight * metric->value);
+        if (form->total == TOTAL_MEAN) add_to(totals->weights, metric->name, weight);
     }
 }
 

@@ -71,7 +71,7 @@ void limits_settle(struct engine *engine, const struct run *run) {
     engine->used.cycles += until - MIN(until, first);
     engine->used_until = MAX(engine->used_until, until);
     engine->used.blocks_done += run->timed.blocks_done;
-    engine->used.thread_instructions += (uint64_t)launch_metric(run->launch, "smsp__thread_inst_executed_pred_on.sum");
+    engine->used.thread_instructions += (uint64_t)launch_metric(run->launch, METRIC_PASSING_INSTRUCTIONS);
     each_timed_run (other, engine) {
         (*other)->launch->is_at_limit |= run->launch->is_at_limit;
         run->launch->is_at_limit = false;

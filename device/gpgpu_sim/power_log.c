@@ -8,15 +8,17 @@
 #include <math.h>
 
 static const struct {
-    const char *name, *metrics[2];
+    const char *name;
+    enum metric_id metrics[2];
+    unsigned count;
 } components[] = {
-    {"IBP,", {"power_watts.issue"}},      {"DCP,", {"power_watts.l1"}},
-    {"SHRDP,", {"power_watts.shared"}},   {"RFP,", {"power_watts.registers"}},
-    {"INTP,", {"power_watts.alu"}},       {"FPUP,", {"power_watts.fp32", "power_watts.fp16"}},
-    {"DPUP,", {"power_watts.fp64"}},      {"INT_MULP,", {"power_watts.imad"}},
-    {"FP_SINP,", {"power_watts.sfu"}},    {"TENSORP,", {"power_watts.tensor"}},
-    {"L2CP,", {"power_watts.l2"}},        {"DRAMP,", {"power_watts.dram"}},
-    {"CONSTP", {"power_watts.constant"}}, {"STATICP", {"power_watts.static"}},
+    {"IBP,", {METRIC_POWER_issue}, 1},      {"DCP,", {METRIC_POWER_l1}, 1},
+    {"SHRDP,", {METRIC_POWER_shared}, 1},   {"RFP,", {METRIC_POWER_registers}, 1},
+    {"INTP,", {METRIC_POWER_alu}, 1},       {"FPUP,", {METRIC_POWER_fp32, METRIC_POWER_fp16}, 2},
+    {"DPUP,", {METRIC_POWER_fp64}, 1},      {"INT_MULP,", {METRIC_POWER_imad}, 1},
+    {"FP_SINP,", {METRIC_POWER_sfu}, 1},    {"TENSORP,", {METRIC_POWER_tensor}, 1},
+    {"L2CP,", {METRIC_POWER_l2}, 1},        {"DRAMP,", {METRIC_POWER_dram}, 1},
+    {"CONSTP", {METRIC_POWER_constant}, 1}, {"STATICP", {METRIC_POWER_static}, 1},
 };
 
 static char *path;
@@ -39,18 +41,19 @@ void log_power(const struct launch *launch) {
     char *text = NULL;
     size_t length = 0;
     FILE *log = open_memstream(&text, &length);
-    double watts = launch_metric(launch, "power_watts");
-    joules += launch_metric(launch, "energy_joules");
-    nanoseconds += launch_metric(launch, "gpu__time_duration.sum");
+    double watts = launch_metric(launch, METRIC_POWER);
+    joules += launch_metric(launch, METRIC_ENERGY);
+    nanoseconds += launch_metric(launch, METRIC_DURATION);
     most = fmax(most, watts);
     least = fmin(least, watts);
 
     print_kernel_lines(log, launch);
     fprintf(log, "\nKernel Average Power Data:\nkernel_avg_power = %g\n", watts);
-    for (size_t i = 0; i < COUNT_OF(components); i++)
-        fprintf(log, "gpu_avg_%s = %g\n", components[i].name,
-                launch_metric(launch, components[i].metrics[0]) +
-                    launch_metric(launch, components[i].metrics[1] ?: ""));
+    for (size_t i = 0; i < COUNT_OF(components); i++) {
+        double sum = 0;
+        for (unsigned j = 0; j < components[i].count; j++) sum += launch_metric(launch, components[i].metrics[j]);
+        fprintf(log, "gpu_avg_%s = %g\n", components[i].name, sum);
+    }
     fprintf(log,
             "\nAccumulative Power Statistics Over Previous Kernels:\n"
             "gpu_tot_avg_power = %g\ngpu_tot_max_power = %g\ngpu_tot_min_power = %g\n\n",

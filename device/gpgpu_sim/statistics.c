@@ -126,8 +126,8 @@ static void print_time(double instructions) {
 }
 
 static void print_timed(const struct observed_launch *observed, double instructions) {
-    static const char *const names[] = {
-#define COUNTER(name, text) text,
+    static const enum metric_id metric_of[] = {
+#define COUNTER(id, ...) [id] = METRIC_##id,
 #include "timing/counters.def"
 #undef COUNTER
     };
@@ -136,7 +136,7 @@ static void print_timed(const struct observed_launch *observed, double instructi
     const struct gpgpu_job *job = obeyed_job(settings, launch->gpu);
     struct totals *all = &totals_of[launch->gpu];
     struct totals own = {.cycles = (double)(observed->end_cycle - observed->start_cycle), .instructions = instructions};
-    for (size_t i = 0; i < COUNT_OF(names); i++) all->of[i] += own.of[i] = launch_metric(launch, names[i]);
+    for (size_t i = 0; i < COUNT_OF(metric_of); i++) all->of[i] += own.of[i] = launch_metric(launch, metric_of[i]);
     all->cycles += (double)(observed->end_cycle - MAX(observed->start_cycle, all->last_end));
     all->last_end = observed->end_cycle;
     all->instructions += instructions;
@@ -166,7 +166,7 @@ static void launch_ended(void *context, const struct observed_launch *observed) 
     const struct launch *launch = observed->launch;
     WITHOUT_WRITE_SIGNALS;
     locale_t own_locale = uselocale(plain_numbers);
-    double instructions = launch_metric(launch, "smsp__thread_inst_executed_pred_on.sum");
+    double instructions = launch_metric(launch, METRIC_PASSING_INSTRUCTIONS);
     if (launch->timed) {
         print_timed(observed, instructions);
     } else {

@@ -72,9 +72,8 @@ static void serve_count(struct tw_self *self, unsigned counter, uint64_t amount)
 
 static double serve_metric(const struct tw_self *self, const char *name) {
     const struct plugin_watch *watch = owner_of(self)->current;
-    for (size_t i = 0; watch && i < watch->launch->metric_count; i++)
-        if (!strcmp(watch->launch->metrics[i].name, name)) return watch->launch->metrics[i].value;
-    return NAN;
+    const struct metric *metric = watch ? launch_metric_named(watch->launch, name) : NULL;
+    return metric ? metric->value : NAN;
 }
 
 static const struct tw_warp *refuse_warp(struct tw_self *self, unsigned slot __attribute__((unused))) {

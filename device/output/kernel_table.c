@@ -50,25 +50,25 @@ struct kernel_row {
 };
 
 static void accumulate(struct kernel_row *row, const struct launch_facts *launch) {
-#define METRIC(name) launch->metric(launch->context, name)
+#define VALUE(id) launch->metric(launch->context, METRIC_##id)
     double *sums = row->sums;
     sums[LAUNCHES]++;
-    sums[INSTRUCTIONS] += METRIC("smsp__inst_executed.sum");
+    sums[INSTRUCTIONS] += VALUE(WARP_INSTRUCTIONS);
     if (!launch->timed) return;
-    double active = METRIC("sm__cycles_active.avg");
-    double l1 = METRIC("l1tex__t_sectors.sum"), l2 = METRIC("lts__t_sectors.sum");
-    sums[CYCLES] += METRIC("gpc__cycles_elapsed.max");
-    sums[NANOSECONDS] += METRIC("gpu__time_duration.sum");
-    sums[DRAM_BYTES] += METRIC("dram__bytes_read.sum") + METRIC("dram__bytes_write.sum");
+    double active = VALUE(MEAN_ACTIVE_CYCLES);
+    double l1 = VALUE(L1_SECTORS), l2 = VALUE(L2_SECTORS);
+    sums[CYCLES] += VALUE(CYCLES);
+    sums[NANOSECONDS] += VALUE(DURATION);
+    sums[DRAM_BYTES] += VALUE(DRAM_READ_BYTES) + VALUE(DRAM_WRITE_BYTES);
     sums[ACTIVE_CYCLES] += active;
-    sums[IPC_TOTAL] += active * METRIC("sm__inst_executed.avg.per_cycle_active");
-    sums[OCCUPANCY_TOTAL] += active * METRIC("sm__warps_active.avg.pct_of_peak_sustained_active");
+    sums[IPC_TOTAL] += active * VALUE(IPC);
+    sums[OCCUPANCY_TOTAL] += active * VALUE(OCCUPANCY);
     sums[L1_SECTORS] += l1;
-    sums[L1_HIT_TOTAL] += l1 * METRIC("l1tex__t_sector_hit_rate.pct");
+    sums[L1_HIT_TOTAL] += l1 * VALUE(L1_HIT_RATE);
     sums[L2_SECTORS] += l2;
-    sums[L2_HIT_TOTAL] += l2 * METRIC("lts__t_sector_hit_rate.pct");
-    sums[JOULES] += METRIC("energy_joules");
-#undef METRIC
+    sums[L2_HIT_TOTAL] += l2 * VALUE(L2_HIT_RATE);
+    sums[JOULES] += VALUE(ENERGY);
+#undef VALUE
 }
 
 static struct kernel_row *add_row(struct kernel_table *table, const struct launch_facts *launch) {

@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/names.h"
+#include "device/metrics/metrics.h"
 
 #include <stdio.h>
 
@@ -10,7 +11,7 @@ struct launch_facts {
     const char *kernel, *api;
     const char *error; // or NULL
     bool timed;
-    double (*metric)(const void *context, const char *name); // 0 for one that the launch lacks
+    double (*metric)(const void *context, enum metric_id id); // 0 for one that the launch lacks
     const void *context;
 };
 

@@ -80,7 +80,7 @@ struct logged_launch *launch_log_begin(struct launch *launch, const char *mangle
 
 uint64_t launch_log_count(void) { return history.launches; }
 
-static double metric_of(const void *launch, const char *name) { return launch_metric(launch, name); }
+static double metric_of(const void *launch, enum metric_id id) { return launch_metric(launch, id); }
 
 static void write_in_order(void) {
     struct logged_launch *logged = NULL;

@@ -1,15 +1,16 @@
 // One kernel launch, as the queues hand it to the engine and get it back.
 #pragma once
 
+#include "device/metrics/metrics.h"
 #include "device/queues/queue.h"
 #include "timing/policy/policy.h"
 
 #include <string.h>
 
-enum { LAUNCH_MAX_METRICS = 160 + MAX_POLICY_COUNTERS + MAX_OBSERVER_COUNTERS };
+enum { LAUNCH_MAX_METRICS = METRIC_COUNT + MAX_POLICY_COUNTERS + MAX_OBSERVER_COUNTERS };
 
 struct metric {
-    const char *name; // Nsight Compute's, where it has the metric
+    const char *name; // from device/metrics/metrics.def, or that of a policy's or an observer's counter
     double value;
     bool whole; // a count, to be written without a fraction
 };
@@ -37,9 +38,15 @@ struct launch {
     size_t metric_count;
 };
 
-// Once it has ended. 0 for a metric that it lacks.
-static inline double launch_metric(const struct launch *launch, const char *name) {
+// Once it has ended. NULL for a metric that it lacks.
+static inline const struct metric *launch_metric_named(const struct launch *launch, const char *name) {
     for (size_t i = 0; i < launch->metric_count; i++)
-        if (!strcmp(launch->metrics[i].name, name)) return launch->metrics[i].value;
-    return 0;
+        if (!strcmp(launch->metrics[i].name, name)) return &launch->metrics[i];
+    return NULL;
+}
+
+// 0 for one that it lacks.
+static inline double launch_metric(const struct launch *launch, enum metric_id id) {
+    const struct metric *metric = launch_metric_named(launch, metric_name(id));
+    return metric ? metric->value : 0;
 }

@@ -32,7 +32,7 @@ enum __attribute__((packed)) op_kind {
 };
 
 enum __attribute__((packed)) stall {
-#define STALL(name, text) STALL_##name,
+#define STALL(id, ...) STALL_##id,
 #include "timing/stalls.def"
 #undef STALL
     STALL_COUNT

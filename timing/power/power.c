@@ -1,7 +1,8 @@
 #include "timing/power/power.h"
 
-double power_watts(const struct gpu_config *config, const struct power_events *events,
-                   double watts[POWER_COMPONENT_COUNT]) {
+struct power power_drawn(const struct gpu_config *config, const struct power_events *events) {
+    struct power power = {0};
+    double *watts = power.of;
     const uint64_t *count = events->counters, *threads = events->unit_threads;
     double ps_in_cycle = 1e6 / config->gpu_clock_mhz;
     double period_ps = (double)events->cycles * ps_in_cycle + 1e3 * config->power_gap_ns;
@@ -24,9 +25,9 @@ double power_watts(const struct gpu_config *config, const struct power_events *e
     watts[POWER_dram] = (double)(count[DRAM_READ_BYTES] + count[DRAM_WRITE_BYTES]) * config->power_dram_pj / period_ps;
 #undef SPEND
 
-    double sum = 0;
-    for (unsigned i = 0; i < POWER_COMPONENT_COUNT; i++) sum += watts[i];
-    if (sum <= config->power_limit_watts) return sum;
-    for (unsigned i = 0; i < POWER_COMPONENT_COUNT; i++) watts[i] *= config->power_limit_watts / sum;
-    return config->power_limit_watts;
+    for (unsigned i = 0; i < POWER_COMPONENT_COUNT; i++) power.watts += watts[i];
+    if (power.watts <= config->power_limit_watts) return power;
+    for (unsigned i = 0; i < POWER_COMPONENT_COUNT; i++) watts[i] *= config->power_limit_watts / power.watts;
+    power.watts = config->power_limit_watts;
+    return power;
 }

@@ -3,17 +3,11 @@
 
 #include "timing/launch.h"
 
-// The components, each with its key in the section "power".
-#define POWER_COMPONENTS(X)                                                                                            \
-    X(constant)                                                                                                        \
-    X(static)                                                                                                          \
-    X(issue) X(registers) X(alu) X(imad) X(fp16) X(fp32) X(fp64) X(sfu) X(tensor) X(shared) X(l1) X(l2) X(dram)
-
 enum power_component {
-#define ENUMERATE(name) POWER_##name,
-    POWER_COMPONENTS(ENUMERATE)
-#undef ENUMERATE
-        POWER_COMPONENT_COUNT
+#define COMPONENT(name, ...) POWER_##name,
+#include "timing/power/components.def"
+#undef COMPONENT
+    POWER_COMPONENT_COUNT
 };
 
 struct power_events {
@@ -23,6 +17,9 @@ struct power_events {
     uint64_t tensor_cycles;
 };
 
-// Returns their sum.
-double power_watts(const struct gpu_config *config, const struct power_events *events,
-                   double watts[POWER_COMPONENT_COUNT]);
+struct power {
+    double watts; // the sum of the components
+    double of[POWER_COMPONENT_COUNT];
+};
+
+struct power power_drawn(const struct gpu_config *config, const struct power_events *events);

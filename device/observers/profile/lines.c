@@ -14,7 +14,7 @@ static const struct {
 };
 
 static const char *const stall_names[] = {
-#define STALL(name, text) text,
+#define STALL(id, name, ...) name,
 #include "timing/stalls.def"
 #undef STALL
 };

@@ -34,6 +34,7 @@ class Outcome(SweepTest):
             return sum(launch["metrics"][metric] for launch in direct)
 
         self.assertEqual((row["launches"], int(row[CYCLES])), ("2", total(CYCLES)))
+        self.assertAlmostEqual(float(row["energy_joules"]) / total("energy_joules"), 1, places=4)
         ipc = total("smsp__inst_executed.sum") / total("sm__cycles_active.sum")
         self.assertAlmostEqual(float(row["sm__inst_executed.avg.per_cycle_active"]) / ipc, 1, places=4)
         self.assertAlmostEqual(float(row["speedup"]), int(baseline[TIME]) / total(TIME), places=4)
