@@ -1,4 +1,4 @@
-"""Records the validation programs, and the workloads' stall reasons, on a real GPU. Needs nvcc and ncu."""
+"""Records the validation programs, and the workloads, on a real GPU. Needs nvcc and ncu."""
 
 import argparse
 import csv
@@ -75,7 +75,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where the recordings go")
     folder = parser.parse_args().folder
-    (folder / "h100-output").mkdir(parents=True, exist_ok=True)
+    card = re.findall(r"[A-Z]\d+", output_of("nvidia-smi", "--query-gpu=name", "--format=csv,noheader"))[0].lower()
+    (folder / f"{card}-output").mkdir(parents=True, exist_ok=True)
     header = (WORKLOADS / "h100.csv").read_text().splitlines()[0].split(",")
     labels, counters = header[:3], header[3:] + LOCAL_AND_ATOMIC + STALLS
     metrics = [name for name in counters if name != SPREAD]
@@ -87,11 +88,14 @@ def main() -> None:
         ]
         programs, workloads = map(list, builds)
         for program in programs:
-            (folder / "h100-output" / f"{program.name}.txt").write_text(output_of(program))
+            (folder / f"{card}-output" / f"{program.name}.txt").write_text(output_of(program))
         rows = [row for program in programs for row in measure(program, metrics, runs=3)]
-        write(folder / "h100.csv", [*labels, "set", *counters], rows)
+        write(folder / f"{card}.csv", [*labels, "set", *counters], rows)
         rows = [row for program in workloads for row in measure(program, STALLS, runs=1)]
-        write(folder / "h100-workload-stalls.csv", labels + STALLS, rows)
+        write(folder / f"{card}-workload-stalls.csv", labels + STALLS, rows)
+        of_workloads = [name for name in header[3:] if name != SPREAD]
+        rows = [row for program in workloads for row in measure(program, of_workloads, runs=3)]
+        write(folder / f"{card}-workloads.csv", header, rows)
 
 
 if __name__ == "__main__":
