@@ -137,8 +137,7 @@ DRIVER(cuLinkAddData, cuda_handle key, enum input_type type, const void *data, s
         because(&outcome, "info    : added %s", input.name);
     else
         because(&outcome, "cannot link %s: %s", input.name, problem.text);
-    bool is_bad_ptx = type == INPUT_PTX && status == FATBIN_DAMAGED;
-    return finish_jit(&input.jit, is_bad_ptx ? CUDA_INVALID_PTX : error_of_image(status), &outcome);
+    return finish_jit(&input.jit, error_of_image(status), &outcome);
 }
 
 DRIVER(cuLinkAddFile, cuda_handle key, enum input_type type, const char *path, unsigned count, const unsigned *keys,

@@ -32,8 +32,9 @@ static void prepare() {
     managed = managed_array<char>(64);
     device = device_array<char>(64);
     // Hardware loads a kernel at its first use, and waits for the whole device to do so.
-    cudaFuncAttributes attributes;
-    for (const void *kernel : {(void *)set_late, (void *)await}) OK(cudaFuncGetAttributes(&attributes, kernel));
+    set_late<<<1, 1, 0, other>>>(flag, 0);
+    await<<<1, 1, 0, other>>>(flag);
+    OK(cudaDeviceSynchronize());
 }
 
 #define WAITS(call)                                                                                                    \
@@ -152,7 +153,8 @@ CASE(a_host_function_that_blocks_holds_up_only_its_stream) {
     set_late<<<1, 1, 0, other>>>(flag, 0);
     OK(cudaStreamSynchronize(other));
     EQUAL(*flag, 1);
-    for (int i = 0; i < 5000; i++) OK(cudaMemsetAsync(device, 0, 4, other));
+    // More than may be pending. The queues of hardware fill up instead.
+    for (int i = 0; simulated() && i < 5000; i++) OK(cudaMemsetAsync(device, 0, 4, other));
     sem_post(&released);
     OK(cudaEventSynchronize(after));
     HOLDS(!pthread_equal(caller, pthread_self()));
@@ -216,8 +218,10 @@ CASE(blocking_launches) {
     setenv("CUDA_LAUNCH_BLOCKING", "1", true);
     prepare();
     WAITS(cudaGetLastError());
-    OK(cudaMemsetAsync(pinned, 5, 1, stream));
-    EQUAL(*pinned, 5);
+    constexpr size_t BYTES = 32 << 20; // hardware waits only for a fill that takes a kernel
+    OK(cudaMallocHost(&pinned, BYTES));
+    OK(cudaMemsetAsync(pinned, 5, BYTES, stream));
+    EQUAL(pinned[BYTES - 1], 5);
 
     cudaGraph_t graph;
     cudaGraphExec_t executable;

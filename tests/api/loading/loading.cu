@@ -117,6 +117,7 @@ CASE(jit_options_take_effect) {
           256);
     HOLDS(chase_cycles(load("plain.ptx", {{CU_JIT_CACHE_MODE, CU_JIT_CACHE_OPTION_CG}})) >
           3 * chase_cycles(load("plain.ptx")));
+    if (!simulated()) return; // given a bound twice, NVIDIA's driver drops both
     EQUAL(most_threads(load("options-ptx.fatbin", {{CU_JIT_MAX_THREADS_PER_BLOCK, 64}}), "report"), 64);
 }
 
@@ -169,7 +170,8 @@ CASE(results_come_back_in_the_options) {
     EQUAL(size_t(options.values[4]), 128);
     // The log still has its room, although its size has been written over.
     char wrong[] = "no PTX";
-    GIVES(cuLinkAddData(state, CU_JIT_INPUT_PTX, wrong, sizeof wrong, "wrong", 0, nullptr, nullptr), ERROR_INVALID_PTX);
+    GIVES(cuLinkAddData(state, CU_JIT_INPUT_PTX, wrong, sizeof wrong, "wrong", 0, nullptr, nullptr),
+          ERROR_INVALID_IMAGE);
     HOLDS(*errors);
     EQUAL(size_t(options.values[1]), strlen(errors));
 }
@@ -240,7 +242,7 @@ CASE(the_variables_with_ptx_in_their_names_win) {
 }
 
 CASE(without_the_jit_only_cubins_load) {
-    setenv("CUDA_DISABLE_PTX_JIT", "1", true);
+    setenv("CUDA_DISABLE_PTX_JIT", "1", true), setenv("CUDA_CACHE_DISABLE", "1", true);
     OK(try_load("plain.fatbin"));
     GIVES(try_load("plain.ptx"), ERROR_JIT_COMPILATION_DISABLED);
     GIVES(try_load("options-ptx.fatbin"), ERROR_JIT_COMPILATION_DISABLED);
