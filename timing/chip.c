@@ -78,6 +78,7 @@ void chip_prepare(struct chip *chip, const struct timed_launch *launch) {
         }
     }
     policies_resume(&chip->policies);
+    describe_kernel(launch);
     each_partition (partition, chip) persistence_start(partition, launch);
     if (launch->costs->first_line) return;
     launch->costs->first_line = chip->code_lines + 1;

@@ -35,11 +35,19 @@ static bool counters_are_sound(const struct tw_counter *list, struct reason *why
     return true;
 }
 
-static bool has_its_hooks(const struct tw_policy *policy, struct reason *why) {
+// A policy of version 1 ends before rank_warp.
+static bool ranks_warps(const struct tw_plugin *plugin, const struct tw_policy *policy) {
+    return plugin->version >= 2 && policy->rank_warp;
+}
+
+static bool has_its_hooks(const struct tw_plugin *plugin, const struct tw_policy *policy, struct reason *why) {
 #define HAS(hook)                                                                                                      \
     (policy->hook || because(why, "gives the policy '%s' no " #hook ", which its kind needs", policy->name))
     switch (policy->kind) {
-    case TW_WARP_SCHEDULER: return HAS(pick_warp);
+    case TW_WARP_SCHEDULER:
+        if (!ranks_warps(plugin, policy)) return HAS(pick_warp);
+        return !policy->pick_warp ||
+               because(why, "gives the policy '%s' both pick_warp and rank_warp; keep one", policy->name);
     case TW_REPLACEMENT: return HAS(pick_victim);
     case TW_INDEX: return HAS(set_of);
     case TW_WRITE_POLICY: return HAS(on_write);
@@ -57,7 +65,7 @@ static bool has_its_hooks(const struct tw_policy *policy, struct reason *why) {
 static bool policies_are_sound(const struct tw_plugin *plugin, struct reason *why) {
     for (const struct tw_policy *const *at = plugin->policies; at && *at; at++) {
         const struct tw_policy *policy = *at;
-        if (!is_named_well("a policy", policy->name, why) || !has_its_hooks(policy, why) ||
+        if (!is_named_well("a policy", policy->name, why) || !has_its_hooks(plugin, policy, why) ||
             !counters_are_sound(policy->counters, why) ||
             !size_fits("state_bytes", policy->state_bytes, MAX_STATE_BYTES, why) ||
             !size_fits("way_bytes", policy->way_bytes, MAX_WAY_BYTES, why))
@@ -141,7 +149,7 @@ static bool name_is_free(const char *name, struct reason *why) {
 }
 
 bool plugin_add(const struct tw_plugin *plugin, struct reason *why) {
-    if (plugin->version != TW_PLUGIN_VERSION)
+    if (!plugin->version || plugin->version > TW_PLUGIN_VERSION)
         return because(why,
                        "was built for version %u of the interface, and this twinwarp has version %d; build it again "
                        "with this twinwarp's <twinwarp/plugin.h>",

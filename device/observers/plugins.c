@@ -2,7 +2,7 @@
 #include "device/observers/plugins.h"
 
 #include "device/engine/state.h"
-#include "timing/policy/adapters/hooks.h"
+#include "timing/policy/adapters/describe.h"
 
 #include <math.h>
 
@@ -175,7 +175,7 @@ static void show_issue(void *state, const struct sm *sm, unsigned slot) {
     struct tw_warp warp;
     struct tw_instruction instruction;
     describe_warp(sm, slot, &warp);
-    warp.instruction = describe_instruction(sm, slot, NULL, &instruction);
+    warp.instruction = describe_instruction(sm, slot, &instruction);
     CALL((struct plugin_watch *)state, on_issue, &warp, sm->now);
 }
 

@@ -66,7 +66,7 @@ static void check_round(const struct policies *policies, uint32_t round) {
 }
 
 void address_map_start(struct policies *policies) {
-    policies->address_map = policy_start(policies, "dram", "address_map", NULL, 0, NULL);
+    policies->address_map = policy_start(policies, "dram", TW_ADDRESS_MAP, NULL, 0, NULL);
     for (uint32_t round = 0; round < 1 << 20; round += 1 + round / 16) check_round(policies, round);
 }
 

@@ -2,6 +2,7 @@
 
 #include "timing/memory/partition_prefetch.h"
 #include "timing/policy/adapters/hooks.h"
+#include "timing/policy/adapters/scheduler.h"
 
 enum {
     MOST_BYTES = 256 << 20, // of the host, for what has been noted
@@ -28,8 +29,8 @@ struct warming {
     struct recency recency;
     struct warming_sm *sms;
     uint32_t sm_count;
-    uint32_t launches;                                    // under way
-    enum { IN_TURN, OLDEST_FIRST, YOUNGEST_FIRST } order; // in which the scheduler serves warps that do not wait
+    uint32_t launches; // under way
+    enum warp_order order;
 };
 
 void warming_free(struct warming *warming) {
@@ -44,9 +45,7 @@ static struct warming *warming_of(struct chip *chip) {
     if (chip->warming) return chip->warming;
     struct warming *warming = chip->warming = NEW(struct warming);
     recency_init(&warming->recency);
-    warming->order = prefers_youngest(chip->config)                 ? YOUNGEST_FIRST
-                     : strstr(chip->config->sm_scheduler, "oldest") ? OLDEST_FIRST
-                                                                    : IN_TURN;
+    warming->order = scheduler_order(&chip->policies);
     warming->sm_count = chip->config->gpu_sms;
     warming->sms = must_alloc_aligned(warming->sm_count * sizeof *warming->sms);
     return warming;

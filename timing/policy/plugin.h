@@ -4,7 +4,8 @@
 //     cc -shared -fPIC -O2 -I PREFIX/include mine.c -o mine.so
 //     twinwarp run --plugin mine.so --set sm.scheduler=mine ./app
 //
-// Later versions only add to the ends of structures and enumerations. What a hook is given is valid until it returns.
+// Later versions only add to the ends of structures and enumerations, and load the plug-ins of earlier ones.
+// What a hook is given is valid until it returns.
 #ifndef TWINWARP_PLUGIN_H
 #define TWINWARP_PLUGIN_H
 
@@ -16,7 +17,7 @@
 extern "C" {
 #endif
 
-#define TW_PLUGIN_VERSION 1
+#define TW_PLUGIN_VERSION 2
 
 enum {
     TW_WARP_SLOTS = 64, // an SM has at most so many, and a set of them is a 64-bit mask
@@ -81,6 +82,14 @@ struct tw_warps {
     uint64_t polled;     // have been round a loop that polls memory
     const uint64_t *age; // for each slot; lower is older. A warp that polls memory becomes the youngest at each turn.
     uint32_t last;       // the slot that issued last
+    uint64_t at_barrier;
+};
+
+// A warp that has just started, or has just been round a loop that polls memory.
+struct tw_ranked_warp {
+    uint32_t slot;
+    bool has_polled;
+    int64_t age; // as in tw_warps, so it is now the SM's youngest
 };
 
 struct tw_set {
@@ -128,7 +137,7 @@ enum tw_write_allocate {
 
 // Each kind, with the key that chooses it and the hooks that it must have.
 enum tw_policy_kind {
-    TW_WARP_SCHEDULER = 1, // sm.scheduler: pick_warp
+    TW_WARP_SCHEDULER = 1, // sm.scheduler: pick_warp or rank_warp
     TW_REPLACEMENT,        // l1.replacement, l2.replacement: pick_victim
     TW_INDEX,              // l1.index, l2.index: set_of
     TW_WRITE_POLICY,       // l1.write_policy, l2.write_policy: on_write
@@ -182,6 +191,11 @@ struct tw_policy {
 
     // Returns a position in the queue, which holds at least two.
     unsigned (*pick_request)(struct tw_self *self, const struct tw_dram_queue *queue);
+
+    // A scheduler that only ranks warps gives this in place of pick_warp, and is then not asked at each issue. Of the
+    // ready warps, the one with the lowest rank issues, and of equals the oldest.
+    int64_t (*rank_warp)(struct tw_self *self, const struct tw_ranked_warp *warp);
+    bool is_greedy; // with rank_warp: the warp that issued last goes first, unless it has polled
 };
 
 // Observers

@@ -2,19 +2,17 @@
 
 #include "timing/memory/address_map.h"
 #include "timing/policy/adapters/hooks.h"
+#include "timing/policy/adapters/scheduler.h"
 
 #include <stdarg.h>
 #include <string.h>
 
 unsigned traced_levels;
 
-bool prefers_youngest(const struct gpu_config *config) { return !strcmp(config->sm_scheduler, "greedy-youngest"); }
-
-// A policy is inlined in the model if it is the first of its kind, but for L2's write policy and a second scheduler.
+// A policy is inlined in the model if it is the first of its kind, but for L2's write policy.
 static bool is_inlined(const struct gpu_config *config, const struct config_key *key) {
     const char *inlined = strcmp(key->path, "l2.write_policy") ? policy_name(key->policy_kind, 0) : "write-back";
-    return !strcmp(config_text(config, key), inlined) ||
-           (key->policy_kind == TW_WARP_SCHEDULER && prefers_youngest(config));
+    return !strcmp(config_text(config, key), inlined);
 }
 
 void policies_init(struct policies *policies, const struct gpu_config *config) {
@@ -27,10 +25,12 @@ void policies_init(struct policies *policies, const struct gpu_config *config) {
     };
     bool hooks_map = policies->row_bits;
     for (const struct config_key *key = config_keys; key < config_keys + config_key_count; key++) {
-        if (key->kind != CONFIG_POLICY || is_inlined(config, key)) continue;
-        *(key->policy_kind == TW_WARP_SCHEDULER ? &policies->hooks_scheduler
-          : key->policy_kind == TW_ADDRESS_MAP  ? &hooks_map
-                                                : &policies->hooks_memory) = true;
+        if (key->kind != CONFIG_POLICY) continue;
+        struct choice *choice = array_add(&policies->roster->choices);
+        choice->key = key;
+        choice->hooks = policy_named(key->policy_kind, config_text(config, key), &choice->plugin);
+        if (key->policy_kind == TW_WARP_SCHEDULER || is_inlined(config, key)) continue;
+        *(key->policy_kind == TW_ADDRESS_MAP ? &hooks_map : &policies->hooks_memory) = true;
     }
     if (hooks_map) address_map_start(policies);
 }
@@ -71,6 +71,7 @@ void policies_free(struct policies *policies) {
         array_free(&(*site)->trace);
         free(*site);
     }
+    array_free(&roster->choices);
     array_free(&roster->policies);
     array_free(&roster->sites);
     array_free(&roster->sorted);
@@ -128,12 +129,7 @@ static double serve_metric(const struct tw_self *self, const char *name) {
 }
 
 static const struct tw_services services = {
-    serve_number,
-    serve_text,
-    serve_count,
-    scheduler_hooks_serve_warp,
-    policy_cache_serve_prefetch,
-    dram_hooks_serve_request,
+    serve_number, serve_text, serve_count, scheduler_serve_warp, policy_cache_serve_prefetch, dram_hooks_serve_request,
     serve_metric,
 };
 
@@ -152,15 +148,23 @@ static void find_shared_state(struct policy *policy) {
     if (policy->owns_shared) policy->self.shared = must_alloc_aligned(policy->plugin->shared_bytes);
 }
 
-struct policy *policy_start(const struct policies *policies, const char *section, const char *name, struct site *site,
-                            uint32_t unit, void *owner) {
+const struct choice *policy_choice(const struct policies *policies, const char *section, enum tw_policy_kind kind) {
+    const struct choice *choice = policies->roster->choices.items;
+    while (choice->hooks->kind != kind || strcmp(choice->key->section, section)) choice++;
+    return choice;
+}
+
+struct policy *policy_start(const struct policies *policies, const char *section, enum tw_policy_kind kind,
+                            struct site *site, uint32_t unit, void *owner) {
+    const struct choice *choice = policy_choice(policies, section, kind);
     struct policy *policy = NEW(struct policy);
     *policy = (struct policy){.self = {.unit = unit, .services = &services},
-                              .key = config_key_in(section, name),
+                              .hooks = choice->hooks,
+                              .plugin = choice->plugin,
+                              .key = choice->key,
                               .policies = policies,
                               .site = site,
                               .owner = owner};
-    policy->hooks = policy_named(policy->key->policy_kind, config_text(policies->config, policy->key), &policy->plugin);
     policy->counter_count = count_counters(policy->hooks->counters);
     if (policy->counter_count) policy->counts = NEW_ARRAY(uint64_t, MAX_LAUNCHES * policy->counter_count);
     if (policy->hooks->state_bytes) policy->self.state = must_alloc_aligned(policy->hooks->state_bytes);
@@ -185,18 +189,15 @@ static const char *counter_name(const struct config_key *key, const struct tw_po
 
 void policies_take_counts(const struct policies *policies, unsigned launch,
                           void (*take)(void *context, const char *name, uint64_t count), void *context) {
-    if (!policies->roster->policies.count) return;
-    for (const struct config_key *key = config_keys; key < config_keys + config_key_count; key++) {
-        if (key->kind != CONFIG_POLICY) continue;
-        const struct tw_policy *chosen = policy_chosen(policies->config, key);
-        for (size_t i = 0, count = count_counters(chosen->counters); i < count; i++) {
+    array_each (choice, &policies->roster->choices) {
+        for (size_t i = 0, count = count_counters(choice->hooks->counters); i < count; i++) {
             uint64_t sum = 0;
             array_each (policy, &policies->roster->policies) {
-                if ((*policy)->key != key) continue;
+                if ((*policy)->key != choice->key) continue;
                 sum += (*policy)->counts[launch * count + i];
                 (*policy)->counts[launch * count + i] = 0;
             }
-            take(context, counter_name(key, chosen, i), sum);
+            take(context, counter_name(choice->key, choice->hooks, i), sum);
         }
     }
 }

@@ -48,6 +48,13 @@ struct site {
     ARRAY(struct traced_access) trace;
 };
 
+// What one key of the configuration names.
+struct choice {
+    const struct config_key *key;
+    const struct tw_policy *hooks;
+    const struct tw_plugin *plugin;
+};
+
 struct policy {
     struct tw_self self; // first, so that a service leads back here
     const struct tw_policy *hooks;
@@ -63,6 +70,7 @@ struct policy {
 };
 
 struct roster {
+    ARRAY(struct choice) choices;
     ARRAY(struct policy *) policies;
     ARRAY(struct site *) sites;
     ARRAY(struct traced_access *) sorted;
@@ -73,9 +81,9 @@ struct roster {
 
 struct policies {
     const struct gpu_config *config;
-    bool hooks_scheduler, hooks_memory; // the second covers L1, L2 and DRAM, since requests then carry their origins
-    struct policy *address_map;         // NULL for the default
-    uint64_t row_bits, bank_bits;       // from dram.address_bits
+    bool hooks_memory;            // it covers L1, L2 and DRAM, since requests then carry their origins
+    struct policy *address_map;   // NULL for the default
+    uint64_t row_bits, bank_bits; // from dram.address_bits
     struct roster *roster;
 };
 
@@ -91,11 +99,12 @@ void policies_report_blame(const struct policies *policies);
 void policies_take_counts(const struct policies *policies, unsigned launch,
                           void (*take)(void *context, const char *name, uint64_t count), void *context);
 
+const struct choice *policy_choice(const struct policies *policies, const char *section, enum tw_policy_kind kind);
 // These two are for one thread at a time. What they make lives until policies_free.
 struct site *site_create(const struct policies *policies);
-// Starts an instance of the policy that the key SECTION.NAME chooses.
-struct policy *policy_start(const struct policies *policies, const char *section, const char *name, struct site *site,
-                            uint32_t unit, void *owner);
+// Starts an instance of the policy of that kind that a section of the configuration chooses.
+struct policy *policy_start(const struct policies *policies, const char *section, enum tw_policy_kind kind,
+                            struct site *site, uint32_t unit, void *owner);
 
 // Fails the running launches at the end of the epoch. The text completes "the policy ...".
 void policy_blame(struct policy *policy, const char *format, ...) PRINTF_LIKE(2);
@@ -113,5 +122,3 @@ static inline bool is_traced(enum tw_level level) { return traced_levels >> leve
 void policies_take_accesses(const struct policies *policies,
                             void (*take)(const void *context, unsigned launch, const struct tw_visit *visit),
                             const void *context);
-// Which of the two inlined warp schedulers the configuration names.
-bool prefers_youngest(const struct gpu_config *config);

@@ -1,5 +1,6 @@
 // An SM's own life, and the arrival and departure of its blocks.
 #include "timing/policy/adapters/hooks.h"
+#include "timing/policy/adapters/scheduler.h"
 #include "timing/sm/subcore/scoreboard.h"
 #include "timing/sm/subcore/turns.h"
 
@@ -30,7 +31,6 @@ struct sm *sm_create(const struct gpu_config *config, const struct policies *pol
     sm->watcher = watcher;
     sm->number = core->number;
     sm->code = vector_code_baseline;
-    sm->prefers_youngest = prefers_youngest(config);
     for (unsigned sectors = 1; sectors <= LINE_SECTORS; sectors++) {
         sm->send_ticks[sectors] = MAX(port_ticks(sectors, config->crossbar_request_bytes), TICKS_PER_CYCLE);
         sm->receive_ticks[sectors] = port_ticks(sectors, config->crossbar_reply_bytes);
@@ -39,7 +39,7 @@ struct sm *sm_create(const struct gpu_config *config, const struct policies *pol
     turns_init(sm);
     fetch_flush(&sm->fetch, config);
     cache_configure(&sm->tlb, (uint64_t)config->tlb_entries * LINE_BYTES, config->tlb_entries);
-    scheduler_hooks_attach(sm);
+    schedulers_start(sm);
     l1_hooks_attach(sm);
     return sm;
 }
@@ -54,7 +54,7 @@ void sm_destroy(struct sm *sm) {
         dense_free(block->barriers, BLOCK_BARRIERS * sizeof *block->barriers);
     scoreboards_free(sm);
     exec_core_destroy(sm->core);
-    free(sm->schedulers);
+    schedulers_free(sm);
     l1_hooks_free(sm);
     fetch_free(&sm->fetch);
     constants_free(&sm->constants);
@@ -115,7 +115,7 @@ static void take_up_residence(struct sm *sm, const struct timed_launch *launch) 
     residency->has_run = true;
     residency->warps += launch->exec.block_warps;
     sm->is_profiled |= launch->op_counters != NULL;
-    sm->is_general = sm->subcore_groups > 1 || sm->schedulers || (sm->watcher && sm->watcher->issuing);
+    sm->is_general = sm->subcore_groups > 1 || sm->scheduler->on_issue || (sm->watcher && sm->watcher->issuing);
     sm->code = *vector_code_for(launch->exec.kernel->isa);
 }
 
@@ -142,10 +142,10 @@ void sm_start_block(struct sm *sm, const struct block_message *message) {
     }
     block->live_warps = block->warps;
     sm->polled &= ~block->warps;
-    turns_rank(sm, block->warps, sm->prefers_youngest);
     sm->used_warps |= block->warps;
+    turns_rank(sm, block->warps);
     each_bit (slot, block->warps) {
-        if (UNLIKELY(sm->schedulers)) scheduler_hooks_start(sm, slot);
+        scheduler_tell(sm, sm->scheduler->on_warp_start, slot);
         sm_resume(sm, slot);
     }
 }
@@ -166,7 +166,8 @@ void sm_retire(struct sm *sm, unsigned slot) {
     warp->counters[WARP_CYCLES] += sm->now - warp->block->started_at;
     if (!--residency->warps) warp->counters[SM_ACTIVE_CYCLES] += sm->now - residency->active_since;
     if (UNLIKELY(sm->l1.hooks) && !residency->warps) l1_hooks_write_back(sm, slot);
-    if (UNLIKELY(sm->schedulers)) scheduler_hooks_end(sm, slot);
+    scheduler_tell(sm, sm->scheduler->on_warp_end, slot);
+    sm->shown_warps &= ~(UINT64_C(1) << slot);
     sm->retired |= UINT64_C(1) << slot;
     if (!(warp->block->warps & ~sm->retired)) retire_block(sm, warp->block);
 }
@@ -179,6 +180,7 @@ void sm_abandon(struct sm *sm, const struct timed_launch *launch, uint64_t now) 
         if (block->executing) exec_block_abandon(sm->core, block->executing);
         sm->sleeping &= ~block->warps;
         sm->loading &= ~block->warps;
+        sm->at_barrier &= ~block->warps;
         each_bit (slot, block->warps & ~sm->retired) {
             suspend_warp(sm, &sm->warps[slot]);
             sm->warps[slot].state = TIMED_ENDING;

@@ -15,7 +15,7 @@ void sm_resume(struct sm *sm, unsigned slot) {
 // A warp that polls must not keep the load/store unit from the one that it waits for.
 static void give_way(struct sm *sm, unsigned slot) {
     sm->polled |= UINT64_C(1) << slot;
-    turns_rank(sm, UINT64_C(1) << slot, false);
+    turns_rank(sm, UINT64_C(1) << slot);
 }
 
 // The executor has kept its own count, and may be several releases ahead.
@@ -23,6 +23,7 @@ static void release_if_complete(struct sm *sm, struct timed_block *block, unsign
     const struct timed_barrier *barrier = &block->barriers[number];
     if (barrier->arrived < (barrier->expected ?: __builtin_popcountll(block->live_warps))) return;
     block->used_barriers &= ~(1U << number);
+    sm->at_barrier &= ~barrier->waiting;
     each_bit (slot, barrier->waiting) {
         sm->warps[slot].state = TIMED_RUNNING;
         sm->warps[slot].not_before = MAX(sm->now, sm->barrier_free) + sm->config->sm_barrier_cycles;
@@ -38,6 +39,7 @@ static void arrive(struct sm *sm, unsigned slot, struct segment segment) {
     barrier->arrived++;
     if (segment.ending & ENDS_AT_BARRIER) {
         barrier->waiting |= UINT64_C(1) << slot;
+        sm->at_barrier |= UINT64_C(1) << slot;
         sm->warps[slot].state = TIMED_AT_BARRIER;
     }
     release_if_complete(sm, block, segment.barrier);
@@ -46,6 +48,7 @@ static void arrive(struct sm *sm, unsigned slot, struct segment segment) {
 static void end_warp(struct sm *sm, unsigned slot) {
     struct timed_block *block = sm->warps[slot].block;
     sm->warps[slot].state = TIMED_ENDING;
+    sm->at_barrier &= ~(UINT64_C(1) << slot);
     block->live_warps &= ~(UINT64_C(1) << slot);
     each_bit (number, block->used_barriers) release_if_complete(sm, block, number);
     sm_schedule(sm, slot);

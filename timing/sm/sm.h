@@ -104,7 +104,7 @@ struct sm {
     const struct policies *policies;
     struct exec_core *core;
     struct workbench *bench;
-    struct scheduler_hooks *schedulers; // NULL under the inlined ones, greedy-oldest and greedy-youngest
+    const struct tw_policy *scheduler; // each sub-core has an instance of it
     const struct sm_watcher *watcher;
     uint64_t epoch_start; // of the last that it ran
     uint64_t now, next_start;
@@ -114,7 +114,7 @@ struct sm {
     uint32_t scoreboard_places;
     uint32_t guard_delay; // what a predicate takes longer to reach a guard, as a scoreboard counts
     struct vector_code code;
-    bool prefers_youngest;
+    bool was_stuck;   // at the last progress check, only its schedulers held it up, and nothing has issued since
     bool is_profiled; // some launch has counters for each instruction
     bool is_l1_warm;  // the host has all its tags and misses cached for this epoch
     bool is_general;  // the issue loop cannot take its short cuts
@@ -123,7 +123,9 @@ struct sm {
     uint64_t sleeping; // until a cycle that is BEYOND
     uint64_t loading;  // until one of its loads or stores returns
     uint64_t retired;  // done, though its block is not
-    uint64_t polled;   // it has been round a polling loop
+    uint64_t at_barrier;
+    uint64_t shown_warps; // it has been described in `shown`
+    uint64_t polled;      // it has been round a polling loop
     uint64_t used_warps, used_blocks;
     uint64_t next_age, next_warp_start, barrier_free;
 
@@ -158,6 +160,9 @@ struct sm {
     struct residency *residencies[MAX_LAUNCHES]; // by slot; NULL until a launch with that slot comes
     struct subcore subcores[MAX_SUBCORES];
     uint64_t age[CORE_WARPS];
+    int64_t rank[CORE_WARPS];
+    struct shown_warp *shown;     // by slot; NULL until a scheduler calls tw_warp_in
+    uint64_t next_progress_check; // of a scheduler that leaves cycles idle
     struct misses misses;
     struct timed_warp warps[CORE_WARPS];
     struct timed_block blocks[CORE_BLOCKS];

@@ -120,14 +120,14 @@ class PluginTest(CommandTest):
         unlinked = header + 'void absent(void); void use(void) { absent(); } TW_PLUGIN(.name = "mine");'
         for path, cause in (
             ("missing.so", "No such file"),
-            (self.build(future, "future"), "built for version 2 of the interface, and this twinwarp has version 1"),
+            (self.build(future, "future"), "built for version 3 of the interface, and this twinwarp has version 2"),
             (self.build("int nothing;", "plain"), "needs a TW_PLUGIN"),
             (self.build(unlinked, "unlinked"), "undefined symbol: absent"),
             ("plain.c", "cc -shared"),
         ):
             self.assert_refused(["run", "--plugin", path, "echo", "started"], path, cause)
         done = self.execute(GUEST, status=3, TWINWARP_PLUGIN=str(self.folder / "future.so").replace(",", "\\,"))
-        self.assertIn("future.so was built for version 2", done.stderr)
+        self.assertIn("future.so was built for version 3", done.stderr)
         twins = [self.build(header + 'TW_PLUGIN(.name = "twin");', name) for name in "ab"]
         self.assert_refused(["config", "--plugin", ",".join(twins)], "b.so is named 'twin', as another is")
 

@@ -9,13 +9,13 @@ struct policy_cache *policy_cache_create(const struct policies *policies, const 
     struct policy_cache *cache = NEW(struct policy_cache);
     *cache = (struct policy_cache){.port = port, .owner = owner, .site = site, .unit = unit, .interleave = 1};
     cache->is_ideal = port->level == TW_L1 ? policies->config->l1_ideal : policies->config->l2_ideal;
-#define START(name) cache->name = policy_start(policies, port->section, #name, site, unit, cache)
-    START(replacement);
-    START(index);
-    START(write_policy);
-    START(write_allocate);
-    START(allocation);
-    START(prefetcher);
+#define START(name, kind) cache->name = policy_start(policies, port->section, kind, site, unit, cache)
+    START(replacement, TW_REPLACEMENT);
+    START(index, TW_INDEX);
+    START(write_policy, TW_WRITE_POLICY);
+    START(write_allocate, TW_WRITE_ALLOCATE);
+    START(allocation, TW_ALLOCATION);
+    START(prefetcher, TW_PREFETCHER);
 #undef START
     return cache;
 }

@@ -1,6 +1,4 @@
-#include "timing/policy/adapters/hooks.h"
-
-unsigned launch_slot_of(const struct sm *sm, unsigned slot) { return sm->warps[slot].launch; }
+#include "timing/policy/adapters/describe.h"
 
 const struct tw_warp no_warp = {.kernel = "",
                                 .instruction = &(const struct tw_instruction){.opcode = "", .modifiers = ""}};
@@ -45,14 +43,22 @@ struct tw_instruction describe_op(const struct exec_op *op, uint32_t pc) {
     };
 }
 
-const struct tw_instruction *describe_instruction(const struct sm *sm, unsigned slot, const struct op_cost *cost,
+const struct tw_instruction *describe_instruction(const struct sm *sm, unsigned slot,
                                                   struct tw_instruction *instruction) {
     const struct timed_warp *warp = &sm->warps[slot];
     const struct ir_kernel *kernel = warp->block->launch->exec.kernel;
-    uint32_t pc = cost ? cost - warp->costs : next_pc_of(warp);
-    if (pc >= kernel->ops.count || (!cost && warp->state == TIMED_ENDING)) return NULL;
+    uint32_t pc = next_pc_of(warp);
+    if (pc >= kernel->ops.count || warp->state == TIMED_ENDING) return NULL;
     *instruction = describe_op(&kernel->ops.items[pc], pc);
     return instruction;
+}
+
+void describe_kernel(const struct timed_launch *launch) {
+    struct kernel_costs *costs = launch->costs;
+    const struct ir_kernel *kernel = launch->exec.kernel;
+    if (costs->described) return;
+    costs->described = ARENA_NEW(&costs->arena, struct tw_instruction, kernel->ops.count);
+    for (uint32_t pc = 0; pc < kernel->ops.count; pc++) costs->described[pc] = describe_op(&kernel->ops.items[pc], pc);
 }
 
 struct tw_request *request_in(struct described_request *described) {

@@ -17,7 +17,7 @@ void dram_hooks_attach(struct dram_channel *channel, uint32_t number, const stru
     struct dram_hooks *hooks = channel->hooks = NEW(struct dram_hooks);
     hooks->channel = channel;
     hooks->partition = partition;
-    hooks->scheduler = policy_start(channel->policies, "dram", "scheduler", site, number, hooks);
+    hooks->scheduler = policy_start(channel->policies, "dram", TW_DRAM_SCHEDULER, site, number, hooks);
 }
 
 void dram_hooks_arrive(struct dram_channel *channel, const dram_queue *queue, uint32_t line, unsigned sectors) {

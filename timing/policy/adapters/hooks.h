@@ -4,32 +4,8 @@
 
 #include "timing/memory/partition.h"
 #include "timing/policy/adapters/cache.h"
+#include "timing/policy/adapters/describe.h"
 #include "timing/sm/load_store/lsu.h"
-
-// describe.c: all that policies learn of a resident warp.
-void describe_warp(const struct sm *sm, unsigned slot, struct tw_warp *warp);
-// `cost` is one of the warp's costs, or NULL for its next instruction. Returns NULL if it has none.
-const struct tw_instruction *describe_instruction(const struct sm *sm, unsigned slot, const struct op_cost *cost,
-                                                  struct tw_instruction *instruction);
-// With only those fields set that all of a launch's warps share.
-struct tw_warp describe_launch(const struct exec_launch *launch);
-struct tw_instruction describe_op(const struct exec_op *op, uint32_t pc);
-extern const struct tw_warp no_warp; // where none is known, and the answer to a call that was wrong
-static inline enum tw_request_kind request_kind_of(enum exec_access access) {
-    return access == EXEC_READ ? TW_LOAD : access == EXEC_WRITE ? TW_STORE : TW_ATOMIC;
-}
-unsigned launch_slot_of(const struct sm *sm, unsigned slot);
-// Makes a description point into itself again, after a move.
-struct tw_request *request_in(struct described_request *described);
-
-// scheduler.c
-void scheduler_hooks_attach(struct sm *sm);
-// Returns one of the candidates, or TW_NO_WARP.
-unsigned scheduler_hooks_pick(struct sm *sm, const struct subcore *subcore, uint64_t candidates);
-void scheduler_hooks_issue(struct sm *sm, unsigned slot);
-void scheduler_hooks_start(struct sm *sm, unsigned slot);
-void scheduler_hooks_end(struct sm *sm, unsigned slot);
-const struct tw_warp *scheduler_hooks_serve_warp(struct tw_self *self, unsigned slot);
 
 // l1.c
 void l1_hooks_attach(struct sm *sm);

@@ -66,7 +66,7 @@ void l1_hooks_attach(struct sm *sm) {
     struct site *site = site_create(sm->policies);
     site->request = &hooks->current.request;
     hooks->sm = sm;
-    hooks->bypass = policy_start(sm->policies, "l1", "bypass", site, sm->core->number, hooks);
+    hooks->bypass = policy_start(sm->policies, "l1", TW_BYPASS, site, sm->core->number, hooks);
     sm->l1.hooks = policy_cache_create(sm->policies, &port, hooks, site, sm->core->number);
 }
 
@@ -117,8 +117,11 @@ static struct tw_request *begin(struct l1_hooks *hooks, struct access *access) {
     hooks->access = access;
     hooks->sm->l1.hooks->site->launch = access->launch;
     describe_warp(hooks->sm, access->warp, &current->warp);
-    if (access->cost)
-        current->warp.instruction = describe_instruction(hooks->sm, access->warp, access->cost, &current->instruction);
+    const struct timed_warp *warp = &hooks->sm->warps[access->warp];
+    if (access->cost) {
+        current->instruction = warp->block->launch->costs->described[access->cost - warp->costs];
+        current->warp.instruction = &current->instruction;
+    }
     current->request = (struct tw_request){.cycle = hooks->sm->now, .warp = &current->warp};
     return &current->request;
 }
@@ -168,7 +171,7 @@ const struct packet *l1_hooks_receive(struct sm *sm, const struct packet *reply)
 }
 
 void l1_hooks_write_back(struct sm *sm, unsigned slot) {
-    struct access access = {.sm = sm, .time = sm->now, .warp = slot, .launch = launch_slot_of(sm, slot)};
+    struct access access = {.sm = sm, .time = sm->now, .warp = slot, .launch = sm->warps[slot].launch};
     begin(hooks_of(sm), &access);
     policy_cache_write_back_all(sm->l1.hooks);
     hooks_of(sm)->access = NULL;

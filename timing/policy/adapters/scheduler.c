@@ -1,103 +1,98 @@
-#include "timing/policy/adapters/hooks.h"
+#include "timing/policy/adapters/scheduler.h"
+
+#include "timing/policy/adapters/describe.h"
 #include "timing/sm/subcore/turns.h"
 
-enum { PATIENCE_CYCLES = 10000 };
+enum { PROGRESS_CHECK_CYCLES = 10000 };
 
-struct scheduler_hooks {
-    struct sm *sm;
-    struct site *site;
-    struct policy *of_subcore[MAX_SUBCORES];
-    uint64_t resident;
-    uint64_t next_check; // for a scheduler that lets nothing issue
-    bool was_stuck;
+// A warp as tw_warp_in shows it. Only its instruction and its barrier change while it lives.
+struct shown_warp {
     struct tw_warp warp;
-    struct tw_instruction instruction;
+    const struct tw_instruction *instructions;
+    size_t instruction_count;
 };
 
-void scheduler_hooks_attach(struct sm *sm) {
-    if (!sm->policies->hooks_scheduler) return;
-    struct scheduler_hooks *hooks = sm->schedulers = NEW(struct scheduler_hooks);
-    hooks->sm = sm;
-    hooks->site = site_create(sm->policies);
+void schedulers_start(struct sm *sm) {
+    struct site *site = site_create(sm->policies);
     for (unsigned i = 0; i < sm->config->sm_subcores; i++)
-        hooks->of_subcore[i] = policy_start(sm->policies, "sm", "scheduler", hooks->site, sm->core->number, hooks);
+        sm->subcores[i].scheduler = policy_start(sm->policies, "sm", TW_WARP_SCHEDULER, site, sm->number, sm);
+    sm->scheduler = sm->subcores->scheduler->hooks;
+}
+
+void schedulers_free(struct sm *sm) { free(sm->shown); }
+
+static const struct tw_warp *show_no_warp(struct tw_self *self, unsigned slot) {
+    (void)self, (void)slot;
+    return &no_warp;
+}
+
+static void count_nothing(struct tw_self *self, unsigned counter, uint64_t amount) {
+    (void)self, (void)counter, (void)amount;
+}
+
+// One that ranks is tried on two blank warps. Of one that picks, only the name tells.
+enum warp_order scheduler_order(const struct policies *policies) {
+    const struct tw_policy *hooks = policy_choice(policies, "sm", TW_WARP_SCHEDULER)->hooks;
+    if (hooks->pick_warp) return strstr(hooks->name, "oldest") ? OLDEST_FIRST : IN_TURN;
+    struct tw_self *self = &policy_start(policies, "sm", TW_WARP_SCHEDULER, NULL, 0, NULL)->self;
+    const struct tw_services *usual = self->services;
+    struct tw_services blank = *usual;
+    blank.warp = show_no_warp;
+    blank.count = count_nothing;
+    self->services = &blank;
+    int64_t older = hooks->rank_warp(self, &(struct tw_ranked_warp){.slot = 0, .age = 0});
+    int64_t younger = hooks->rank_warp(self, &(struct tw_ranked_warp){.slot = 1, .age = 1});
+    self->services = usual;
+    return younger < older ? YOUNGEST_FIRST : OLDEST_FIRST;
 }
 
 // Whether nothing on the SM waits for anything but the schedulers.
-static bool only_issue_can_help(const struct scheduler_hooks *hooks) {
-    struct sm *sm = hooks->sm;
-    each_bit (slot, hooks->resident) {
+static bool only_issue_can_help(struct sm *sm) {
+    each_bit (slot, resident_warps(sm) & ~sm->at_barrier) {
         const struct timed_warp *warp = &sm->warps[slot];
         bool is_awake = group_of(sm, warp)->wake[warp->position % GROUP_WARPS] <= cycle_byte(sm, sm->now);
         bool is_starved = warp->cost->pipe == PIPE_GLOBAL && sm->starved >> warp->subcore & 1;
-        if (warp->state != TIMED_AT_BARRIER && (!is_awake || is_starved)) return false;
+        if (!is_awake || is_starved) return false;
     }
     return true;
 }
 
-static void check_progress(struct scheduler_hooks *hooks, struct policy *policy) {
-    bool is_stuck = only_issue_can_help(hooks);
-    if (is_stuck && hooks->was_stuck)
-        policy_blame(policy, "has let no warp issue for %d cycles, though all that are not at a barrier are ready",
-                     PATIENCE_CYCLES);
-    hooks->was_stuck = is_stuck;
-    hooks->next_check = hooks->sm->now + PATIENCE_CYCLES;
+void scheduler_check(struct sm *sm, struct policy *scheduler, unsigned answer) {
+    if (answer != TW_NO_WARP) policy_blame(scheduler, "picked slot %u, where no warp is ready", answer);
+    if (sm->now < sm->next_progress_check) return;
+    bool is_stuck = only_issue_can_help(sm);
+    if (is_stuck && sm->was_stuck)
+        policy_blame(scheduler, "has let no warp issue for %d cycles, though all that are not at a barrier are ready",
+                     PROGRESS_CHECK_CYCLES);
+    sm->was_stuck = is_stuck;
+    sm->next_progress_check = sm->now + PROGRESS_CHECK_CYCLES;
 }
 
-unsigned scheduler_hooks_pick(struct sm *sm, const struct subcore *subcore, uint64_t candidates) {
-    struct scheduler_hooks *hooks = sm->schedulers;
-    struct policy *policy = hooks->of_subcore[subcore - sm->subcores];
-    struct tw_warps warps = {.cycle = sm->now,
-                             .ready = candidates,
-                             .resident = hooks->resident & subcore->warps,
-                             .loading = sm->loading & subcore->warps,
-                             .polled = sm->polled & hooks->resident & subcore->warps,
-                             .age = sm->age,
-                             .last = subcore->holders[LAST_TICKET]->slot};
-    if (policy->counter_count) hooks->site->launch = launch_slot_of(sm, __builtin_ctzll(candidates));
-    unsigned slot = policy->hooks->pick_warp(&policy->self, &warps);
-    if (LIKELY(slot < TW_WARP_SLOTS && candidates >> slot & 1)) return slot;
-    if (slot != TW_NO_WARP) policy_blame(policy, "picked slot %u, where no warp is ready", slot);
-    if (sm->now >= hooks->next_check) check_progress(hooks, policy);
-    return TW_NO_WARP;
-}
-
-static struct policy *policy_of(const struct sm *sm, unsigned slot) {
-    return sm->schedulers->of_subcore[slot % sm->config->sm_subcores];
-}
-
-static void tell(const struct sm *sm, struct policy *policy, void (*hook)(struct tw_self *, unsigned), unsigned slot) {
-    if (!hook) return;
-    policy->site->launch = launch_slot_of(sm, slot);
-    hook(&policy->self, slot);
-}
-
-void scheduler_hooks_issue(struct sm *sm, unsigned slot) {
-    struct policy *policy = policy_of(sm, slot);
-    sm->schedulers->was_stuck = false;
-    tell(sm, policy, policy->hooks->on_issue, slot);
-}
-
-void scheduler_hooks_start(struct sm *sm, unsigned slot) {
-    struct policy *policy = policy_of(sm, slot);
-    sm->schedulers->resident |= UINT64_C(1) << slot;
-    tell(sm, policy, policy->hooks->on_warp_start, slot);
-}
-
-void scheduler_hooks_end(struct sm *sm, unsigned slot) {
-    struct policy *policy = policy_of(sm, slot);
-    tell(sm, policy, policy->hooks->on_warp_end, slot);
-    sm->schedulers->resident &= ~(UINT64_C(1) << slot);
-}
-
-const struct tw_warp *scheduler_hooks_serve_warp(struct tw_self *self, unsigned slot) {
-    struct policy *policy = (struct policy *)self;
-    struct scheduler_hooks *hooks = policy->owner;
-    if (policy->hooks->kind != TW_WARP_SCHEDULER || slot >= TW_WARP_SLOTS || !(hooks->resident >> slot & 1)) {
+static __attribute__((noinline)) const struct tw_warp *show_first(struct policy *policy, unsigned slot) {
+    struct sm *sm = policy->owner;
+    if (policy->hooks->kind != TW_WARP_SCHEDULER || slot >= TW_WARP_SLOTS || !(resident_warps(sm) >> slot & 1)) {
         policy_blame(policy, "called tw_warp_in for slot %u; only a scheduler can, and only for a resident warp", slot);
         return &no_warp;
     }
-    describe_warp(hooks->sm, slot, &hooks->warp);
-    hooks->warp.instruction = describe_instruction(hooks->sm, slot, NULL, &hooks->instruction);
-    return &hooks->warp;
+    if (!sm->shown) sm->shown = NEW_ARRAY(struct shown_warp, CORE_WARPS);
+    const struct timed_launch *launch = sm->warps[slot].block->launch;
+    sm->shown[slot] = (struct shown_warp){.instructions = launch->costs->described,
+                                          .instruction_count = launch->exec.kernel->ops.count};
+    describe_warp(sm, slot, &sm->shown[slot].warp);
+    sm->shown_warps |= UINT64_C(1) << slot;
+    return scheduler_serve_warp(&policy->self, slot);
+}
+
+const struct tw_warp *scheduler_serve_warp(struct tw_self *self, unsigned slot) {
+    struct policy *policy = (struct policy *)self;
+    const struct sm *sm = policy->owner;
+    if (UNLIKELY(policy->hooks->kind != TW_WARP_SCHEDULER || slot >= TW_WARP_SLOTS || !(sm->shown_warps >> slot & 1)))
+        return show_first(policy, slot);
+    const struct timed_warp *warp = &sm->warps[slot];
+    struct shown_warp *shown = &sm->shown[slot];
+    size_t pc = next_pc_of(warp);
+    shown->warp.is_at_barrier = warp->state == TIMED_AT_BARRIER;
+    shown->warp.instruction =
+        pc < shown->instruction_count && warp->state != TIMED_ENDING ? &shown->instructions[pc] : NULL;
+    return &shown->warp;
 }

@@ -1,10 +1,10 @@
 // Stays with a warp until it stalls, then takes the oldest.
-#include "timing/policy/builtin/warp_order.h"
 #include "timing/policy/plugin.h"
 
-static unsigned pick(struct tw_self *self, const struct tw_warps *warps) {
+static int64_t rank(struct tw_self *self, const struct tw_ranked_warp *warp) {
     (void)self;
-    return greedy_then_oldest(warps, warps->ready);
+    return warp->age;
 }
 
-const struct tw_policy greedy_oldest_scheduler = {TW_WARP_SCHEDULER, "greedy-oldest", .pick_warp = pick};
+const struct tw_policy greedy_oldest_scheduler = {TW_WARP_SCHEDULER, "greedy-oldest", .rank_warp = rank,
+                                                  .is_greedy = true};

@@ -1,10 +1,9 @@
 // Always takes the oldest warp that can issue.
-#include "timing/policy/builtin/warp_order.h"
 #include "timing/policy/plugin.h"
 
-static unsigned pick(struct tw_self *self, const struct tw_warps *warps) {
+static int64_t rank(struct tw_self *self, const struct tw_ranked_warp *warp) {
     (void)self;
-    return oldest_warp(warps->age, warps->ready);
+    return warp->age;
 }
 
-const struct tw_policy oldest_scheduler = {TW_WARP_SCHEDULER, "oldest", .pick_warp = pick};
+const struct tw_policy oldest_scheduler = {TW_WARP_SCHEDULER, "oldest", .rank_warp = rank};

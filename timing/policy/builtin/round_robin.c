@@ -10,9 +10,8 @@ static unsigned pick_loosely(struct tw_self *self, const struct tw_warps *warps)
 
 // Waits for each, unless it is at a barrier.
 static unsigned pick_strictly(struct tw_self *self, const struct tw_warps *warps) {
-    unsigned slot = warps->last;
-    do slot = next_in_turn(warps->resident, slot);
-    while (!(warps->ready >> slot & 1) && tw_warp_in(self, slot)->is_at_barrier);
+    (void)self;
+    unsigned slot = next_in_turn(warps->resident & ~warps->at_barrier, warps->last);
     return warps->ready >> slot & 1 ? slot : TW_NO_WARP;
 }
 

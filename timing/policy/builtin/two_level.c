@@ -4,7 +4,7 @@
 #include "timing/policy/plugin.h"
 
 struct levels {
-    unsigned places;
+    unsigned places; // that are free
     uint64_t active;
     uint64_t clock, waiting_since[TW_WARP_SLOTS];
     uint64_t age[TW_WARP_SLOTS]; // when it became active; polling changes it
@@ -16,26 +16,24 @@ static void start(struct tw_self *self) {
 
 static void demote(struct tw_self *self, unsigned slot) {
     struct levels *levels = self->state;
+    levels->places += levels->active >> slot & 1;
     levels->active &= ~(UINT64_C(1) << slot);
     levels->waiting_since[slot] = levels->clock++;
 }
 
-static bool waits_long(struct tw_self *self, const struct tw_warps *warps, unsigned slot) {
-    return !(warps->ready >> slot & 1) && (warps->loading >> slot & 1 || tw_warp_in(self, slot)->is_at_barrier);
+static void promote(struct levels *levels, const struct tw_warps *warps, unsigned slot) {
+    levels->active |= UINT64_C(1) << slot;
+    levels->places--;
+    levels->age[slot] = warps->age[slot];
 }
 
 static unsigned pick(struct tw_self *self, const struct tw_warps *warps) {
     struct levels *levels = self->state;
-    each_bit (slot, levels->active)
-        if (waits_long(self, warps, slot) || warps->age[slot] != levels->age[slot]) demote(self, slot);
-    uint64_t pending = warps->resident & ~warps->loading & ~levels->active;
-    while (pending && (unsigned)__builtin_popcountll(levels->active) < levels->places) {
-        unsigned slot = oldest_warp(levels->waiting_since, pending);
-        pending &= ~(UINT64_C(1) << slot);
-        if (waits_long(self, warps, slot)) continue;
-        levels->active |= UINT64_C(1) << slot;
-        levels->age[slot] = warps->age[slot];
-    }
+    uint64_t waiting_long = warps->loading | warps->at_barrier;
+    each_bit (slot, levels->active & (waiting_long | warps->polled))
+        if (waiting_long >> slot & 1 || warps->age[slot] != levels->age[slot]) demote(self, slot);
+    for (uint64_t pending; levels->places && (pending = warps->resident & ~waiting_long & ~levels->active);)
+        promote(levels, warps, oldest_warp(levels->waiting_since, pending));
     uint64_t ready = warps->ready & levels->active;
     return ready ? next_in_turn(ready, warps->last) : TW_NO_WARP;
 }

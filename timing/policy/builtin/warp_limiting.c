@@ -5,17 +5,19 @@
 
 static void start(struct tw_self *self) { *(unsigned *)self->state = (unsigned)tw_number(self, "active_warps"); }
 
+static unsigned count_older(const struct tw_warps *warps, unsigned slot) {
+    unsigned count = 0;
+    each_bit (other, warps->resident & ~warps->at_barrier) count += warps->age[other] < warps->age[slot];
+    return count;
+}
+
 static unsigned pick(struct tw_self *self, const struct tw_warps *warps) {
     unsigned places = *(unsigned *)self->state;
-    uint64_t allowed = 0;
-    for (uint64_t rest = warps->resident; rest && places;) {
-        unsigned slot = oldest_warp(warps->age, rest);
-        rest &= ~(UINT64_C(1) << slot);
-        bool is_ready = warps->ready >> slot & 1;
-        allowed |= warps->ready & UINT64_C(1) << slot;
-        places -= is_ready || !tw_warp_in(self, slot)->is_at_barrier;
-    }
-    return allowed ? greedy_then_oldest(warps, allowed) : TW_NO_WARP;
+    // To stay with a warp that polls could starve the one that it waits for.
+    bool can_stay = (warps->ready & ~warps->polled) >> warps->last & 1;
+    if (can_stay && count_older(warps, warps->last) < places) return warps->last;
+    unsigned oldest = oldest_warp(warps->age, warps->ready);
+    return count_older(warps, oldest) < places ? oldest : TW_NO_WARP;
 }
 
 const struct tw_policy warp_limiting_scheduler = {TW_WARP_SCHEDULER, "warp-limiting", sizeof(unsigned), .start = start,

@@ -10,15 +10,6 @@ static inline unsigned oldest_warp(const uint64_t *age, uint64_t slots) {
     return oldest % 64;
 }
 
-// To stay with a warp that polls could starve the one that it waits for.
-static inline bool can_stay(const struct tw_warps *warps, uint64_t slots) {
-    return (slots & ~warps->polled) >> warps->last & 1;
-}
-
-static inline unsigned greedy_then_oldest(const struct tw_warps *warps, uint64_t slots) {
-    return can_stay(warps, slots) ? warps->last : oldest_warp(warps->age, slots);
-}
-
 static inline unsigned next_in_turn(uint64_t slots, unsigned last) {
     return __builtin_ctzll(slots & ~low_bits(last + 1) ?: slots);
 }

@@ -16,7 +16,9 @@ struct warp_group {
     _Alignas(64) byte_vector wake;
     byte_vector pipe; // of its next instruction
     byte_vector ticket;
-    byte_vector polls; // all ones if it does. To stay with such a warp could starve the one that it waits for.
+    // All ones if it gains nothing by having issued last: the scheduler is not greedy, or the warp polls. To stay with
+    // such a warp could starve the one that it waits for.
+    byte_vector yields;
 };
 
 enum { LAST_TICKET = 0 }; // stands for the warp that issued last
@@ -27,6 +29,7 @@ struct subcore {
     struct timed_warp *chosen;          // for its next turn
     uint64_t issue_free, busy_until[PIPE_COUNT + 1];
     uint64_t warps; // the slots that belong to it
+    struct policy *scheduler;
     uint8_t number, warp_count;
     struct timed_warp *holders[1 + CORE_WARPS]; // by ticket
     struct warp_group groups[CORE_WARPS / GROUP_WARPS];

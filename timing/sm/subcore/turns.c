@@ -1,5 +1,6 @@
 #include "timing/sm/subcore/turns.h"
 
+#include "timing/policy/adapters/scheduler.h"
 #include "timing/sm/load_store/lsu.h"
 
 void turns_init(struct sm *sm) {
@@ -26,28 +27,44 @@ void turns_init(struct sm *sm) {
     }
 }
 
-static void move_warp(struct sm *sm, struct timed_warp *warp, bool to_front) {
+static int64_t rank_with(const struct sm *sm, const struct subcore *subcore, unsigned ticket) {
+    return sm->rank[subcore->holders[ticket] - sm->warps];
+}
+
+// The first ticket whose holder has a higher rank, or one past the last. It is mostly at one end.
+static unsigned first_above(const struct sm *sm, const struct subcore *subcore, int64_t rank) {
+    if (rank_with(sm, subcore, subcore->warp_count) <= rank) return subcore->warp_count + 1;
+    unsigned ticket = 1;
+    while (rank_with(sm, subcore, ticket) <= rank) ticket++;
+    return ticket;
+}
+
+// Keeps the tickets in the order of the ranks. A slot that is empty keeps its last warp's.
+static void set_rank(struct sm *sm, struct timed_warp *warp, int64_t rank) {
     struct subcore *subcore = &sm->subcores[warp->subcore];
     struct warp_group *own = group_of(sm, warp);
-    uint8_t old = own->ticket[warp->position % GROUP_WARPS], new = to_front ? 1 : subcore->warp_count;
-    for (struct warp_group *group = subcore->groups; group < subcore->groups + sm->subcore_groups; group++)
-        group->ticket +=
-            to_front ? -(byte_vector)(group->ticket - 1 < (uint8_t)(old - 1)) : (byte_vector)(group->ticket > old);
-    set_byte(&own->ticket, warp->position % GROUP_WARPS, new);
-    set_byte(&own->polls, warp->position % GROUP_WARPS, -(sm->polled >> warp->slot & 1));
-    if (to_front)
-        memmove(subcore->holders + 2, subcore->holders + 1, (old - 1) * sizeof(struct timed_warp *));
+    uint8_t old = own->ticket[warp->position % GROUP_WARPS], new = first_above(sm, subcore, rank);
+    new -= new > old;
+    for (struct warp_group *group = subcore->groups; group < subcore->groups + sm->subcore_groups; group++) {
+        group->ticket += (byte_vector)(group->ticket > old); // a comparison gives -1
+        group->ticket -= (byte_vector)(group->ticket >= new);
+    }
+    if (new < old)
+        memmove(subcore->holders + new + 1, subcore->holders + new, (old - new) * sizeof(struct timed_warp *));
     else
         memmove(subcore->holders + old, subcore->holders + old + 1, (new - old) * sizeof(struct timed_warp *));
     subcore->holders[new] = warp;
+    sm->rank[warp->slot] = rank;
+    set_byte(&own->ticket, warp->position % GROUP_WARPS, new);
+    set_byte(&own->yields, warp->position % GROUP_WARPS, -(!sm->scheduler->is_greedy || sm->polled >> warp->slot & 1));
     sm->stale |= 1U << warp->subcore;
 }
 
 // Among themselves, the lower slots are the older.
-HOT void turns_rank(struct sm *sm, uint64_t slots, bool go_first) {
+HOT void turns_rank(struct sm *sm, uint64_t slots) {
     each_bit (slot, slots) {
         sm->age[slot] = sm->next_age++;
-        move_warp(sm, &sm->warps[slot], go_first);
+        if (!sm->scheduler->pick_warp) set_rank(sm, &sm->warps[slot], scheduler_rank(sm, slot));
     }
 }
 

@@ -8,8 +8,8 @@ void turns_init(struct sm *sm);
 void turns_open_epoch(struct sm *sm, uint64_t start);
 // The first cycle at which one of them may issue unless a message comes, or NEVER.
 uint64_t turns_next_event(const struct sm *sm);
-// Gives warps the newest ages, and the first or the last places in the inlined scheduler's order.
-void turns_rank(struct sm *sm, uint64_t slots, bool go_first);
+// Gives warps the newest ages and, if the scheduler ranks warps, their places in its order.
+void turns_rank(struct sm *sm, uint64_t slots);
 // Keeps a sub-core from using the load/store unit, which is not open to this pipeline, until it may be.
 void turns_hold_up(struct sm *sm, unsigned number, enum pipe pipe);
 // There is room for a request again.

@@ -42,6 +42,17 @@ ALWAYS_INLINE byte_vector blend_bytes(byte_vector mask, byte_vector if_set, byte
 #endif
 }
 
+// A bit for each byte of a mask.
+ALWAYS_INLINE uint64_t bits_of_bytes(byte_vector mask) {
+#ifdef __SSE2__
+    return (unsigned)_mm_movemask_epi8((__m128i)mask);
+#else
+    uint64_t bits = 0;
+    EVERY_BYTE(i) bits |= (uint64_t)(mask[i] & 1) << i;
+    return bits;
+#endif
+}
+
 // The rest see a vector as eight pairs of a low and a high byte, which compare as numbers.
 typedef uint16_t pair_vector __attribute__((vector_size(16)));
 

@@ -1,23 +1,26 @@
 // The issue loop, compiled for each of the host's instruction sets. Each sub-core knows its next turn, and the earliest
 // is taken. Branches that the host cannot predict set the pace here, so the common path has few.
-//
-// `is_general` is constant: whether a policy or a watcher may need to know, or a sub-core has several groups. So is
-// `may_profile`.
-#include "timing/policy/adapters/hooks.h"
+#include "timing/policy/adapters/scheduler.h"
+#include "timing/sm/load_store/lsu.h"
 #include "timing/sm/prefetch.h"
 #include "timing/sm/subcore/scoreboard.h"
 #include "timing/sm/subcore/turns.h"
 #include "timing/sm/vector/bytes.h"
 #include "timing/sm/vector/run_ahead.h"
 
-// Stays with a warp until it stalls, then takes the first in the scheduler's order. Returns the SM's turns.
+// The cycle at which each warp could issue.
+ALWAYS_INLINE byte_vector ready_cycles(const struct subcore *subcore, const struct warp_group *group) {
+    return larger_bytes(group->wake, look_up_bytes(subcore->pipe_wake, group->pipe));
+}
+
+// Finds the first cycle at which a warp is ready, and then the one with the lowest ticket. Returns the SM's turns.
 ALWAYS_INLINE byte_vector find_turn(const struct sm *sm, struct subcore *subcore, byte_vector turns, size_t last,
                                     bool is_general) {
     pair_vector best = ~(pair_vector){0};
     for (size_t i = 0; i < (is_general ? sm->subcore_groups : 1); i++) {
         const struct warp_group *group = &subcore->groups[i];
-        byte_vector tickets = group->ticket & (group->polls | ~only_byte((ptrdiff_t)(last - i * GROUP_WARPS)));
-        pair_vector pairs = pair_up(tickets, larger_bytes(group->wake, look_up_bytes(subcore->pipe_wake, group->pipe)));
+        byte_vector tickets = group->ticket & (group->yields | ~only_byte((ptrdiff_t)(last - i * GROUP_WARPS)));
+        pair_vector pairs = pair_up(tickets, ready_cycles(subcore, group));
         best = i ? smaller_pairs(best, pairs) : pairs;
     }
     best = least_pair(best);
@@ -35,19 +38,27 @@ ALWAYS_INLINE byte_vector refresh_turns(struct sm *sm, byte_vector turns, byte_v
     return turns;
 }
 
-// Returns NULL if the policy leaves the cycle idle.
-static struct timed_warp *ask_policy(struct sm *sm, struct subcore *subcore) {
-    uint64_t candidates = 0;
-    uint8_t now = cycle_byte(sm, sm->now);
-    each_bit (slot, subcore->warps & sm->used_warps) {
-        const struct warp_group *group = group_of(sm, &sm->warps[slot]);
-        unsigned own = sm->warps[slot].position % GROUP_WARPS;
-        candidates |= (uint64_t)(MAX(group->wake[own], subcore->pipe_wake[group->pipe[own]]) <= now) << slot;
-    }
-    unsigned slot = scheduler_hooks_pick(sm, subcore, candidates);
-    if (slot != TW_NO_WARP) return &sm->warps[slot];
-    subcore->pipe_wake = larger_bytes(subcore->pipe_wake, all_bytes(now + 1));
-    return NULL;
+// Turns a mask of positions in a sub-core into one of slots.
+ALWAYS_INLINE uint64_t slots_at(const struct sm *sm, const struct subcore *subcore, uint64_t positions) {
+#ifdef __BMI2__
+    (void)sm;
+    return _pdep_u64(positions, subcore->warps);
+#else
+    uint64_t slots = 0;
+    each_bit (position, positions) slots |= UINT64_C(1) << (position * sm->config->sm_subcores + subcore->number);
+    return slots;
+#endif
+}
+
+// Returns NULL if the scheduler leaves the cycle idle.
+ALWAYS_INLINE struct timed_warp *ask_scheduler(struct sm *sm, struct subcore *subcore, byte_vector now,
+                                               bool is_general) {
+    uint64_t ready = 0;
+    for (size_t i = 0; i < (is_general ? sm->subcore_groups : 1); i++)
+        ready |= bits_of_bytes((byte_vector)(ready_cycles(subcore, &subcore->groups[i]) <= now)) << i * GROUP_WARPS;
+    struct timed_warp *warp = scheduler_pick(sm, subcore, slots_at(sm, subcore, ready));
+    if (!warp) subcore->pipe_wake = larger_bytes(subcore->pipe_wake, now + 1);
+    return warp;
 }
 
 static void execute_now(struct sm *sm, struct timed_warp *warp) {
@@ -55,6 +66,14 @@ static void execute_now(struct sm *sm, struct timed_warp *warp) {
     FOR_THIS_ISA(execute_at_issue)(sm, warp->slot);
     take_segment(warp);
 }
+
+// The loop is compiled in a few forms, in each of which these are constant.
+struct loop {
+    bool
+        is_general; // a sub-core may have several groups, and the scheduler or a watcher may need to know of each issue
+    bool may_profile;
+    bool picks; // the scheduler is asked at each turn
+};
 
 // One instruction as it issues. The warp's own fields are brought up to date only for functions that read them.
 struct issuing {
@@ -66,7 +85,7 @@ struct issuing {
     uint64_t now, not_before;
     byte_vector now_bytes, turns;
     enum stall held_for;
-    bool is_general, may_profile;
+    struct loop loop;
 };
 
 ALWAYS_INLINE uint64_t *op_counters_of(const struct issuing *issuing, const struct op_cost *cost) {
@@ -170,8 +189,8 @@ ALWAYS_INLINE bool go_on(struct issuing *issuing) {
     count_stall(warp->counters, op_counters, latest & low_bits(STALL_BITS), wake - held);
     warp->counted_to = wake;
     if (next->pipe == PIPE_GLOBAL) prefetch_access(sm, warp);
-    struct warp_group *group = &issuing->subcore->groups[issuing->is_general ? warp->position / GROUP_WARPS : 0];
-    byte_vector own = only_byte(issuing->is_general ? warp->position % GROUP_WARPS : warp->position);
+    struct warp_group *group = &issuing->subcore->groups[issuing->loop.is_general ? warp->position / GROUP_WARPS : 0];
+    byte_vector own = only_byte(issuing->loop.is_general ? warp->position % GROUP_WARPS : warp->position);
     group->wake = blend_bytes(own, all_bytes(at), group->wake);
     group->pipe = blend_bytes(own, all_bytes(next->pipe), group->pipe);
     return true;
@@ -182,15 +201,20 @@ ALWAYS_INLINE bool lsu_is_closed(const struct sm *sm, enum pipe pipe) {
            (pipe == PIPE_GLOBAL && sm->requests >= sm->config->l1_max_requests);
 }
 
+ALWAYS_INLINE void count_issue(const struct issuing *issuing) {
+    issuing->sm->steps++;
+    if (issuing->loop.picks) issuing->sm->was_stuck = false;
+}
+
 // Returns false if that may have changed the turns of other sub-cores.
 ALWAYS_INLINE bool take_turn(struct issuing *issuing) {
     struct sm *sm = issuing->sm;
     struct timed_warp *warp = issuing->warp;
     const struct op_cost *cost = issuing->cost = warp->cost;
-    if (issuing->may_profile) issuing->op_counters = (counters *)sm_op_counters(sm, warp);
-    bool is_watched = issuing->is_general && (sm->schedulers || (sm->watcher && sm->watcher->issuing));
+    if (issuing->loop.may_profile) issuing->op_counters = (counters *)sm_op_counters(sm, warp);
+    bool is_watched = issuing->loop.is_general && (sm->scheduler->on_issue || (sm->watcher && sm->watcher->issuing));
     if (!is_watched && LIKELY(cost->is_simple && warp->steps_left)) {
-        sm->steps++;
+        count_issue(issuing);
         take_slot(issuing);
         warp->scoreboard[cost->result] = ((issuing->now - sm->origin) << STALL_BITS) + cost->result_entry;
         return go_on(issuing);
@@ -200,10 +224,10 @@ ALWAYS_INLINE bool take_turn(struct issuing *issuing) {
         turns_hold_up(sm, warp->subcore, cost->pipe);
         return false;
     }
-    sm->steps++;
-    if (issuing->is_general && sm->schedulers) scheduler_hooks_issue(sm, warp->slot);
+    count_issue(issuing);
+    if (issuing->loop.is_general) scheduler_tell(sm, sm->scheduler->on_issue, warp->slot);
     if (UNLIKELY(!warp->steps_left)) execute_now(sm, warp);
-    if (issuing->is_general && sm->watcher && sm->watcher->issuing) sm->watcher->issuing(sm, warp->slot);
+    if (issuing->loop.is_general && sm->watcher && sm->watcher->issuing) sm->watcher->issuing(sm, warp->slot);
     take_slot(issuing);
     use_unit(issuing);
     return go_on(issuing);
@@ -221,7 +245,8 @@ ALWAYS_INLINE struct turn first_of(byte_vector turns) {
     return (struct turn){spread_high_byte(first), (uint16_t)both >> 8, both >> 16};
 }
 
-ALWAYS_INLINE void issue_until(struct sm *sm, unsigned until, bool is_general, bool may_profile) {
+ALWAYS_INLINE void issue_until(struct sm *sm, unsigned until, struct loop loop) {
+    bool is_general = loop.is_general;
     byte_vector turns = refresh_turns(sm, sm->turns, all_bytes(sm->now - sm->epoch_start), is_general);
     struct turn turn = first_of(turns);
     while (turn.at < until) {
@@ -232,11 +257,15 @@ ALWAYS_INLINE void issue_until(struct sm *sm, unsigned until, bool is_general, b
                                   .now = sm->epoch_start + turn.at,
                                   .now_bytes = turn.at_bytes,
                                   .turns = turns,
-                                  .is_general = is_general,
-                                  .may_profile = may_profile};
-        if (is_general) sm->now = issuing.now;
-        if (is_general && sm->schedulers) issuing.warp = ask_policy(sm, subcore);
-        if (UNLIKELY((is_general && !issuing.warp) || !take_turn(&issuing))) {
+                                  .loop = loop};
+        if (is_general || loop.picks) sm->now = issuing.now;
+        if (loop.picks) issuing.warp = ask_scheduler(sm, subcore, turn.at_bytes, is_general);
+        if (loop.picks && !issuing.warp) { // the same warps are ready in the next cycle
+            turns = blend_bytes(subcore->turn_mask, turn.at_bytes + 1, turns);
+            turn = first_of(turns);
+            continue;
+        }
+        if (UNLIKELY(!take_turn(&issuing))) {
             sm->stale |= 1U << subcore->number;
             turns = refresh_turns(sm, issuing.turns, all_bytes(sm->now - sm->epoch_start), is_general);
             turn = first_of(turns);
@@ -252,20 +281,22 @@ ALWAYS_INLINE void issue_until(struct sm *sm, unsigned until, bool is_general, b
     sm->next_issue = turn.at;
 }
 
-static __attribute__((noinline)) void issue_generally(struct sm *sm, unsigned until) {
-    issue_until(sm, until, true, true);
-}
-static __attribute__((noinline)) void issue_profiled(struct sm *sm, unsigned until) {
-    issue_until(sm, until, false, true);
-}
+#define LOOP(name, ...)                                                                                                \
+    static __attribute__((noinline)) void name(struct sm *sm, unsigned until) {                                        \
+        issue_until(sm, until, (struct loop){__VA_ARGS__});                                                            \
+    }
+LOOP(issue_ranked_profiled, .may_profile = true)
+LOOP(issue_ranked_generally, .is_general = true, .may_profile = true)
+LOOP(issue_picked, .picks = true)
+LOOP(issue_picked_generally, .is_general = true, .may_profile = true, .picks = true)
 
 static void FOR_THIS_ISA(issue)(struct sm *sm, unsigned until) {
-    if (UNLIKELY(sm->is_general))
-        issue_generally(sm, until);
-    else if (UNLIKELY(sm->is_profiled))
-        issue_profiled(sm, until);
+    if (UNLIKELY(sm->scheduler->pick_warp))
+        (sm->is_general || sm->is_profiled ? issue_picked_generally : issue_picked)(sm, until);
+    else if (UNLIKELY(sm->is_general || sm->is_profiled))
+        (sm->is_general ? issue_ranked_generally : issue_ranked_profiled)(sm, until);
     else
-        issue_until(sm, until, false, false);
+        issue_until(sm, until, (struct loop){0});
 }
 
 const struct vector_code FOR_THIS_ISA(vector_code) = {FOR_THIS_ISA(issue), FOR_THIS_ISA(run_ahead),

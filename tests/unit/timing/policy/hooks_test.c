@@ -41,6 +41,50 @@ TEST(a_copy_of_each_default_gives_the_same_counters) {
     assert_same(&outcome, &inlined);
 }
 
+// What a scheduler's ranks mean, as a pick_warp. The rank is any function of the age.
+static int64_t scrambled_rank(int64_t age) { return (age * 7) % 11 - 5; }
+
+static int64_t rank_scrambled(struct tw_self *self, const struct tw_ranked_warp *warp) {
+    (void)self;
+    return scrambled_rank(warp->age);
+}
+
+static unsigned pick_scrambled(struct tw_self *self, const struct tw_warps *warps) {
+    (void)self;
+    unsigned best = __builtin_ctzll(warps->ready);
+    each_bit (slot, warps->ready) {
+        int64_t lead = scrambled_rank((int64_t)warps->age[best]) - scrambled_rank((int64_t)warps->age[slot]);
+        if (lead > 0 || (!lead && warps->age[slot] < warps->age[best])) best = slot;
+    }
+    return best;
+}
+
+static unsigned pick_scrambled_greedily(struct tw_self *self, const struct tw_warps *warps) {
+    return (warps->ready & ~warps->polled) >> warps->last & 1 ? warps->last : pick_scrambled(self, warps);
+}
+
+TEST(a_scheduler_that_ranks_equals_one_that_picks_by_that_rank) {
+    static const struct tw_policy policies[] = {
+        {TW_WARP_SCHEDULER, "ranks", .rank_warp = rank_scrambled},
+        {TW_WARP_SCHEDULER, "picks", .pick_warp = pick_scrambled},
+        {TW_WARP_SCHEDULER, "ranks-greedily", .rank_warp = rank_scrambled, .is_greedy = true},
+        {TW_WARP_SCHEDULER, "picks-greedily", .pick_warp = pick_scrambled_greedily},
+    };
+    static const struct tw_policy *const list[] = {&policies[0], &policies[1], &policies[2], &policies[3], NULL};
+    static const struct tw_plugin plugin = {TW_PLUGIN_VERSION, "scrambled", list, NULL, 0, NULL};
+    struct reason why;
+    assert_true(plugin_add(&plugin, &why));
+    for (unsigned subcores = 1; subcores <= 4; subcores++)
+        for (size_t i = 0; i < COUNT_OF(policies); i += 2) {
+            char *ranks = must_format(CROWDED "sm.subcores=%u sm.scheduler=%s", subcores, policies[i].name),
+                 *picks = must_format(CROWDED "sm.subcores=%u sm.scheduler=%s", subcores, policies[i + 1].name);
+            struct outcome ranked = run_mixed(ranks, BLOCKS, 1), picked = run_mixed(picks, BLOCKS, 1);
+            assert_same(&ranked, &picked);
+            free(ranks);
+            free(picks);
+        }
+}
+
 TEST(host_threads_change_no_counter) {
     const char *settings = "gpu.sms=24 sm.scheduler=two-level l1.prefetcher=stride l1.write_policy=write-back "
                            "l1.allocation=on-fill l2.bytes=163840 l2.replacement=random l2.prefetcher=next-line";
@@ -124,6 +168,8 @@ TEST(a_wrong_declaration_is_refused_and_adds_nothing) {
         {{1, "p", POLICY_OF(TW_REPLACEMENT, "x", .pick_warp = pick_none)}, "'x' no pick_victim"},
         {{1, "p", POLICY_OF(TW_WARP_SCHEDULER, "oldest", .pick_warp = pick_none)}, "twinwarp already has one"},
         {{1, "p", POLICY_OF(TW_WARP_SCHEDULER, "x", SIZE_MAX, .pick_warp = pick_none)}, "has a state_bytes of"},
+        {{1, "p", POLICY_OF(TW_WARP_SCHEDULER, "x", .rank_warp = rank_scrambled)}, "'x' no pick_warp"},
+        {{2, "p", POLICY_OF(TW_WARP_SCHEDULER, "x", .pick_warp = pick_none, .rank_warp = rank_scrambled)}, "keep one"},
         {{1, "p", KEYS_OF({"k", .value = "1"}, {"k", .value = "2"})}, "two keys 'k'"},
         {{1, "p", KEYS_OF({"k", .value = "9", .most = 8})}, "k is 9, which is out of range"},
         {{1, "p", KEYS_OF({"k", .value = "0.5"})}, "takes a whole number"},
@@ -142,6 +188,7 @@ TEST(a_wrong_declaration_is_refused_and_adds_nothing) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_copy_of_each_default_gives_the_same_counters),
+        cmocka_unit_test(a_scheduler_that_ranks_equals_one_that_picks_by_that_rank),
         cmocka_unit_test(host_threads_change_no_counter),
         cmocka_unit_test(a_policy_that_misbehaves_fails_the_launch_by_name),
         cmocka_unit_test(a_wrong_declaration_is_refused_and_adds_nothing),

@@ -1,7 +1,7 @@
 // The order in which three warps of one sub-core issue, under each scheduler.
 #include "device/observers/events.h"
 #include "tests/unit/device/engine/bed.h"
-#include "timing/policy/adapters/hooks.h"
+#include "timing/policy/adapters/describe.h"
 
 enum { FIRST_WATCHED_LINE = 6 };
 
@@ -21,7 +21,7 @@ static void note_issue(void *state, const struct sm *sm, unsigned slot) {
     (void)state;
     struct tw_instruction instruction;
     if (strlen(order) + 1 < sizeof order &&
-        describe_instruction(sm, slot, NULL, &instruction)->ptx_line >= FIRST_WATCHED_LINE)
+        describe_instruction(sm, slot, &instruction)->ptx_line >= FIRST_WATCHED_LINE)
         order[strlen(order)] = (char)('0' + sm->warps[slot].number);
 }
 
