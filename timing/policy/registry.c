@@ -3,12 +3,12 @@
 
 #include <string.h>
 
-#define POLICY(name) extern const struct tw_policy name;
+#define POLICY(name, meaning) extern const struct tw_policy name;
 #include "timing/policy/builtin/policies.def"
 #undef POLICY
 
 static const struct tw_policy *const built_in_policies[] = {
-#define POLICY(name) &(name),
+#define POLICY(name, meaning) &(name),
 #include "timing/policy/builtin/policies.def"
 #undef POLICY
     NULL};
