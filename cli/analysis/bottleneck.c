@@ -5,7 +5,68 @@
 #include <math.h>
 #include <string.h>
 
-static const double SATURATED_PCT = 60, MOSTLY_PCT = 50, WASTEFUL = 1.5;
+static const double SATURATED_PCT = 60, MOSTLY_PCT = 50, LITTLE_PCT = 25, NEARLY_ALL_PCT = 90, WASTEFUL = 1.5;
+static const double QUEUED_CYCLES = 1500; // a wait for memory that latency alone does not explain
+
+// No counter tells which addresses the atomics had. But if they all had one, they would fill the running time, and
+// the kernel waits long for an L2 that has little else to do.
+static bool atomics_queue(const struct kernel_group *group) {
+    const struct measures *total = &group->total;
+    const double *m = total->of;
+    // L1 counts an atomic's sector again for each lane that repeats an address.
+    double turns =
+        fmin(32 * m[M_ATOMIC_SECTORS], m[M_L1_SECTORS] - m[M_LOAD_SECTORS] - m[M_STORE_SECTORS] - m[M_LOCAL_SECTORS]);
+    double turn_ns =
+        1000 * record_number(group->config, "l2.same_line_cycles") / record_number(group->config, "l2.clock_mhz");
+    double wait_cycles = (sum_of_parts(total, STALLS, MEMORY_STALLS) + ending_cycles(total)) / m[M_REQUESTS];
+    bool waits_long = wait_cycles >= QUEUED_CYCLES || idle_share(total) >= MOSTLY_PCT;
+    return 100 * turns * turn_ns / m[M_RUNNING_NS] >= MOSTLY_PCT && utilisation(total, L2) < LITTLE_PCT && waits_long;
+}
+
+// Few warps hide little latency. Says why an SM has few, if it has.
+static void name_lack_of_warps(FILE *out, const struct kernel_group *group) {
+    const struct measures *total = &group->total;
+    const struct dialect *terms = dialect_of(group->api);
+    enum measure limit = occupancy_limit(total);
+    if (100 * mean_of(total, M_WAVES) <= MOSTLY_PCT)
+        fprintf(out, " Its grid has too few %ss: they fill %s of the GPU's room for them.", terms->block,
+                QUANTITY(100 * mean_of(total, M_WAVES), PERCENT));
+    else if (mean_of(total, M_MOST_OCCUPANCY) <= MOSTLY_PCT && limit == M_LIMIT_BLOCKS)
+        fprintf(out, " Occupancy is limited by the small size of its %ss.", terms->block);
+    else if (mean_of(total, M_MOST_OCCUPANCY) <= MOSTLY_PCT)
+        fprintf(out, " Occupancy is limited by its use of %s.", limit_words(limit, terms));
+}
+
+// For a kernel that keeps no unit busy.
+static const char *name_wait(FILE *out, const struct kernel_group *group) {
+    const struct measures *total = &group->total;
+    size_t worst = 0;
+    for (size_t part = 0; part < part_count(STALLS); part++)
+        if (total->of[part_measure(STALLS, part)] > total->of[part_measure(STALLS, worst)]) worst = part;
+    double share = stall_share(total, worst);
+    if (isnan(share) || isnan(total->of[M_USED_SMS] + total->of[M_WARP_SLOTS])) {
+        fputs("The records lack what it takes to name a bottleneck.", out);
+        return "unknown";
+    }
+    double ending = waiting_share(total, ending_cycles(total));
+    if (total->of[M_ATOMIC_SECTORS] > 0 && ending > share) {
+        fprintf(out, "It is bound by atomics: %s of its warps' waiting is for their last ones to finish.",
+                QUANTITY(ending, PERCENT));
+        return "atomics";
+    }
+    if (idle_share(total) >= MOSTLY_PCT) {
+        fprintf(out, "Its SMs are idle for %s of its running time, while the last %ss or stores finish.",
+                QUANTITY(idle_share(total), PERCENT), dialect_of(group->api)->block);
+        return "idle SMs";
+    }
+    const char *stall = part_name(STALLS, worst);
+    bool is_queueing = strstr(stall, "throttle");
+    const char *limit = is_queueing ? "queueing" : "latency";
+    fprintf(out, "It is bound by %s: %s of its warps' waiting is for %s, at an occupancy of %s.", limit,
+            QUANTITY(share, PERCENT), part_words(STALLS, stall), QUANTITY(occupancy(total), PERCENT));
+    if (!is_queueing) name_lack_of_warps(out, group);
+    return limit;
+}
 
 static const char *name_limit(FILE *out, const struct kernel_group *group) {
     const struct measures *total = &group->total;
@@ -26,20 +87,16 @@ static const char *name_limit(FILE *out, const struct kernel_group *group) {
     if (is_saturated) {
         fprintf(out, "It is bound by %s, which is busy for %s of its running time.", resource_words[busiest],
                 QUANTITY(fmin(100, utilisation(total, busiest)), PERCENT));
+        if (busiest == SFU && sum_of_parts(total, PIPELINES, "fp64") > sum_of_parts(total, PIPELINES, "xu") / 4)
+            fputs(" It computes in double precision, and conversions to and from that run there.", out);
+        if (busiest == DISPATCH) name_lack_of_warps(out, group);
         return resource_words[busiest];
     }
-    size_t worst = 0;
-    for (size_t part = 0; part < part_count(STALLS); part++)
-        if (total->of[part_measure(STALLS, part)] > total->of[part_measure(STALLS, worst)]) worst = part;
-    double share = 100 * total->of[part_measure(STALLS, worst)] / sum_of_parts(total, STALLS, NULL);
-    if (isnan(share) || isnan(sms)) {
-        fputs("The records lack what it takes to name a bottleneck.", out);
-        return "unknown";
+    if (atomics_queue(group)) {
+        fputs("It is bound by atomics: many go to the same few addresses in global memory, and take turns there.", out);
+        return "atomics";
     }
-    const char *stall = part_name(STALLS, worst), *limit = strstr(stall, "throttle") ? "queueing" : "latency";
-    fprintf(out, "It is bound by %s: %s of its warps' waiting is for %s, at an occupancy of %s.", limit,
-            QUANTITY(share, PERCENT), part_words(STALLS, stall), QUANTITY(occupancy(total), PERCENT));
-    return limit;
+    return name_wait(out, group);
 }
 
 static void name_waste(FILE *out, const struct kernel_group *group) {
@@ -86,8 +143,9 @@ char *explain_occupancy(const struct kernel_group *group) {
     const struct dialect *terms = dialect_of(group->api);
     enum measure limit = occupancy_limit(total);
     if (isnan(total->of[limit])) return must_strdup("");
-    return must_format("An SM has %s for %s %ss, an occupancy of %s.%s", limit_words(limit, terms),
-                       QUANTITY(mean_of(total, limit), COUNT), terms->block,
+    double blocks = mean_of(total, limit);
+    return must_format("An SM has %s for %s %s%s, which allows an occupancy of %s.%s", limit_words(limit, terms),
+                       QUANTITY(blocks, COUNT), terms->block, blocks == 1 ? "" : "s",
                        QUANTITY(mean_of(total, M_MOST_OCCUPANCY), PERCENT),
-                       mean_of(total, M_WAVES) < 1 ? " The grid is too small to reach that." : "");
+                       100 * mean_of(total, M_WAVES) < NEARLY_ALL_PCT ? " The grid is too small to reach that." : "");
 }

@@ -10,10 +10,6 @@
 static const double LEAST_GROWTH = 1.03, LEAST_SHARE = 0.3;
 static const double NEARLY = 0.75; // a cause that comes this near the best one's share wins if it is more basic
 
-#define MEMORY_STALLS "long_scoreboard lg_throttle membar"
-#define SHARED_STALLS "short_scoreboard mio_throttle"
-#define ARITHMETIC_STALLS "wait math_pipe_throttle short_scoreboard not_selected branch_resolving no_instruction"
-
 #define SLOW(measure) (gap.slow->of[measure])
 #define FAST(measure) (gap.fast->of[measure])
 #define GROWTH(measure) (SLOW(measure) / FAST(measure))
@@ -231,10 +227,6 @@ struct cause find_cause(struct gap gap) {
     for (size_t i = 0; i < COUNT_OF(finders); i++)
         if (causes[i].share >= fmax(NEARLY * best, LEAST_SHARE)) return causes[i];
     return no_cause;
-}
-
-static double idle_share(const struct measures *measures) {
-    return fmax(0, 100 - percent_of(measures, M_ACTIVE_NS, M_RUNNING_NS));
 }
 
 struct cause find_symptom(struct gap gap) {

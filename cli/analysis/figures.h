@@ -3,6 +3,8 @@
 
 #include "cli/analysis/words.h"
 
+#include <math.h>
+
 struct figure {
     const char *section, *label;
     char key[64]; // in JSON and CSV
@@ -22,6 +24,11 @@ void list_figures(struct figures *figures, const struct measures *measures);
 // The value from which a figure is worth a row: the parts of a breakdown are left out while they round to zero.
 double least_shown(const struct figure *figure);
 bool figures_are_shown(const struct figure *a, const struct figure *b);
+
+// Groups of stalls, for sum_of_parts.
+#define MEMORY_STALLS "long_scoreboard lg_throttle membar"
+#define SHARED_STALLS "short_scoreboard mio_throttle"
+#define ARITHMETIC_STALLS "wait math_pipe_throttle short_scoreboard not_selected branch_resolving no_instruction"
 
 // Rates that the explanations use too.
 static inline double percent_of(const struct measures *measures, enum measure part, enum measure whole) {
@@ -43,6 +50,21 @@ static inline double shared_bytes(const struct measures *measures) {
 // The share of the running time for which a resource would be busy at its peak rate.
 static inline double utilisation(const struct measures *measures, enum resource resource) {
     return 100 * busy_ns(measures, resource) / measures->of[M_RUNNING_NS];
+}
+// The share of the running time for which the average SM that is used has no warp.
+static inline double idle_share(const struct measures *measures) {
+    return fmax(0, 100 - percent_of(measures, M_ACTIVE_NS, M_RUNNING_NS));
+}
+// A warp that has run its last instruction stays until its atomics are done. No stall counts those cycles.
+static inline double ending_cycles(const struct measures *measures) {
+    return fmax(0, measures->of[M_WARP_CYCLES] - measures->of[M_INSTRUCTIONS] - sum_of_parts(measures, STALLS, NULL));
+}
+// Some cycles of waiting, as a share of all that the warps waited.
+static inline double waiting_share(const struct measures *measures, double cycles) {
+    return 100 * cycles / (sum_of_parts(measures, STALLS, NULL) + ending_cycles(measures));
+}
+static inline double stall_share(const struct measures *measures, size_t part) {
+    return waiting_share(measures, measures->of[part_measure(STALLS, part)]);
 }
 enum resource busiest_resource(const struct measures *measures);
 // Which of the M_LIMIT_* measures lets an SM hold the fewest blocks.

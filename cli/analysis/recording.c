@@ -134,8 +134,6 @@ static void add_record(void *context, const struct record *whole) {
     collect_finding(recording->findings, type, record);
 }
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int by_process_and_id(const void *left, const void *right) {
     const struct recorded_launch *a = left, *b = right;
     return COMPARE(a->rank, b->rank) ?: COMPARE(a->activity.process, b->activity.process) ?: COMPARE(a->id, b->id);

@@ -8,6 +8,9 @@
 #include "cli/analysis/measures.h"
 #include "cli/records/record_reader.h"
 
+// -1, 0 or 1, for qsort.
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
 // A launch, copy or fill, on the simulated timeline of its process.
 struct activity {
     uint32_t process, device, queue;

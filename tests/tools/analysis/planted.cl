@@ -49,6 +49,8 @@ kernel void special_functions(ARGUMENTS) {
 
 kernel void atomics(ARGUMENTS) { atomic_inc((global int *)out + (SLOW ? 0 : I)); }
 
+kernel void histogram(ARGUMENTS) { atomic_add((global int *)out + (SLOW ? I % 4 : I), 1 + (int)in[I]); }
+
 kernel void more_accesses(ARGUMENTS) {
     float sum = 0;
     for (int i = 0; i < 8; i++) sum += SLOW || !i ? in[I + i * get_global_size(0)] : sum;
@@ -70,7 +72,11 @@ static float chase(global const float *in) {
 }
 
 kernel void block_size(ARGUMENTS) { out[I] = chase(in); }
+kernel void long_chase(ARGUMENTS) {
+    for (int turn = 0; turn < 32; turn++) out[I] += in[I + turn * 2048];
+}
 kernel void few_blocks(ARGUMENTS) { out[I] = chain(in[I], 0.25f, 2000); }
+kernel void one_long_block(ARGUMENTS) { out[I] = chain(in[I], 0.25f, get_group_id(0) ? 8 : 4000); }
 kernel void more_threads(ARGUMENTS) { out[I] = chain(in[I], 0.25f, 100); }
 
 kernel void shared_memory(ARGUMENTS) {

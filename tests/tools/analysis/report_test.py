@@ -14,7 +14,10 @@ BOTTLENECKS = {
     "double_precision:16384:256": ("the FP64 pipeline", "bound by the FP64 pipeline"),
     "bank_conflicts:8192:256": ("shared memory", "Bank conflicts in local memory"),
     "divergence:32768:256": ("instruction issue", "of a warp's 32 lanes are active"),
-    "shared_memory:65536:64": ("latency", "waiting is for global memory"),
+    "histogram:65536:256": ("atomics", "the same few addresses"),
+    "long_chase:2048:256": ("latency", "Its grid has too few work-groups"),
+    "one_long_block:2048:256": ("idle SMs", "while the last work-groups"),
+    "shared_memory:65536:64": ("latency", "Occupancy is limited by its use of local memory"),
 }
 
 
@@ -31,6 +34,24 @@ class ReportTest(CommandTest):
                 self.assertEqual(kernel["bottleneck"], name)
                 self.assertIn(words, kernel["verdict"])
         self.assertIn("An SM has local memory for", kernels[-1]["occupancy"])
+
+    def test_atomics_at_many_addresses_do_not_queue(self):
+        [kernel] = self.kernels(record("histogram:65536:256"))
+        self.assertNotEqual(kernel["bottleneck"], "atomics")
+
+    def test_explain_gives_the_verdict_and_the_line(self):
+        path = record("copy:32:32 bank_conflicts:8192:256", "--profile", slow=1)
+        slowest, quickest = self.twinwarp("explain", path).stdout.split("\ncopy: 1 launch of 1 work-group with ")
+        self.assertIn(self.kernels(path)[1]["verdict"].replace(". ", ".\n  "), slowest)
+        self.assertRegex(slowest, r"\n +21 .* 32\.0x  for \(int column")
+        self.assertIn("starting and finishing", quickest)
+        self.assertNotIn("bank_conflicts", self.twinwarp("explain", "--kernel", "^copy", path).stdout)
+        self.assertIn("No launch matches", self.twinwarp("explain", "--kernel", "absent", path).stdout)
+
+    def test_explain_says_what_the_records_lack(self):
+        said = self.twinwarp("explain", record("copy:32:32", "--mode", "functional")).stdout
+        self.assertRegex(said, "(?s)functional mode.*Run with --profile")
+        self.assert_refused(["explain", self.write("notes", "a,b\n")], "notes", status=1)
 
     def test_a_kernel_that_dram_bounds_lies_just_under_that_roof(self):
         [kernel] = self.kernels(
