@@ -21,5 +21,5 @@ cat <<END
 2 for a wrong command line or configuration, and 1 for any other failure. Under run it is the program's own,
 except that a finding or an output that could not be written turns 0 into 1.
 .SH SEE ALSO
-The manual is in share/doc/twinwarp/docs of the same prefix; start with usage.md.
+The manual is in share/doc/twinwarp/docs of the same prefix; start with tutorial.md.
 END

@@ -1,4 +1,4 @@
-// CUDA's environment variables. docs/cuda.md lists them all, with those that cannot matter here.
+// CUDA's environment variables. docs/cuda-settings.md lists them all, with those that cannot matter here.
 #pragma once
 
 #include "frontend-cuda/common/runtime.h"
