@@ -1,3 +1,4 @@
+// Builds the GPU, and starts and ends its launches.
 #include "timing/chip.h"
 
 #include "timing/memory/address_map.h"
@@ -10,9 +11,12 @@ struct chip *chip_create(const struct gpu_config *config, const struct exec_host
     chip->config = config;
     policies_init(&chip->policies, config);
     chip->host = host;
+    chip->status = NEW_ARRAY(struct sm_status, config->gpu_sms);
+    chip->functional_sms = NEW_ARRAY(struct functional_sm, config->gpu_sms);
     chip->sms = NEW_ARRAY(struct sm *, config->gpu_sms);
-    chip->news = NEW_ARRAY(struct sm_news, config->gpu_sms);
-    for (uint32_t i = 0; i < config->gpu_sms; i++) chip->news[i].next_event = NEVER;
+    for (uint32_t i = 0; i < config->gpu_sms; i++) chip->status[i].next_event = NEVER;
+    chip->scratch = NEW_ARRAY(struct sm_scratch, threads);
+    chip->threads = threads;
     chip->first_peer_reply = NEVER;
     crossbar_init(&chip->crossbar, config, threads);
     dispatcher_init(&chip->dispatcher, config);
@@ -22,6 +26,9 @@ struct chip *chip_create(const struct gpu_config *config, const struct exec_host
 void chip_destroy(struct chip *chip) {
     policies_free(&chip->policies);
     each_sm (sm, chip) sm_destroy(sm);
+    each_core (core, chip) exec_core_destroy(core);
+    waiters_free(&chip->waiters, chip->functional_sms, chip->config->gpu_sms);
+    for (unsigned i = 0; i < chip->threads; i++) due_replies_free(&chip->scratch[i].replies);
     each_partition (partition, chip) partition_free(partition);
     warming_free(chip->warming);
     dispatcher_free(&chip->dispatcher);
@@ -29,7 +36,10 @@ void chip_destroy(struct chip *chip) {
     fifo_free(&chip->transfers);
     dense_free(chip->partitions, chip->partition_count * sizeof *chip->partitions);
     free(chip->sms);
-    free(chip->news);
+    free(chip->functional_sms);
+    free(chip->status);
+    free(chip->scratch);
+    array_free(&chip->launches);
     free(chip);
 }
 
@@ -61,11 +71,17 @@ void chip_flush_l2(struct chip *chip) {
     each_partition (partition, chip) partition_flush(partition);
 }
 
+struct exec_core *chip_core(struct chip *chip, uint32_t number) {
+    if (chip->status[number].core) return chip->status[number].core;
+    struct exec_core *core = exec_core_create(chip->host, number, chip->config->gpu_clock_mhz);
+    chip->functional_sms[number] = (struct functional_sm){.core = core, .dispatcher = &chip->dispatcher};
+    return chip->status[number].core = core;
+}
+
 struct sm *chip_sm(struct chip *chip, uint32_t number) {
     if (chip->sms[number]) return chip->sms[number];
-    chip->news[number].core = exec_core_create(chip->host, number, chip->config->gpu_clock_mhz);
     chip->sms_built = MAX(chip->sms_built, number + 1);
-    return chip->sms[number] = sm_create(chip->config, &chip->policies, chip->news[number].core, chip->watcher);
+    return chip->sms[number] = sm_create(chip->config, &chip->policies, chip_core(chip, number), chip->watcher);
 }
 
 void chip_prepare(struct chip *chip, const struct timed_launch *launch) {
@@ -85,7 +101,7 @@ void chip_prepare(struct chip *chip, const struct timed_launch *launch) {
     chip->code_lines += launch->costs->lines;
 }
 
-void chip_start(struct chip *chip, struct timed_launch *launch, uint64_t now, bool flush_caches) {
+static void prepare_timing(struct chip *chip, struct timed_launch *launch, bool flush_caches) {
     const struct gpu_config *config = chip->config;
     chip_prepare(chip, launch);
     if (flush_caches) {
@@ -96,9 +112,14 @@ void chip_start(struct chip *chip, struct timed_launch *launch, uint64_t now, bo
     launch->l1_bytes = l1_cache_bytes(
         config, needs.carveout ?: blocks_that_fit(config, (struct resources){0}, needs) * needs.shared_bytes);
     launch->is_cold = flush_caches;
+}
+
+void chip_start(struct chip *chip, struct timed_launch *launch, uint64_t now, bool flush_caches) {
+    if (launch->timed_from < launch->timed_until) prepare_timing(chip, launch, flush_caches);
     launch->last_done_at = now;
-    launch->ready_at = now + config->launch_start_cycles;
-    dispatcher_add(&chip->dispatcher, launch);
+    launch->ready_at = now + (next_block_mode(launch) == BLOCK_TIMED ? chip->config->launch_start_cycles : 0);
+    dispatcher_add(&chip->dispatcher, launch, !chip->launches.count);
+    array_push(&chip->launches, launch);
 }
 
 // DRAM's queues have no bound here, where hardware's would hold the stores up. Without this wait, the time of a
@@ -114,8 +135,14 @@ static uint64_t end_of_write_backlog(const struct chip *chip) {
     return last;
 }
 
-uint64_t chip_end_of(const struct chip *chip, const struct timed_launch *launch, bool is_alone) {
-    if (launch->blocks_done < launch->blocks) return NEVER;
+// Only a launch that is alone in the memory system answers for DRAM's backlog.
+static bool is_only_timed_launch(const struct chip *chip, const struct timed_launch *launch) {
+    array_each (other, &chip->launches)
+        if (*other != launch && !(*other)->has_ended && has_reached_timing(*other)) return false;
+    return true;
+}
+
+static uint64_t end_of_timed_blocks(const struct chip *chip, const struct timed_launch *launch) {
     uint64_t last = launch->last_done_at;
     each_sm (sm, chip) {
         const struct residency *residency = sm->residencies[launch->slot];
@@ -123,77 +150,21 @@ uint64_t chip_end_of(const struct chip *chip, const struct timed_launch *launch,
         if (residency->requests) return NEVER;
         last = MAX(last, residency->last_reply + chip->config->crossbar_latency);
     }
-    uint64_t written = is_alone && !launch->is_stopped ? end_of_write_backlog(chip) : 0;
+    uint64_t written = !launch->is_stopped && is_only_timed_launch(chip, launch) ? end_of_write_backlog(chip) : 0;
     return MAX(last + chip->config->launch_finish_cycles, written);
 }
 
-void chip_run_sm(struct chip *chip, uint32_t number, struct workbench *bench, unsigned worker, uint64_t start,
-                 uint64_t end) {
-    struct sm *sm = chip->sms[number];
-    struct sm_news *news = &chip->news[number];
-    news->has_run = crossbar_has_replies(&chip->crossbar, number) || news->next_event < end;
-    if (!news->has_run) return;
-    host_touch(sm, offsetof(struct sm, residencies[1]));
-    exec_core_resume(news->core, worker);
-    inbox_open(&sm->inbox, &bench->replies, start, end);
-    crossbar_take_replies(&chip->crossbar, sm, &bench->replies);
-    sm_run(sm, bench, start, end);
-    uint32_t requests = crossbar_send(&chip->crossbar, worker, sm, end);
-    *news = (struct sm_news){sm_next_event(sm),      sm->core, sm->steps,         requests,
-                             exec_news_of(sm->core), true,     sm->finished.count};
+uint64_t chip_find_end(struct chip *chip, struct timed_launch *launch, uint64_t now) {
+    if (launch->blocks_done < launch->blocks) return NEVER;
+    uint64_t end = has_reached_timing(launch) ? end_of_timed_blocks(chip, launch) : 0;
+    if (has_functional_blocks(launch)) end = MAX(end, MAX(now, launch->ready_at + 1));
+    launch->has_ended = end != NEVER;
+    return end;
 }
 
-static void serve_peer_link(struct chip *chip, uint64_t start) {
-    chip->first_peer_reply = NEVER;
-    const packet_list *requests = crossbar_take_requests(&chip->crossbar, 0, chip->partition_count, start);
-    array_each (request, requests) {
-        struct packet reply = peer_link_serve(&chip->peer_link, chip->config, *request);
-        chip->first_peer_reply = MIN(chip->first_peer_reply, reply.time);
-        array_push(&crossbar_lists(&chip->crossbar.replies, 0)[reply.sm], reply);
+void chip_forget_regions(struct chip *chip) {
+    each_core (core, chip) {
+        exec_forget_regions(core);
+        waiters_dismiss(&chip->functional_sms[core->number].waiters, UINT64_MAX);
     }
-}
-
-static uint64_t carry_blocks(struct chip *chip, uint64_t from, uint64_t horizon) {
-    uint64_t warps = 0;
-    struct dispatcher *dispatcher = &chip->dispatcher;
-    for (uint32_t i = 0; i < chip->sms_built; i++) {
-        if (!chip->news[i].has_finished) continue;
-        array_each (done, &chip->sms[i]->finished) array_push(&dispatcher->done, *done);
-        chip->sms[i]->finished.count = chip->news[i].has_finished = false;
-    }
-    dispatcher_run(dispatcher, from, horizon);
-    array_each (dispatch, &dispatcher->dispatched) {
-        struct sm *sm = chip_sm(chip, dispatch->sm);
-        struct sm_news *news = &chip->news[dispatch->sm];
-        fifo_push(&sm->starts, dispatch->message);
-        news->next_event = MIN(news->next_event, dispatch->message.time);
-        warps += dispatch->message.launch->exec.block_warps;
-    }
-    dispatcher->dispatched.count = 0;
-    return warps;
-}
-
-void chip_run_partition(struct chip *chip, uint32_t number, unsigned worker, uint64_t start, uint64_t end) {
-    partition_run(&chip->partitions[number], crossbar_take_requests(&chip->crossbar, worker, number, start),
-                  crossbar_lists(&chip->crossbar.replies, worker), end + chip->config->crossbar_latency);
-}
-
-uint64_t chip_run_rest(struct chip *chip, uint64_t start, uint64_t end) {
-    serve_peer_link(chip, start);
-    return carry_blocks(chip, start + chip->config->crossbar_latency, end + chip->config->crossbar_latency);
-}
-
-void chip_close_epoch(struct chip *chip) {
-    if (UNLIKELY(chip->policies.roster->policies.count)) policies_report_blame(&chip->policies);
-}
-
-uint64_t chip_next_event(const struct chip *chip) {
-    uint64_t next = dispatcher_next_event(&chip->dispatcher);
-    each_partition (partition, chip) next = MIN(next, partition_next_event(partition));
-    if (next != NEVER) next -= MIN(next, chip->config->crossbar_latency);
-    next = MIN(next, chip->first_peer_reply);
-    each_partition (partition, chip) next = MIN(next, partition->first_reply);
-    for (const struct sm_news *news = chip->news; news < chip->news + chip->sms_built; news++)
-        next = MIN(next, news->has_finished ? 0 : news->next_event);
-    return next;
 }

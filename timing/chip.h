@@ -1,4 +1,8 @@
-// The whole timed GPU: SMs and memory partitions, with the crossbar and the block dispatcher between them.
+// The whole GPU: SMs and memory partitions, with the crossbar and the block dispatcher between them.
+//
+// An SM is one core, which holds its resident blocks, and two models that drive it. The timing model runs the timed
+// blocks and the functional model the others. Cores, timing models and partitions are built when first needed, so a run
+// that times nothing has no caches.
 //
 // An epoch is no longer than a trip across the crossbar and back. In it, first each SM runs alone. Then the memory side
 // runs, ahead of the SMs by the one-way latency: it has every request that can arrive by then, and no reply that it
@@ -6,6 +10,7 @@
 #pragma once
 
 #include "timing/dispatcher.h"
+#include "timing/functional/functional.h"
 #include "timing/memory/crossbar.h"
 #include "timing/memory/partition.h"
 #include "timing/memory/peer_link.h"
@@ -17,28 +22,43 @@ struct transfer {
 };
 
 // What the serial steps need of an SM. These lie side by side, so that those steps need not fetch every SM.
-struct sm_news {
-    uint64_t next_event;
-    struct exec_core *core;
-    // Of the last epoch:
-    uint32_t steps, requests;
-    struct exec_news executed;
+struct sm_status {
+    struct exec_core *core; // NULL until the SM gets a block
+    uint64_t next_event;    // of its timing model
+    // Of the last epoch, if it has run:
+    uint32_t timed_steps, functional_steps, requests;
+    struct exec_pending pending;
     bool has_run;
-    bool has_finished; // blocks, and the dispatcher has yet to hear
+    bool has_finished; // timed blocks, and the dispatcher has yet to hear
+};
+
+struct epoch {
+    uint64_t start, end; // cycles
+    bool has_timed, has_functional;
+    uint32_t sms, partitions; // none from these numbers on has anything to do
 };
 
 struct chip {
     const struct gpu_config *config;
     struct policies policies;
     const struct exec_host *host;
-    const struct sm_watcher *watcher; // or NULL
-    uint32_t code_lines;              // given to kernels so far
-    struct sm **sms;                  // each is NULL until it gets a block
-    struct sm_news *news;
-    uint32_t sms_built; // no SM from here on exists
+    const struct sm_watcher *watcher;      // or NULL
+    ARRAY(struct timed_launch *) launches; // from chip_start to chip_collect, oldest first
+    uint32_t code_lines;                   // given to kernels so far
+    struct epoch epoch;                    // the one under way
+    struct dispatcher dispatcher;
+
+    // By SM:
+    struct sm_status *status;
+    struct functional_sm *functional_sms;
+    struct sm **sms;    // the timing models, or NULL
+    uint32_t sms_built; // there is none from here on
+    struct waiters waiters;
+    struct sm_scratch *scratch; // by host thread
+    unsigned threads;
+
     struct partition *partitions;
     uint32_t partition_count;
-    struct dispatcher dispatcher;
     struct peer_link peer_link;
     struct crossbar crossbar;
     uint64_t first_peer_reply;       // of the last epoch, or NEVER
@@ -47,6 +67,9 @@ struct chip {
     struct warming *warming; // NULL until a fast-forwarded launch needs it
 };
 
+#define each_core(own, chip)                                                                                           \
+    for (const struct sm_status *at_ = (chip)->status; at_ < (chip)->status + (chip)->config->gpu_sms; at_++)          \
+        for (struct exec_core *own = at_->core; own; own = NULL)
 #define each_sm(sm, chip)                                                                                              \
     for (struct sm **at_ = (chip)->sms, *sm; at_ < (chip)->sms + (chip)->sms_built; at_++)                             \
         if ((sm = *at_))
@@ -62,26 +85,31 @@ struct chip *chip_create(const struct gpu_config *config, const struct exec_host
 void chip_destroy(struct chip *chip);
 uint64_t chip_epoch_cycles(const struct gpu_config *config);
 
-// Builds it if need be.
+// Build an SM's core and its timing model, if need be.
+struct exec_core *chip_core(struct chip *chip, uint32_t number);
 struct sm *chip_sm(struct chip *chip, uint32_t number);
 // Builds the memory side if need be, and gives the launch's code its addresses.
 void chip_prepare(struct chip *chip, const struct timed_launch *launch);
-// The caller then warms L2: see timing/memory/warming.h.
+// Before its first timed block runs, the caller warms L2: see timing/memory/warming.h.
 void chip_start(struct chip *chip, struct timed_launch *launch, uint64_t now, bool flush_caches);
+// When the launch ends, or NEVER while it has blocks or requests under way. Once that is known it needs no more epochs.
+uint64_t chip_find_end(struct chip *chip, struct timed_launch *launch, uint64_t now);
+
+void chip_note_transfer(struct chip *chip, uint64_t physical, uint64_t bytes, bool is_write);
 void chip_drop_transfers(struct chip *chip);
 void chip_flush_l2(struct chip *chip);
-// When the launch ends, or NEVER while it has blocks or requests under way. Only one that is alone on the chip
-// answers for DRAM's backlog.
-uint64_t chip_end_of(const struct chip *chip, const struct timed_launch *launch, bool is_alone);
+// Allocations have been made or freed.
+void chip_forget_regions(struct chip *chip);
 
-// The steps of the epoch from `start` to `end`. SMs can take theirs in parallel, and then partitions.
-void chip_run_sm(struct chip *chip, uint32_t number, struct workbench *bench, unsigned worker, uint64_t start,
-                 uint64_t end);
-void chip_run_partition(struct chip *chip, uint32_t number, unsigned worker, uint64_t start, uint64_t end);
-// The dispatcher and the link to other GPUs, which worker 0 can run beside the partitions. Returns the warps
-// dispatched.
-uint64_t chip_run_rest(struct chip *chip, uint64_t start, uint64_t end);
-void chip_close_epoch(struct chip *chip);
+// From chip_epoch.c, the steps of an epoch in their order. SMs can take theirs in parallel, and so can partitions.
 // The last cycle at which the next epoch can start without missing anything, or NEVER.
 uint64_t chip_next_event(const struct chip *chip);
-void chip_note_transfer(struct chip *chip, uint64_t physical, uint64_t bytes, bool is_write);
+void chip_open_epoch(struct chip *chip, uint64_t start);
+void chip_run_sm(struct chip *chip, uint32_t number, unsigned worker);
+// From here on the epoch's end is known.
+void chip_open_memory_side(struct chip *chip);
+void chip_run_partition(struct chip *chip, uint32_t number, unsigned worker);
+// The dispatcher and the link to other GPUs, which worker 0 can run beside the partitions. Returns the warps
+// dispatched.
+uint64_t chip_run_rest(struct chip *chip);
+void chip_close_epoch(struct chip *chip);

@@ -11,22 +11,39 @@ void dispatcher_init(struct dispatcher *dispatcher, const struct gpu_config *con
 void dispatcher_free(struct dispatcher *dispatcher) {
     free(dispatcher->used);
     free(dispatcher->is_candidate);
+    array_each (launch, &dispatcher->waiting) free((*launch)->next_dealt);
     array_free(&dispatcher->waiting);
+    array_free(&dispatcher->dealt);
     fifo_free(&dispatcher->candidates);
     array_free(&dispatcher->done);
     array_free(&dispatcher->dispatched);
 }
 
-void dispatcher_add(struct dispatcher *dispatcher, struct timed_launch *launch) {
+void dispatcher_add(struct dispatcher *dispatcher, struct timed_launch *launch, bool is_gpu_idle) {
+    if (is_gpu_idle) dispatcher->next_sm = 0;
     array_push(&dispatcher->waiting, launch);
 }
 
-void dispatcher_remove(struct dispatcher *dispatcher, const struct timed_launch *launch) {
+void dispatcher_remove(struct dispatcher *dispatcher, struct timed_launch *launch) {
     size_t kept = 0;
     array_each (waiting, &dispatcher->waiting)
         if (*waiting != launch) dispatcher->waiting.items[kept++] = *waiting;
     dispatcher->waiting.count = kept;
     if (dispatcher->current == launch) dispatcher->current = NULL;
+    free(launch->next_dealt);
+    launch->next_dealt = NULL;
+}
+
+// Returns how many such blocks there was room for. With none, it takes nothing.
+static uint32_t take_room(struct dispatcher *dispatcher, const struct timed_launch *launch, uint32_t sm) {
+    uint32_t room = blocks_that_fit(dispatcher->config, dispatcher->used[sm], launch->block_needs);
+    if (room) resources_add(&dispatcher->used[sm], launch->block_needs, 1);
+    return room;
+}
+
+void dispatcher_release(struct dispatcher *dispatcher, struct timed_launch *launch, uint32_t sm) {
+    resources_add(&dispatcher->used[sm], launch->block_needs, -1);
+    __atomic_fetch_add(&launch->blocks_done, 1, __ATOMIC_RELAXED);
 }
 
 static void add_candidate(struct dispatcher *dispatcher, uint32_t sm) {
@@ -56,16 +73,16 @@ static struct timed_launch *choose_launch(const struct dispatcher *dispatcher, u
 }
 
 static bool dispatch(struct dispatcher *dispatcher, struct timed_launch *launch, uint64_t cycle) {
+    if (next_block_mode(launch) != BLOCK_TIMED) return false;
     if (launch != dispatcher->current) consider_every_sm(dispatcher);
     dispatcher->current = launch;
     while (fifo_length(&dispatcher->candidates)) {
         uint32_t sm = *fifo_front(&dispatcher->candidates);
         fifo_drop(&dispatcher->candidates, 1);
         dispatcher->is_candidate[sm] = false;
-        uint32_t room = blocks_that_fit(dispatcher->config, dispatcher->used[sm], launch->block_needs);
+        uint32_t room = take_room(dispatcher, launch, sm);
         if (!room) continue;
         if (room > 1) add_candidate(dispatcher, sm);
-        resources_add(&dispatcher->used[sm], launch->block_needs, 1);
         array_push(&dispatcher->dispatched,
                    {{cycle + dispatcher->config->crossbar_latency, launch, launch->blocks_started++}, sm});
         if (launch->blocks_started == launch->blocks) dispatcher_remove(dispatcher, launch);
@@ -75,9 +92,8 @@ static bool dispatch(struct dispatcher *dispatcher, struct timed_launch *launch,
 }
 
 static void receive_done(struct dispatcher *dispatcher, const struct block_message *done) {
-    resources_add(&dispatcher->used[done->index], done->launch->block_needs, -1);
+    dispatcher_release(dispatcher, done->launch, done->index);
     add_candidate(dispatcher, done->index);
-    done->launch->blocks_done++;
     done->launch->last_done_at = done->time;
 }
 
@@ -110,4 +126,61 @@ uint64_t dispatcher_next_event(const struct dispatcher *dispatcher) {
         if (*launch != dispatcher->current || fifo_length(&dispatcher->candidates))
             next = MIN(next, MAX((*launch)->ready_at, now));
     return dispatcher->done.count ? 0 : next;
+}
+
+// Functional launches share the SMs among themselves, but take no room from a timed one that hardware would serve
+// first.
+static bool is_behind_timed_blocks(const struct dispatcher *dispatcher, const struct timed_launch *launch) {
+    bool is_older = true;
+    array_each (at, &dispatcher->waiting) {
+        const struct timed_launch *other = *at;
+        is_older &= other != launch;
+        bool is_ahead = other->priority == launch->priority ? is_older : other->priority < launch->priority;
+        if (is_ahead && next_block_mode(other) == BLOCK_TIMED) return true;
+    }
+    return false;
+}
+
+// Deals the blocks up to the next timed one.
+static void deal(struct dispatcher *dispatcher, struct timed_launch *launch) {
+    uint32_t sms = dispatcher->config->gpu_sms;
+    uint64_t first = launch->blocks_started;
+    launch->dealt_until = first < launch->timed_from ? MIN(launch->timed_from, launch->blocks) : launch->blocks;
+    if (!launch->next_dealt) launch->next_dealt = NEW_ARRAY(uint64_t, sms);
+    for (uint32_t i = 0; i < sms; i++) launch->next_dealt[(dispatcher->next_sm + i) % sms] = first + i;
+    dispatcher->next_sm = (dispatcher->next_sm + launch->dealt_until - first) % sms;
+}
+
+void dispatcher_deal(struct dispatcher *dispatcher, uint64_t now) {
+    bool some_are_timed = false;
+    array_each (launch, &dispatcher->waiting) some_are_timed |= next_block_mode(*launch) == BLOCK_TIMED;
+    array_each (at, &dispatcher->waiting) {
+        struct timed_launch *launch = *at;
+        if (next_block_mode(launch) != BLOCK_FUNCTIONAL) continue;
+        if (launch->blocks_started >= launch->dealt_until) deal(dispatcher, launch);
+        if (launch->ready_at <= now && !(some_are_timed && is_behind_timed_blocks(dispatcher, launch)))
+            array_push(&dispatcher->dealt, launch);
+    }
+}
+
+bool dispatcher_has_dealt_to(const struct dispatcher *dispatcher, uint32_t sm) {
+    array_each (launch, &dispatcher->dealt)
+        if ((*launch)->next_dealt[sm] < (*launch)->dealt_until) return true;
+    return false;
+}
+
+bool dispatcher_draw(struct dispatcher *dispatcher, struct timed_launch *launch, uint32_t sm, uint64_t *index) {
+    if (launch->next_dealt[sm] >= launch->dealt_until || !take_room(dispatcher, launch, sm)) return false;
+    *index = launch->next_dealt[sm];
+    launch->next_dealt[sm] += dispatcher->config->gpu_sms;
+    __atomic_fetch_add(&launch->blocks_started, 1, __ATOMIC_RELAXED);
+    return true;
+}
+
+// A functional block sends no "done", so any SM may have gained room.
+void dispatcher_settle(struct dispatcher *dispatcher) {
+    array_each (launch, &dispatcher->dealt)
+        if ((*launch)->blocks_started == (*launch)->blocks) dispatcher_remove(dispatcher, *launch);
+    dispatcher->dealt.count = 0;
+    for (uint32_t sm = 0; dispatcher->current && sm < dispatcher->config->gpu_sms; sm++) add_candidate(dispatcher, sm);
 }

@@ -1,4 +1,8 @@
-// Hands blocks to SMs, one at a time and in turn. It stands on the memory side of the crossbar.
+// Hands out blocks, and keeps the account of what they take of each SM. It stands on the memory side of the crossbar.
+//
+// Launches are served by priority and then by age. A timed block is sent to an SM as a message, one at a time and to
+// the SMs in turn. Functional blocks take no time to send, so they are dealt out to the SMs like cards, and each SM
+// draws the next of its own when it has room. Either way, which SM gets a block does not depend on the host's threads.
 #pragma once
 
 #include "base/fifo.h"
@@ -12,21 +16,38 @@ struct dispatch {
 struct dispatcher {
     const struct gpu_config *config;
     ARRAY(struct timed_launch *) waiting; // launches with blocks to start, oldest first
+    struct resources *used;               // for each SM, by blocks of both modes
+
+    // For timed blocks:
     const struct timed_launch *current;
-    struct resources *used; // for each SM
     bool *is_candidate;
     FIFO(uint32_t) candidates;         // SMs that may have room for a block of `current`
     ARRAY(struct block_message) done;  // this epoch's
     ARRAY(struct dispatch) dispatched; // this epoch's
     uint64_t now;                      // in ticks: when the next block may leave
+
+    // For functional blocks:
+    ARRAY(struct timed_launch *) dealt; // launches from which SMs may draw in this epoch, oldest first
+    uint32_t next_sm;                   // where the next deal begins
 };
 
 void dispatcher_init(struct dispatcher *dispatcher, const struct gpu_config *config);
 void dispatcher_free(struct dispatcher *dispatcher);
-void dispatcher_add(struct dispatcher *dispatcher, struct timed_launch *launch);
+void dispatcher_add(struct dispatcher *dispatcher, struct timed_launch *launch, bool is_gpu_idle);
 // Starts no more blocks of the launch.
-void dispatcher_remove(struct dispatcher *dispatcher, const struct timed_launch *launch);
-// Runs the cycles from `from` up to `horizon`. It has been given every "done" that arrives before that.
+void dispatcher_remove(struct dispatcher *dispatcher, struct timed_launch *launch);
+
+// Sends timed blocks in the cycles from `from` up to `horizon`. It has been given every "done" that arrives before.
 void dispatcher_run(struct dispatcher *dispatcher, uint64_t from, uint64_t horizon);
 // The first cycle at which it has something to do unasked, or NEVER.
 uint64_t dispatcher_next_event(const struct dispatcher *dispatcher);
+
+// Before the SMs run functional blocks, and after.
+void dispatcher_deal(struct dispatcher *dispatcher, uint64_t now);
+void dispatcher_settle(struct dispatcher *dispatcher);
+// In between, each SM may call these from its own thread.
+bool dispatcher_has_dealt_to(const struct dispatcher *dispatcher, uint32_t sm);
+// Takes the SM's next block of a launch in `dealt`. Returns false if it has none left, or no room.
+bool dispatcher_draw(struct dispatcher *dispatcher, struct timed_launch *launch, uint32_t sm, uint64_t *index);
+// A block has ended.
+void dispatcher_release(struct dispatcher *dispatcher, struct timed_launch *launch, uint32_t sm);

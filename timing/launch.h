@@ -1,4 +1,4 @@
-// A launch, as the timing model sees it.
+// A launch, as the chip sees it.
 #pragma once
 
 #include "ir/exec/core.h"
@@ -43,15 +43,37 @@ struct timed_launch {
     uint32_t seats;      // if it warms: the blocks that an SM would hold at once
     uint8_t slot;        // below MAX_LAUNCHES, and unique among the running launches
     int priority;
-    bool warms;                        // it is fast-forwarded, and a later one may be timed
+    // The blocks from the first of these up to the second are timed, and those before and after them are functional.
+    uint64_t timed_from, timed_until;
+    bool warms;                        // the caches are to see its functional blocks' accesses
     bool is_cold;                      // it started with empty caches
     bool is_stopped;                   // it failed: its blocks end at once, and no more start
+    bool has_ended;                    // or will at a known cycle, with nothing left to do
     struct last_figures *last_figures; // or NULL
 
     // The dispatcher's:
     uint64_t ready_at, last_done_at;
     uint64_t blocks, blocks_started, blocks_done;
+    uint64_t dealt_until, *next_dealt; // the end of the functional blocks that it has dealt, and each SM's next one
 };
+
+// Which model of an SM runs a block.
+enum block_mode { BLOCK_FUNCTIONAL, BLOCK_TIMED };
+
+// All blocks of one mode start before any of the next.
+static inline enum block_mode next_block_mode(const struct timed_launch *launch) {
+    bool is_timed = launch->blocks_started >= launch->timed_from && launch->blocks_started < launch->timed_until;
+    return is_timed ? BLOCK_TIMED : BLOCK_FUNCTIONAL;
+}
+
+// Whether its timed blocks' turn has come.
+static inline bool has_reached_timing(const struct timed_launch *launch) {
+    return launch->timed_from < launch->timed_until && launch->blocks_started >= launch->timed_from;
+}
+
+static inline bool has_functional_blocks(const struct timed_launch *launch) {
+    return launch->timed_from || launch->timed_until < launch->blocks;
+}
 
 static inline struct timed_launch *timed_launch_of(const struct exec_block *block) {
     return (struct timed_launch *)block->launch;

@@ -1,5 +1,6 @@
 #include "timing/stopping.h"
 
+#include "timing/memory/warming.h"
 #include "timing/sm/subcore/scoreboard.h"
 
 static uint32_t past_spans(const struct run_ahead_buffer *buffer, uint32_t entry) {
@@ -117,17 +118,23 @@ static struct last_figures *take_figures(const struct chip *chip, const struct t
 }
 
 void chip_stop(struct chip *chip, struct timed_launch *launch, uint64_t now) {
-    launch->last_figures = take_figures(chip, launch, now);
+    if (has_reached_timing(launch)) launch->last_figures = take_figures(chip, launch, now);
     launch->is_stopped = true;
     launch->blocks = launch->blocks_started;
     dispatcher_remove(&chip->dispatcher, launch);
     each_sm (sm, chip) {
         sm_abandon(sm, launch, now);
-        chip->news[sm->number].has_finished = sm->finished.count;
+        chip->status[sm->number].has_finished = sm->finished.count;
     }
+    each_core (core, chip) functional_abandon(&chip->functional_sms[core->number], warming_watcher(chip), launch);
+    if (has_functional_blocks(launch)) dispatcher_settle(&chip->dispatcher);
 }
 
 void chip_collect(struct chip *chip, const struct timed_launch *launch, counters totals) {
+    struct timed_launch **at = chip->launches.items;
+    while (*at != launch) at++;
+    array_erase(&chip->launches, at);
+    if (!has_reached_timing(launch)) return;
     if (launch->last_figures)
         add_counters(launch->last_figures->totals, totals);
     else

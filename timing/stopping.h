@@ -11,5 +11,5 @@ struct exec_tally *chip_issued_tally(const struct chip *chip, const struct timed
 void chip_count_instructions(const struct chip *chip, const struct timed_launch *launch, counters totals);
 // Ends the launch's blocks, and keeps its figures as they are now. Its requests have yet to drain.
 void chip_stop(struct chip *chip, struct timed_launch *launch, uint64_t now);
-// Adds up the launch's counters, and frees its slot.
+// Adds up the counters of the launch's timed blocks, and frees its slot.
 void chip_collect(struct chip *chip, const struct timed_launch *launch, counters totals);

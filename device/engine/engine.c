@@ -35,8 +35,6 @@ struct engine *engine_create(const struct gpu_config *config, struct engine_opti
     engine->chip = chip_create(config, &engine->host, MAX(options.threads, 1));
     engine->chip->watcher = observers_sm_watcher();
     engine->workers = workers_create(options.threads);
-    engine->benches = NEW_ARRAY(struct workbench, MAX(options.threads, 1));
-    engine->quick_sms = NEW_ARRAY(struct quick_sm, config->gpu_sms);
     return engine;
 }
 
@@ -46,26 +44,18 @@ static void free_run(struct run *run) {
     free(run->timed.op_counters);
     if (run->timed.last_figures) free(run->timed.last_figures->tally);
     free(run->timed.last_figures);
-    free(run->next_block);
     free(run);
 }
 
 void engine_destroy(struct engine *engine) {
-    for (uint32_t i = 0; i < engine->config->gpu_sms; i++) exec_core_destroy(engine->quick_sms[i].core);
-    array_each (run, &engine->runs) free_run(*run);
     chip_destroy(engine->chip);
+    array_each (run, &engine->runs) free_run(*run);
     workers_destroy(engine->workers);
-    for (unsigned i = 0; i < MAX(engine->options.threads, 1); i++) {
-        due_replies_free(&engine->benches[i].replies);
-        exec_worker_free(&engine->host.workers[i]);
-    }
+    for (unsigned i = 0; i < MAX(engine->options.threads, 1); i++) exec_worker_free(&engine->host.workers[i]);
     dense_free(engine->host.workers, MAX(engine->options.threads, 1) * sizeof(struct exec_worker));
-    free(engine->benches);
     array_free(&engine->runs);
     array_free(&engine->storing);
-    array_free(&engine->needy);
-    waiters_free(engine);
-    free(engine->quick_sms);
+    array_free(&engine->deferring);
     free(engine);
 }
 
@@ -125,6 +115,8 @@ static void prepare(struct engine *engine, struct run *run, uint64_t stack_bytes
     timed->warms = !run->launch->timed && run->launch->precedes_timing && !engine->options.flush_caches;
     timed->priority = run->launch->priority;
     timed->blocks = (uint64_t)request->grid[0] * request->grid[1] * request->grid[2];
+    timed->timed_from = run->launch->timed ? 0 : timed->blocks;
+    timed->timed_until = timed->blocks;
 }
 
 void engine_start(struct engine *engine, struct launch *launch, uint64_t time, uint64_t stack_bytes) {
@@ -140,20 +132,14 @@ void engine_start(struct engine *engine, struct launch *launch, uint64_t time, u
     array_push(&engine->runs, run);
     watchdog_reset(engine);
     observe_launch_start(engine, run);
-    if (launch->timed)
-        timed_start(engine, run);
-    else
-        functional_start(engine, run);
-    if (run->timed.warms) warm_start(engine, run);
+    chip_start(engine->chip, &run->timed, run->start, engine->options.flush_caches);
+    warm_start(engine, run);
 }
 
 void engine_fail(struct engine *engine, struct run *run, enum tw_status status) {
     if (run->timed.is_stopped) return;
     run->launch->status = status;
-    if (run->launch->timed)
-        chip_stop(engine->chip, &run->timed, MIN(engine->now, run->end));
-    else
-        functional_stop(engine, run);
+    chip_stop(engine->chip, &run->timed, MIN(engine->now, run->end));
 }
 
 void engine_cancel(struct engine *engine, struct launch *launch) {
@@ -161,32 +147,24 @@ void engine_cancel(struct engine *engine, struct launch *launch) {
         if ((*run)->launch == launch) engine_fail(engine, *run, TW_CANCELLED);
 }
 
-struct activity {
-    bool timed, functional;
+// The cycles at which the engine must look at its runs again.
+struct stops {
     uint64_t first_end;
     uint64_t deadline; // the first cycle at which a limit will stop a run
 };
 
-static unsigned unfinished_timed_runs(const struct engine *engine) {
-    unsigned count = 0;
-    array_each (run, &engine->runs) count += (*run)->launch->timed && (*run)->end == NEVER;
-    return count;
-}
-
 static void update_progress(struct engine *engine, struct run *run) {
     run->launch->blocks_done = run->timed.blocks_done;
-    if (run->end == NEVER && run->launch->timed && run->timed.blocks_done >= run->timed.blocks)
-        run->end = chip_end_of(engine->chip, &run->timed, unfinished_timed_runs(engine) == 1);
-    if (run->end == NEVER && !run->launch->timed && run->timed.blocks_done == run->timed.blocks)
-        run->end = MAX(engine->now, run->start + 1);
-    if (run->launch->timed && engine->chip->policies.roster->has_failed) engine_fail(engine, run, TW_INVALID_VALUE);
+    if (run->end == NEVER) run->end = chip_find_end(engine->chip, &run->timed, engine->now);
+    if (engine->chip->policies.roster->has_failed && has_reached_timing(&run->timed))
+        engine_fail(engine, run, TW_INVALID_VALUE);
 }
 
 // Also brings each run's progress up to date, and applies the limits.
-static struct activity survey(struct engine *engine) {
+static struct stops survey(struct engine *engine) {
     array_each (run, &engine->runs) update_progress(engine, *run);
     limits_enforce(engine);
-    struct activity activity = {.first_end = NEVER, .deadline = limits_deadline(engine)};
+    struct stops stops = {.first_end = NEVER, .deadline = limits_deadline(engine)};
     array_each (at, &engine->runs) {
         struct run *run = *at;
         uint64_t limit = engine->options.max_cycles;
@@ -194,13 +172,11 @@ static struct activity survey(struct engine *engine) {
             if (engine->now > run->start && engine->now - run->start >= limit)
                 report_timeout(engine, run);
             else
-                activity.deadline = MIN(activity.deadline, run->start + limit);
+                stops.deadline = MIN(stops.deadline, run->start + limit);
         }
-        activity.first_end = MIN(activity.first_end, run->end);
-        activity.timed |= run->end == NEVER && run->launch->timed;
-        activity.functional |= run->end == NEVER && !run->launch->timed;
+        stops.first_end = MIN(stops.first_end, run->end);
     }
-    return activity;
+    return stops;
 }
 
 static void add_policy_count(void *context, const char *name, uint64_t count) {
@@ -214,8 +190,8 @@ static struct launch *finish_first(struct engine *engine, uint64_t end) {
     struct run *run = *at;
     struct launch *launch = run->launch;
     array_erase(&engine->runs, at);
-    if (launch->timed) chip_collect(engine->chip, &run->timed, run->totals);
-    if (run->timed.warms) warm_end(engine, run);
+    chip_collect(engine->chip, &run->timed, run->totals);
+    warm_end(engine, run);
     if (engine->options.flushes_l2) chip_flush_l2(engine->chip);
     launch->end_ps = picoseconds_at(engine->config, last_cycle_of(run));
     fill_metrics(engine, run);
@@ -232,16 +208,15 @@ static uint64_t run_slice(struct engine *engine, uint64_t until, bool others_pen
     if (engine->watchdog.others_pending && !others_pending) watchdog_reset(engine);
     engine->watchdog.others_pending = others_pending;
     for (uint64_t work = 0;;) {
-        struct activity activity = survey(engine);
-        if (activity.first_end <= engine->now) return activity.first_end;
+        struct stops stops = survey(engine);
+        if (stops.first_end <= engine->now) return stops.first_end;
         if (engine->now >= until || work >= SLICE_STEPS) return NEVER;
-        uint64_t next = activity.functional ? 0 : activity.timed ? chip_next_event(engine->chip) : NEVER;
-        next = MIN(MIN(next, activity.first_end), MIN(activity.deadline, until));
+        uint64_t next = MIN(MIN(chip_next_event(engine->chip), stops.first_end), MIN(stops.deadline, until));
         if (next > engine->now) {
             engine->now = next;
             continue;
         }
-        uint64_t steps = engine_epoch(engine, activity.timed, activity.functional);
+        uint64_t steps = engine_epoch(engine);
         observe_epoch_end(engine);
         work += steps + STEPS_PER_EPOCH;
         if (watchdog_finds_deadlock(engine, steps) && !others_pending)
@@ -273,7 +248,4 @@ void engine_note_transfer(struct engine *engine, uint64_t physical, uint64_t byt
 
 bool engine_is_stuck(const struct engine *engine) { return engine->watchdog.is_stuck; }
 
-void engine_forget_regions(struct engine *engine) {
-    each_core (core, engine) exec_forget_regions(core);
-    for (uint32_t i = 0; i < engine->config->gpu_sms; i++) waiters_dismiss(&engine->quick_sms[i].waiters, UINT64_MAX);
-}
+void engine_forget_regions(struct engine *engine) { chip_forget_regions(engine->chip); }

@@ -94,7 +94,7 @@ static void note_timed_warps(place_list *places, const struct chip *chip, const 
 
 static void note_executing_warps(place_list *places, const struct engine *engine, const struct run *run,
                                  const uint32_t *block) {
-    each_core (core, engine)
+    each_core (core, engine->chip)
         each_bit (slot, core->used_warps) {
             const struct exec_warp *warp = &core->warps[slot];
             if (run_of(warp->block->launch) == run &&

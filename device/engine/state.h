@@ -3,28 +3,17 @@
 
 #include "device/code/kernel.h"
 #include "device/engine/engine.h"
-#include "device/engine/waiters.h"
 #include "device/engine/workers.h"
 #include "timing/chip.h"
 
-// A launch under way. A functional one uses the fields of `timed` that describe it, and stays out of the chip.
+// A launch under way.
 struct run {
     struct timed_launch timed;
     struct launch *launch;
-    uint64_t start, end;  // cycles; the end is NEVER until it is known
-    uint64_t *next_block; // functional: for each SM, the next that it starts
-    uint32_t first_sm;    // functional: where block 0 runs
+    uint64_t start, end; // cycles; the end is NEVER until it is known
     counters totals;
+    bool has_warm_caches;        // L2 has seen all that came before its first timed block
     struct watched_run *watched; // or NULL
-};
-
-// An SM in functional mode.
-struct quick_sm {
-    struct exec_core *core;
-    struct resources used;
-    uint64_t steps; // in the last epoch
-    struct exec_news news;
-    struct sm_waiters waiters;
 };
 
 struct watchdog {
@@ -43,16 +32,11 @@ struct engine {
     struct exec_host host;
     struct chip *chip;
     struct workers *workers;
-    struct workbench *benches; // one for each worker
-    uint64_t epoch_end;
-    uint64_t last_work;     // in timed steps: the last epoch's, which tells how many threads the next is worth
-    uint64_t last_requests; // likewise, since their replies are work for the next
-    struct quick_sm *quick_sms;
-    uint32_t next_quick_sm;
-    struct waiters waiters;
+    uint64_t last_work;       // in timed steps: the last epoch's, which tells how many threads the next is worth
+    uint64_t last_requests;   // likewise, since their replies are work for the next
     ARRAY(struct run *) runs; // oldest first
-    // Cores, in the order of their commits: those that stored in this epoch, and those that need attention.
-    ARRAY(struct exec_core *) storing, needy;
+    // Cores, in the order of their commits: those that stored in this epoch, and those that deferred work or faulted.
+    ARRAY(struct exec_core *) storing, deferring;
     uint64_t stored_lines;
     uint64_t now;            // cycles
     double parallel_seconds; // of the host, in this call of engine_run
@@ -70,29 +54,12 @@ static inline uint64_t last_cycle_of(const struct run *run) {
     return run->timed.last_figures ? MAX(run->timed.last_figures->cycle, run->start + 1) : run->end;
 }
 
-// The timed SMs' cores, then the functional ones. Returns NULL for one that has not been built.
-static inline struct exec_core *core_at(const struct engine *engine, uint32_t index) {
-    uint32_t sms = engine->config->gpu_sms;
-    if (index >= sms) return engine->quick_sms[index - sms].core;
-    return engine->chip->sms[index] ? engine->chip->sms[index]->core : NULL;
-}
-#define each_core(core, engine)                                                                                        \
-    for (uint32_t index_ = 0; index_ < 2 * (engine)->config->gpu_sms; index_++)                                        \
-        for (struct exec_core *core = core_at(engine, index_); core; core = NULL)
-
 // Ends a run's blocks where they are.
 void engine_fail(struct engine *engine, struct run *run, enum tw_status status);
 
 // epoch.c
-void timed_start(struct engine *engine, struct run *run);
-// Runs one epoch of the timed launches, the functional ones or both. Returns the work done, in steps.
-uint64_t engine_epoch(struct engine *engine, bool timed, bool functional);
-
-// functional.c
-void functional_start(struct engine *engine, struct run *run);
-// Runs one SM's quantum. It shares only its launches' totals with other SMs.
-void functional_run_sm(struct engine *engine, uint32_t number, unsigned worker);
-void functional_stop(struct engine *engine, struct run *run);
+// Runs one epoch. Returns the work done, in steps.
+uint64_t engine_epoch(struct engine *engine);
 
 // faults.c
 // Explains a core's fault and warns of its stray access, if it has them.
@@ -107,14 +74,9 @@ void limits_settle(struct engine *engine, const struct run *run);
 // The cycle at which the limit on cycles will be reached, or NEVER.
 uint64_t limits_deadline(const struct engine *engine);
 
-// warm.c: see timing/memory/warming.h.
-// What watches the functional cores for now, which may be nothing.
-const struct exec_watcher *functional_watcher(const struct engine *engine);
-// Lets L2 see what fast-forwarded launches and copies have done since it last did.
-void warm_before(struct engine *engine, const struct run *run);
-// For a run that warms: at its start, after each epoch, and once it has left the engine.
+// warm.c: at a run's start, after each epoch, and once it has left the engine. See timing/memory/warming.h.
 void warm_start(struct engine *engine, struct run *run);
-void warm_if_full(struct engine *engine, const struct run *run);
+void warm_after_epoch(struct engine *engine, struct run *run);
 void warm_end(struct engine *engine, const struct run *run);
 
 // watchdog.c

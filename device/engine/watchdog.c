@@ -18,7 +18,7 @@ static bool a_block_is_ending(const struct chip *chip) {
 // Returns whether every core was stuck.
 static bool end_probe(struct engine *engine) {
     bool stuck = !a_block_is_ending(engine->chip), polls_host = false;
-    each_core (core, engine) {
+    each_core (core, engine->chip) {
         polls_host |= core->probe && core->saw_host_memory;
         stuck &= exec_probe_finish(core);
     }
@@ -49,14 +49,14 @@ bool watchdog_finds_deadlock(struct engine *engine, uint64_t steps) {
 
     if (watchdog->is_probing) {
         bool is_refuted = watchdog->memory_changed;
-        each_core (core, engine) is_refuted |= exec_probe_is_refuted(core);
+        each_core (core, engine->chip) is_refuted |= exec_probe_is_refuted(core);
         if (!is_refuted && watchdog->quiet_steps < watchdog->probe_ends) return false;
         watchdog->is_stuck = end_probe(engine) && !is_refuted;
         return watchdog->is_stuck;
     }
     // Work elsewhere may release a stuck kernel at any time, so that one is probed without a pause.
     if (!watchdog->is_stuck && watchdog->quiet_steps < watchdog->next_probe) return false;
-    each_core (core, engine)
+    each_core (core, engine->chip)
         if (core->used_blocks) exec_probe_start(core);
     watchdog->is_probing = true;
     watchdog->memory_changed = false;

@@ -172,7 +172,7 @@ enum exec_event {
 struct exec_core {
     char *base[2]; // what arguments are offsets into: the frame, the constant rows
     struct exec_warp *warp;
-    const struct exec_watcher *watcher; // the host's
+    const struct exec_watcher *watcher; // the host's, unless the driver puts another before it
 
     // About the last step. The driver resets those that it reads.
     struct exec_span *spans;
@@ -219,13 +219,13 @@ static inline void exec_core_resume(struct exec_core *core, unsigned worker) {
 }
 
 // What a core's epoch leaves to be done, for those that would otherwise fetch every core from another thread's cache.
-struct exec_news {
+struct exec_pending {
     uint32_t stored_lines;
-    bool needs_attention; // it has faults, or something for exec_commit_deferred
+    bool needs_serial_commit; // it has something for exec_commit_deferred, or faults
 };
-static inline struct exec_news exec_news_of(const struct exec_core *core) {
-    return (struct exec_news){core->log.lines.count, core->log.deferred.count || core->awaiting_commit ||
-                                                         core->faults.count || core->stray.kind};
+static inline struct exec_pending exec_pending_of(const struct exec_core *core) {
+    return (struct exec_pending){core->log.lines.count, core->log.deferred.count || core->awaiting_commit ||
+                                                            core->faults.count || core->stray.kind};
 }
 
 void exec_worker_free(struct exec_worker *worker);

@@ -26,6 +26,8 @@ struct warming_sm {
 };
 
 struct warming {
+    struct exec_watcher watcher; // first, so that a core that it watches leads back here
+    struct chip *chip;
     struct recency recency;
     struct warming_sm *sms;
     uint32_t sm_count;
@@ -39,16 +41,6 @@ void warming_free(struct warming *warming) {
     for (uint32_t i = 0; i < warming->sm_count; i++) fifo_free(&warming->sms[i].free_seats);
     free(warming->sms);
     free(warming);
-}
-
-static struct warming *warming_of(struct chip *chip) {
-    if (chip->warming) return chip->warming;
-    struct warming *warming = chip->warming = NEW(struct warming);
-    recency_init(&warming->recency);
-    warming->order = scheduler_order(&chip->policies);
-    warming->sm_count = chip->config->gpu_sms;
-    warming->sms = must_alloc_aligned(warming->sm_count * sizeof *warming->sms);
-    return warming;
 }
 
 // The start of the next round.
@@ -88,19 +80,6 @@ static void note_transfers(struct chip *chip, struct recency *recency) {
     chip_drop_transfers(chip);
 }
 
-void warming_start_launch(struct chip *chip, struct timed_launch *launch) {
-    struct warming *warming = warming_of(chip);
-    for (uint32_t i = 0; i < sms_used(chip, launch); i++) chip_sm(chip, i);
-    warming->recency.since = stamp_after(last_stamp(warming));
-    note_transfers(chip, &warming->recency);
-    for (uint32_t i = 0; !warming->launches && i < warming->sm_count; i++)
-        warming->sms[i].free_seats.first = warming->sms[i].free_seats.count = 0;
-    warming->launches++;
-    launch->seats = MIN(blocks_that_fit(chip->config, (struct resources){0}, launch->block_needs),
-                        divide_up(launch->blocks, chip->config->gpu_sms));
-    launch->costs->warming_launches++;
-}
-
 // The first blocks go to the SMs in turn, as they do here. A later one goes to whichever has room first, so on either
 // side, and a few launches leave copies on both.
 static struct seat take_seat(const struct chip *chip, const struct exec_core *core, const struct exec_block *block,
@@ -116,7 +95,7 @@ static struct seat take_seat(const struct chip *chip, const struct exec_core *co
     return seat;
 }
 
-void warming_start_block(struct chip *chip, const struct exec_core *core, const struct exec_block *block) {
+static void seat_block(struct chip *chip, const struct exec_core *core, const struct exec_block *block) {
     const struct timed_launch *launch = timed_launch_of(block);
     const struct warming *warming = chip->warming;
     struct warming_sm *sm = &warming->sms[core->number];
@@ -130,7 +109,7 @@ void warming_start_block(struct chip *chip, const struct exec_core *core, const 
     }
 }
 
-void warming_end_block(struct chip *chip, const struct exec_core *core, const struct exec_block *block) {
+static void free_seat(struct chip *chip, const struct exec_core *core, const struct exec_block *block) {
     struct warming_sm *sm = &chip->warming->sms[core->number];
     struct seat seat = sm->seats[block - core->blocks];
     each_bit (slot, block->warps) seat.stamp = MAX(seat.stamp, sm->stamps[slot]);
@@ -180,9 +159,68 @@ static void note_span(struct chip *chip, const struct exec_core *core, const str
     }
 }
 
-void warming_note_spans(struct chip *chip, const struct exec_core *core, const struct exec_warp *warp) {
+static struct chip *chip_of(const struct exec_core *core) { return ((const struct warming *)core->watcher)->chip; }
+
+static void watch_step(struct exec_core *core, struct exec_warp *warp) {
+    const struct exec_watcher *observer = core->host->watcher;
+    core->span_count = 0;
+    if (observer && observer->sees[warp->ops[warp->now.pc].inst->opcode])
+        observer->step(core, warp);
+    else
+        exec_step_unwatched(core, warp);
+    if (!timed_launch_of(warp->block)->warms) return;
     for (const struct exec_span *span = core->spans; span < core->spans + core->span_count; span++)
-        if (reaches_l2(core->host, span)) note_span(chip, core, warp, span);
+        if (reaches_l2(core->host, span)) note_span(chip_of(core), core, warp, span);
+}
+
+static void watch_block_start(const struct exec_core *core, const struct exec_block *block) {
+    if (core->host->watcher) core->host->watcher->block_started(core, block);
+    if (timed_launch_of(block)->warms) seat_block(chip_of(core), core, block);
+}
+
+static void watch_block_end(const struct exec_core *core, const struct exec_block *block) {
+    if (core->host->watcher) core->host->watcher->block_ending(core, block);
+    if (timed_launch_of(block)->warms) free_seat(chip_of(core), core, block);
+}
+
+// It sees the loads and stores, and passes on all that the host's watcher wants.
+static struct exec_watcher watcher_before(const struct exec_watcher *observer) {
+    struct exec_watcher watcher = observer ? *observer : (struct exec_watcher){0};
+    for (unsigned opcode = 0; opcode < IR_OPCODE_COUNT; opcode++)
+        watcher.sees[opcode] |= (ir_ops[opcode].flags & (IR_LOADS | IR_STORES)) != 0;
+    watcher.step = watch_step;
+    watcher.block_started = watch_block_start;
+    watcher.block_ending = watch_block_end;
+    return watcher;
+}
+
+const struct exec_watcher *warming_watcher(const struct chip *chip) {
+    return chip->warming && chip->warming->launches ? &chip->warming->watcher : chip->host->watcher;
+}
+
+static struct warming *warming_of(struct chip *chip) {
+    if (chip->warming) return chip->warming;
+    struct warming *warming = chip->warming = NEW(struct warming);
+    warming->watcher = watcher_before(chip->host->watcher);
+    warming->chip = chip;
+    recency_init(&warming->recency);
+    warming->order = scheduler_order(&chip->policies);
+    warming->sm_count = chip->config->gpu_sms;
+    warming->sms = must_alloc_aligned(warming->sm_count * sizeof *warming->sms);
+    return warming;
+}
+
+void warming_start_launch(struct chip *chip, struct timed_launch *launch) {
+    struct warming *warming = warming_of(chip);
+    for (uint32_t i = 0; i < sms_used(chip, launch); i++) chip_sm(chip, i);
+    warming->recency.since = stamp_after(last_stamp(warming));
+    note_transfers(chip, &warming->recency);
+    for (uint32_t i = 0; !warming->launches && i < warming->sm_count; i++)
+        warming->sms[i].free_seats.first = warming->sms[i].free_seats.count = 0;
+    warming->launches++;
+    launch->seats = MIN(blocks_that_fit(chip->config, (struct resources){0}, launch->block_needs),
+                        divide_up(launch->blocks, chip->config->gpu_sms));
+    launch->costs->warming_launches++;
 }
 
 // Each SM is taken to have fetched all that any of them executed.

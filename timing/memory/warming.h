@@ -9,13 +9,11 @@
 #include "timing/chip.h"
 #include "timing/memory/recency.h"
 
-// The life of a fast-forwarded launch, once the chip has prepared for it. The three in between may come from several
-// threads, for different SMs.
+// The life of a fast-forwarded launch, once the chip has prepared for it.
 void warming_start_launch(struct chip *chip, struct timed_launch *launch);
-void warming_start_block(struct chip *chip, const struct exec_core *core, const struct exec_block *block);
-void warming_note_spans(struct chip *chip, const struct exec_core *core, const struct exec_warp *warp);
-void warming_end_block(struct chip *chip, const struct exec_core *core, const struct exec_block *block);
 void warming_end_launch(struct chip *chip, const struct timed_launch *launch);
+// What is to watch the functional blocks: the host's watcher, or while a launch warms, one that stands before it.
+const struct exec_watcher *warming_watcher(const struct chip *chip);
 void warming_free(struct warming *warming);
 
 // Whether L2 should see what has been noted now, to bound the host's memory or to let the stamps start again.

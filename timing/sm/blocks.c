@@ -53,7 +53,6 @@ void sm_destroy(struct sm *sm) {
     for (struct timed_block *block = sm->blocks; block < sm->blocks + CORE_BLOCKS; block++)
         dense_free(block->barriers, BLOCK_BARRIERS * sizeof *block->barriers);
     scoreboards_free(sm);
-    exec_core_destroy(sm->core);
     schedulers_free(sm);
     l1_hooks_free(sm);
     fetch_free(&sm->fetch);

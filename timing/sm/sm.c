@@ -25,10 +25,10 @@ static void run_until(struct sm *sm, uint64_t cycle) {
     issue_until(sm, cycle);
 }
 
-HOT void sm_run(struct sm *sm, struct workbench *bench, uint64_t start, uint64_t end) {
-    due_replies_sort(&bench->replies);
-    const struct packet **replies = bench->replies.sorted.items;
-    size_t count = bench->replies.sorted.count;
+HOT void sm_run(struct sm *sm, struct sm_scratch *scratch, uint64_t start, uint64_t end) {
+    due_replies_sort(&scratch->replies);
+    const struct packet **replies = scratch->replies.sorted.items;
+    size_t count = scratch->replies.sorted.count;
     warm_l1(sm, count);
     size_t cold = sm->is_l1_warm ? 0 : count; // replies for which the host is asked, some ahead
     for (size_t i = 0; i < MIN(cold, FETCH_MISS); i++) prefetch_reply(sm, replies[i], FETCH_MISS);
@@ -36,7 +36,7 @@ HOT void sm_run(struct sm *sm, struct workbench *bench, uint64_t start, uint64_t
     for (size_t i = 0; i < MIN(cold, FETCH_LOAD); i++) prefetch_reply(sm, replies[i], FETCH_LOAD);
     turns_open_epoch(sm, start);
     scoreboards_keep_up(sm, start);
-    sm->bench = bench;
+    sm->scratch = scratch;
     sm->steps = sm->l1_uses = 0;
     sm->now = start;
     sm->next_start = next_start(sm);

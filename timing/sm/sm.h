@@ -1,5 +1,5 @@
-// One SM. Nothing in it is ticked: a stalled warp holds the cycle at which it wakes, and a unit the cycle when it is
-// free.
+// The timing model of one SM. Nothing in it is ticked: a stalled warp holds the cycle at which it wakes, and a unit the
+// cycle when it is free.
 #pragma once
 
 #include "base/fifo.h"
@@ -75,7 +75,7 @@ struct residency {
 };
 
 // What an SM needs only while it runs an epoch, so that those on one host thread can share it.
-struct workbench {
+struct sm_scratch {
     struct due_replies replies;
     struct bank_memo bank_memo;
 };
@@ -103,7 +103,7 @@ struct sm {
     const struct gpu_config *config;
     const struct policies *policies;
     struct exec_core *core;
-    struct workbench *bench;
+    struct sm_scratch *scratch;
     const struct tw_policy *scheduler; // each sub-core has an instance of it
     const struct sm_watcher *watcher;
     uint64_t epoch_start; // of the last that it ran
@@ -172,8 +172,8 @@ struct sm {
 struct sm *sm_create(const struct gpu_config *config, const struct policies *policies, struct exec_core *core,
                      const struct sm_watcher *watcher);
 void sm_destroy(struct sm *sm);
-// Takes the replies that the workbench has been given.
-void sm_run(struct sm *sm, struct workbench *bench, uint64_t start, uint64_t end);
+// Takes the replies that are in `scratch`.
+void sm_run(struct sm *sm, struct sm_scratch *scratch, uint64_t start, uint64_t end);
 // After an epoch: the first cycle at which it has something to do unless a message comes, or NEVER.
 uint64_t sm_next_event(const struct sm *sm);
 // Ends the blocks of a launch that has been stopped.

@@ -46,7 +46,7 @@ ALWAYS_INLINE unsigned read_passes(const struct sm *sm, const struct exec_span *
     unsigned banks = sm->config->shared_banks;
     bool shares_no_word = count == count_lanes(span->lanes) && span->bytes <= 4; // as each lane has a line to itself
     unsigned for_data = shares_no_word ? passes_without_sharing(span, banks)
-                                       : bank_passes_remembered(&sm->bench->bank_memo, span, banks);
+                                       : bank_passes_remembered(&sm->scratch->bank_memo, span, banks);
     return MAX(for_tags, for_data);
 }
 
@@ -90,7 +90,7 @@ ALWAYS_INLINE void buffer_span(const struct sm *sm, struct run_ahead_buffer *buf
     unsigned banks = sm->config->shared_banks, passes, ideal = 0;
     bool is_plain = false;
     if (span->space == IR_SHARED) {
-        passes = combines_lanes(span, cost) ? 1 : bank_passes_remembered(&sm->bench->bank_memo, span, banks);
+        passes = combines_lanes(span, cost) ? 1 : bank_passes_remembered(&sm->scratch->bank_memo, span, banks);
         is_plain = sm->core->span_count == 1 && !(cost->is_float && span->access == EXEC_UPDATE);
         ideal = passes == 1 ? 1 : MIN(passes, ideal_passes(span, banks));
     } else if (span->space == IR_PARAM) {

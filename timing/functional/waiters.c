@@ -1,9 +1,9 @@
-#include "device/engine/state.h"
+#include "timing/functional/functional.h"
 
 #include <string.h>
 
 enum {
-    PATIENCE = 8,   // turns, which leave a warp time to yield to its own other lanes
+    POLLS_BEFORE_SLEEP = 8, // turns, which leave a warp time to yield to its own other lanes
     TRIES = 2,      // for each value of a word: a compare-and-swap learns it with one, and succeeds with the next
     LOOK_AHEAD = 32 // sleepers looked at for each that may wake, while other warps work
 };
@@ -38,8 +38,8 @@ void waiters_note_poll(struct sm_waiters *sm, unsigned slot, const struct exec_s
     if (!span) return;
     poll->word = span->host;
     poll->bytes = MIN(span->bytes, sizeof(uint64_t));
-    poll->turns += poll->turns < PATIENCE;
-    if (poll->turns == PATIENCE) sm->asleep |= bit;
+    poll->turns += poll->turns < POLLS_BEFORE_SLEEP;
+    if (poll->turns == POLLS_BEFORE_SLEEP) sm->asleep |= bit;
 }
 
 static bool is_gap(const struct waiter *waiter) {
@@ -47,20 +47,20 @@ static bool is_gap(const struct waiter *waiter) {
 }
 
 static void close_gaps(struct waiters *waiters) {
-    size_t kept = 0, rover = 0;
+    size_t kept = 0, round_robin = 0;
     for (size_t i = 0; i < waiters->queue.count; i++) {
-        if (i == waiters->rover) rover = kept;
+        if (i == waiters->round_robin) round_robin = kept;
         if (!is_gap(&waiters->queue.items[i])) waiters->queue.items[kept++] = waiters->queue.items[i];
     }
     waiters->queue.count = kept;
     waiters->first = 0;
-    waiters->rover = rover;
+    waiters->round_robin = round_robin;
 }
 
 // A poll that has changed memory, as one that takes a lock does, was work after all.
-static void review(struct waiters *waiters, struct quick_sm *quick) {
-    struct sm_waiters *sm = &quick->waiters;
-    uint64_t winners = sm->polled & quick->core->changers;
+static void review(struct waiters *waiters, struct functional_sm *model) {
+    struct sm_waiters *sm = &model->waiters;
+    uint64_t winners = sm->polled & model->core->changers;
     sm->busy |= winners;
     waiters_dismiss(sm, winners);
     each_bit (slot, sm->polling & ~sm->queued) array_push(&waiters->queue, {sm, slot, TRIES, sm->polls[slot].wait, 0});
@@ -97,20 +97,19 @@ static uint64_t wake_for_changes(struct waiters *waiters, size_t reach) {
 
 // A loop may end for another cause than the word that it read last, so none sleeps for ever.
 static void wake_in_turn(struct waiters *waiters, uint64_t count) {
-    for (; count; waiters->rover++) {
-        if (waiters->rover >= waiters->queue.count) waiters->rover = waiters->first;
-        if (is_gap(&waiters->queue.items[waiters->rover])) continue;
-        wake(&waiters->queue.items[waiters->rover]);
+    for (; count; waiters->round_robin++) {
+        if (waiters->round_robin >= waiters->queue.count) waiters->round_robin = waiters->first;
+        if (is_gap(&waiters->queue.items[waiters->round_robin])) continue;
+        wake(&waiters->queue.items[waiters->round_robin]);
         count--;
     }
 }
 
 // Polling is held to a few times the work done. While there is none, ever more warps wake.
-void waiters_wake(struct engine *engine) {
-    struct waiters *waiters = &engine->waiters;
+void waiters_wake(struct waiters *waiters, struct functional_sm *sms, uint32_t count) {
     uint64_t busy = 0, queued = 0;
     bool some_poll = false;
-    for (struct quick_sm *sm = engine->quick_sms; sm < engine->quick_sms + engine->config->gpu_sms; sm++) {
+    for (struct functional_sm *sm = sms; sm < sms + count; sm++) {
         if (sm->waiters.polled) review(waiters, sm);
         if (sm->waiters.queued) queued += __builtin_popcountll(sm->waiters.queued &= sm->waiters.polling);
         if (sm->waiters.busy) busy += __builtin_popcountll(sm->waiters.busy);
@@ -125,7 +124,7 @@ void waiters_wake(struct engine *engine) {
     wake_in_turn(waiters, busy ? MIN(busy, queued) : woken ? 1 : waiters->batch);
 }
 
-void waiters_free(struct engine *engine) {
-    for (uint32_t i = 0; i < engine->config->gpu_sms; i++) free(engine->quick_sms[i].waiters.polls);
-    array_free(&engine->waiters.queue);
+void waiters_free(struct waiters *waiters, struct functional_sm *sms, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) free(sms[i].waiters.polls);
+    array_free(&waiters->queue);
 }

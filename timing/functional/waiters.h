@@ -5,7 +5,7 @@
 
 #include "ir/exec/core.h"
 
-struct engine;
+struct functional_sm;
 
 // An SM's part. Each mask has a bit for a warp's slot.
 struct sm_waiters {
@@ -19,7 +19,7 @@ struct sm_waiters {
 
 struct waiters {
     ARRAY(struct waiter) queue; // in the order in which they began to wait, with gaps
-    size_t first, rover;        // the first that is no gap, and the next to be woken without a cause
+    size_t first, round_robin;  // the first that is no gap, and the next to be woken without a cause
     uint64_t batch;             // how many may wake
 };
 
@@ -36,5 +36,5 @@ static inline void waiters_dismiss(struct sm_waiters *sm, uint64_t slots) {
     sm->asleep &= ~slots;
 }
 // Between a commit and the next epoch: chooses the sleepers that get a turn.
-void waiters_wake(struct engine *engine);
-void waiters_free(struct engine *engine);
+void waiters_wake(struct waiters *waiters, struct functional_sm *sms, uint32_t count);
+void waiters_free(struct waiters *waiters, struct functional_sm *sms, uint32_t count);

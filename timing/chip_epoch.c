@@ -1,0 +1,138 @@
+// The chip's part in an epoch. With timed blocks an epoch has a fixed length. With only functional ones it lasts one
+// nominal cycle for each step of the busiest SM, and the memory side stands still.
+#include "timing/chip.h"
+#include "timing/memory/warming.h"
+
+static struct epoch work_at_hand(const struct chip *chip) {
+    struct epoch epoch = {0};
+    array_each (launch, &chip->launches) {
+        if ((*launch)->has_ended) continue;
+        epoch.has_timed |= has_reached_timing(*launch);
+        epoch.has_functional |= has_functional_blocks(*launch);
+    }
+    return epoch;
+}
+
+uint64_t chip_next_event(const struct chip *chip) {
+    struct epoch work = work_at_hand(chip);
+    if (work.has_functional) return 0;
+    if (!work.has_timed) return NEVER;
+    uint64_t next = dispatcher_next_event(&chip->dispatcher);
+    each_partition (partition, chip) next = MIN(next, partition_next_event(partition));
+    if (next != NEVER) next -= MIN(next, chip->config->crossbar_latency);
+    next = MIN(next, chip->first_peer_reply);
+    each_partition (partition, chip) next = MIN(next, partition->first_reply);
+    for (const struct sm_status *status = chip->status; status < chip->status + chip->sms_built; status++)
+        next = MIN(next, status->has_finished ? 0 : status->next_event);
+    return next;
+}
+
+void chip_open_epoch(struct chip *chip, uint64_t start) {
+    struct epoch *epoch = &chip->epoch;
+    *epoch = work_at_hand(chip);
+    epoch->start = start;
+    epoch->end = start + 1;
+    if (epoch->has_timed) {
+        epoch->end = start + chip_epoch_cycles(chip->config);
+        epoch->sms = chip->sms_built;
+        epoch->partitions = chip->partition_count;
+        crossbar_open_round(&chip->crossbar.requests);
+    }
+    if (epoch->has_functional) {
+        epoch->sms = chip->config->gpu_sms;
+        dispatcher_deal(&chip->dispatcher, start);
+        waiters_wake(&chip->waiters, chip->functional_sms, epoch->sms);
+    }
+}
+
+static void run_timing_model(struct chip *chip, uint32_t number, unsigned worker) {
+    struct sm *sm = chip->sms[number];
+    struct sm_status *status = &chip->status[number];
+    struct sm_scratch *scratch = &chip->scratch[worker];
+    uint64_t start = chip->epoch.start, end = chip->epoch.end;
+    host_touch(sm, offsetof(struct sm, residencies[1]));
+    inbox_open(&sm->inbox, &scratch->replies, start, end);
+    crossbar_take_replies(&chip->crossbar, sm, &scratch->replies);
+    sm_run(sm, scratch, start, end);
+    status->requests = crossbar_send(&chip->crossbar, worker, sm, end);
+    status->next_event = sm_next_event(sm);
+    status->timed_steps = sm->steps;
+    status->has_finished = sm->finished.count;
+}
+
+void chip_run_sm(struct chip *chip, uint32_t number, unsigned worker) {
+    const struct epoch *epoch = &chip->epoch;
+    struct sm_status *status = &chip->status[number];
+    struct functional_sm *functional = &chip->functional_sms[number];
+    bool runs_functional =
+        epoch->has_functional && (functional->blocks || dispatcher_has_dealt_to(&chip->dispatcher, number));
+    bool runs_timed =
+        epoch->has_timed && (status->next_event < epoch->end || crossbar_has_replies(&chip->crossbar, number));
+    status->has_run = runs_functional || runs_timed;
+    if (!status->has_run) return;
+
+    exec_core_resume(status->core ?: chip_core(chip, number), worker);
+    status->timed_steps = status->functional_steps = status->requests = 0;
+    if (runs_functional) status->functional_steps = functional_run(functional, warming_watcher(chip), epoch->start);
+    if (runs_timed) run_timing_model(chip, number, worker);
+    status->pending = exec_pending_of(status->core);
+}
+
+void chip_open_memory_side(struct chip *chip) {
+    struct epoch *epoch = &chip->epoch;
+    if (epoch->has_functional) dispatcher_settle(&chip->dispatcher);
+    if (epoch->has_timed) {
+        crossbar_open_round(&chip->crossbar.replies);
+        return;
+    }
+    for (const struct sm_status *status = chip->status; status < chip->status + epoch->sms; status++)
+        if (status->has_run) epoch->end = MAX(epoch->end, epoch->start + status->functional_steps);
+}
+
+void chip_run_partition(struct chip *chip, uint32_t number, unsigned worker) {
+    partition_run(&chip->partitions[number], crossbar_take_requests(&chip->crossbar, worker, number, chip->epoch.start),
+                  crossbar_lists(&chip->crossbar.replies, worker), chip->epoch.end + chip->config->crossbar_latency);
+}
+
+static void serve_peer_link(struct chip *chip, uint64_t start) {
+    chip->first_peer_reply = NEVER;
+    const packet_list *requests = crossbar_take_requests(&chip->crossbar, 0, chip->partition_count, start);
+    array_each (request, requests) {
+        struct packet reply = peer_link_serve(&chip->peer_link, chip->config, *request);
+        chip->first_peer_reply = MIN(chip->first_peer_reply, reply.time);
+        array_push(&crossbar_lists(&chip->crossbar.replies, 0)[reply.sm], reply);
+    }
+}
+
+static uint64_t carry_blocks(struct chip *chip, uint64_t from, uint64_t horizon) {
+    uint64_t warps = 0;
+    struct dispatcher *dispatcher = &chip->dispatcher;
+    for (uint32_t i = 0; i < chip->sms_built; i++) {
+        if (!chip->status[i].has_finished) continue;
+        array_each (done, &chip->sms[i]->finished) array_push(&dispatcher->done, *done);
+        chip->sms[i]->finished.count = chip->status[i].has_finished = false;
+    }
+    dispatcher_run(dispatcher, from, horizon);
+    array_each (dispatch, &dispatcher->dispatched) {
+        struct sm *sm = chip_sm(chip, dispatch->sm);
+        struct sm_status *status = &chip->status[dispatch->sm];
+        fifo_push(&sm->starts, dispatch->message);
+        status->next_event = MIN(status->next_event, dispatch->message.time);
+        warps += dispatch->message.launch->exec.block_warps;
+    }
+    dispatcher->dispatched.count = 0;
+    return warps;
+}
+
+uint64_t chip_run_rest(struct chip *chip) {
+    const struct epoch *epoch = &chip->epoch;
+    uint64_t latency = chip->config->crossbar_latency;
+    if (!epoch->has_timed) return 0;
+    serve_peer_link(chip, epoch->start);
+    return carry_blocks(chip, epoch->start + latency, epoch->end + latency);
+}
+
+void chip_close_epoch(struct chip *chip) {
+    if (UNLIKELY(chip->policies.roster->policies.count) && chip->epoch.has_timed)
+        policies_report_blame(&chip->policies);
+}

@@ -1,0 +1,141 @@
+#include "timing/functional/functional.h"
+
+#include "ir/exec/stretch.h"
+
+enum {
+    WARP_QUANTUM = 512,   // steps in a turn
+    BLOCK_QUANTUM = 8192, // steps after which a block's warps get no further turn in this epoch
+    SM_QUANTUM = 1024,    // steps of blocks that have finished, after which no more start in this epoch
+    POLLING_STEPS = 64,   // what a turn of a polling loop counts as: nothing that it waits for changes within a turn
+    LONGEST_POLL = 128,   // steps in a turn of a loop that only waits
+};
+
+// Tells polling from work, after a turn that went `waits` times round a waiting loop. A poll of a line that an atomic
+// is about to change is deferred, which opens the line in the log and ends the turn early.
+static void judge_turn(struct functional_sm *sm, const struct exec_warp *warp, uint64_t steps, unsigned waits,
+                       bool has_logged) {
+    const struct exec_span *last = sm->core->spans->lanes ? sm->core->spans : NULL;
+    bool goes_on = warp->state == WARP_RUNNING || warp->state == WARP_AT_COMMIT;
+    bool is_short = steps <= (uint64_t)MAX(waits, 1) * (LONGEST_POLL + POLLING_STEPS);
+    bool may_be_poll = !last ? is_short
+                             : (is_short || last->access == EXEC_UPDATE) && last->access != EXEC_WRITE &&
+                                   (last->space == IR_GLOBAL || last->space == IR_SHARED);
+    if (goes_on && may_be_poll && (!has_logged || (last && last->is_deferred)))
+        waiters_note_poll(&sm->waiters, warp->slot, last, waits);
+    else
+        waiters_note_work(&sm->waiters, warp->slot);
+}
+
+// Returns what the turn counts as.
+ALWAYS_INLINE uint64_t take_turn(struct functional_sm *sm, struct exec_warp *warp, const struct op_cost *costs,
+                                 struct exec_tally *tallies, const struct exec_watcher *watcher) {
+    if (warp->state != WARP_RUNNING) return 0;
+    struct exec_core *core = sm->core;
+    uint64_t steps = 0;
+    unsigned waits = 0;
+    size_t stored_lines = core->log.lines.count;
+    core->spans->lanes = 0; // until it makes an access
+    while (steps < WARP_QUANTUM && warp->state == WARP_RUNNING) {
+        struct exec_stretch stretch = stretch_open(core, warp, tallies, watcher);
+        uint64_t began = core->clock;
+        do {
+            stretch_run_plain(&stretch);
+            core->clock = began + (stretch.pc - stretch.start);
+            if (UNLIKELY(costs[stretch.pc].yields)) {
+                steps += POLLING_STEPS - 1;
+                waits += warp->ops[stretch.pc].inst->may_wait;
+            }
+        } while (stretch_run_one(&stretch) && steps + (stretch.pc - stretch.start) < WARP_QUANTUM);
+        stretch_close(&stretch);
+        core->clock++;
+        steps += stretch.pc - stretch.start;
+    }
+    if (UNLIKELY(waits || sm->waiters.polling >> warp->slot & 1))
+        judge_turn(sm, warp, steps, waits, core->log.lines.count > stored_lines);
+    else
+        waiters_note_work(&sm->waiters, warp->slot);
+    return steps;
+}
+
+static void retire(struct functional_sm *sm, struct exec_block *block) {
+    waiters_dismiss(&sm->waiters, block->warps);
+    sm->blocks &= ~(UINT64_C(1) << (block - sm->core->blocks));
+    exec_block_retire(sm->core, block);
+    dispatcher_release(sm->dispatcher, timed_launch_of(block), sm->core->number);
+}
+
+// Returns whether the block finished.
+HOT static bool run_block(struct functional_sm *sm, struct exec_block *block) {
+    struct exec_core *core = sm->core;
+    const struct op_cost *costs = timed_launch_of(block)->costs->ops;
+    uint64_t steps = 0, before;
+    struct exec_tally *tallies = exec_own_tallies(core, block->launch);
+    do {
+        before = steps;
+        each_bit (slot, block->live_warps & ~sm->waiters.asleep) {
+            struct exec_warp *warp = &core->warps[slot];
+            steps += UNLIKELY(core->watcher) ? take_turn(sm, warp, costs, tallies, core->watcher)
+                                             : take_turn(sm, warp, costs, tallies, NULL);
+        }
+    } while (steps > before && steps < BLOCK_QUANTUM);
+
+    if (block->live_warps) return false;
+    retire(sm, block);
+    return true;
+}
+
+static void start_blocks(struct functional_sm *sm, struct timed_launch *launch) {
+    struct exec_core *core = sm->core;
+    uint64_t index, finished_steps = 0;
+    while (finished_steps < SM_QUANTUM && !core->faults.count &&
+           dispatcher_draw(sm->dispatcher, launch, core->number, &index)) {
+        uint64_t began = core->clock;
+        struct exec_block *block = exec_block_start(core, &launch->exec, index);
+        sm->blocks |= UINT64_C(1) << (block - core->blocks);
+        if (run_block(sm, block)) finished_steps += core->clock - began;
+    }
+}
+
+// The core belongs to the timing model except between these two. The first returns that model's clock.
+static uint64_t borrow_core(struct functional_sm *sm, const struct exec_watcher *watcher) {
+    struct exec_core *core = sm->core;
+    uint64_t timed_clock = core->clock;
+    core->clock = sm->clock;
+    core->watcher = watcher;
+    core->stops_for_results = true;
+    return timed_clock;
+}
+
+static void return_core(struct functional_sm *sm, uint64_t timed_clock) {
+    struct exec_core *core = sm->core;
+    sm->clock = core->clock;
+    core->clock = timed_clock;
+    core->watcher = core->host->watcher;
+    core->stops_for_results = false;
+    core->events = core->released = 0;
+}
+
+uint64_t functional_run(struct functional_sm *sm, const struct exec_watcher *watcher, uint64_t now) {
+    uint64_t began = sm->clock = MAX(sm->clock, now), timed_clock = borrow_core(sm, watcher);
+    sm->core->changers = 0;
+    each_bit (slot, sm->blocks) {
+        struct exec_block *block = &sm->core->blocks[slot];
+        if (block->live_warps & ~block->waiting_warps & ~sm->waiters.asleep) run_block(sm, block);
+    }
+    array_each (launch, &sm->dispatcher->dealt) start_blocks(sm, *launch);
+    return_core(sm, timed_clock);
+    return sm->clock - began;
+}
+
+void functional_abandon(struct functional_sm *sm, const struct exec_watcher *watcher,
+                        const struct timed_launch *launch) {
+    if (!sm->blocks) return;
+    uint64_t timed_clock = borrow_core(sm, watcher);
+    each_bit (slot, sm->blocks) {
+        struct exec_block *block = &sm->core->blocks[slot];
+        if (timed_launch_of(block) != launch) continue;
+        exec_block_abandon(sm->core, block);
+        retire(sm, block);
+    }
+    return_core(sm, timed_clock);
+}
