@@ -64,7 +64,8 @@ static const char *name_wait(FILE *out, const struct kernel_group *group) {
     const char *limit = is_queueing ? "queueing" : "latency";
     fprintf(out, "It is bound by %s: %s of its warps' waiting is for %s, at an occupancy of %s.", limit,
             QUANTITY(share, PERCENT), part_words(STALLS, stall), QUANTITY(occupancy(total), PERCENT));
-    if (!is_queueing) name_lack_of_warps(out, group);
+    bool memory_is_flooded = is_queueing && !strstr(stall, "math"); // more warps would only lengthen that queue
+    if (!memory_is_flooded) name_lack_of_warps(out, group);
     return limit;
 }
 
