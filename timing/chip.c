@@ -2,9 +2,9 @@
 #include "timing/chip.h"
 
 #include "timing/memory/address_map.h"
-#include "timing/memory/persistence.h"
 #include "timing/memory/warming.h"
 #include "timing/policy/adapters/hooks.h"
+#include "timing/sm/prefetch.h"
 
 struct chip *chip_create(const struct gpu_config *config, const struct exec_host *host, unsigned threads) {
     struct chip *chip = NEW(struct chip);
@@ -17,7 +17,7 @@ struct chip *chip_create(const struct gpu_config *config, const struct exec_host
     for (uint32_t i = 0; i < config->gpu_sms; i++) chip->status[i].next_event = NEVER;
     chip->scratch = NEW_ARRAY(struct sm_scratch, threads);
     chip->threads = threads;
-    chip->first_peer_reply = NEVER;
+    memory_port_init(&chip->peer_link.port, config, config->dram_channels / config->l2_sides);
     crossbar_init(&chip->crossbar, config, threads);
     dispatcher_init(&chip->dispatcher, config);
     return chip;
@@ -68,7 +68,7 @@ void chip_drop_transfers(struct chip *chip) {
 
 void chip_flush_l2(struct chip *chip) {
     chip_drop_transfers(chip);
-    each_partition (partition, chip) partition_flush(partition);
+    each_partition (partition, chip) l2_flush(&partition->l2);
 }
 
 struct exec_core *chip_core(struct chip *chip, uint32_t number) {
@@ -90,12 +90,12 @@ void chip_prepare(struct chip *chip, const struct timed_launch *launch) {
         chip->partitions = dense_alloc(chip->partition_count * sizeof *chip->partitions);
         each_partition (partition, chip) {
             partition_init(partition, partition - chip->partitions, chip->config, &chip->policies);
-            l2_hooks_attach(partition, chip->sms);
+            l2_hooks_attach(&partition->l2, chip->sms);
         }
     }
     policies_resume(&chip->policies);
     describe_kernel(launch);
-    each_partition (partition, chip) persistence_start(partition, launch);
+    each_partition (partition, chip) l2_start_launch(&partition->l2, launch);
     if (launch->costs->first_line) return;
     launch->costs->first_line = chip->code_lines + 1;
     chip->code_lines += launch->costs->lines;

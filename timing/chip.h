@@ -11,7 +11,7 @@
 
 #include "timing/dispatcher.h"
 #include "timing/functional/functional.h"
-#include "timing/memory/crossbar.h"
+#include "timing/memory/crossbar/crossbar.h"
 #include "timing/memory/partition.h"
 #include "timing/memory/peer_link.h"
 #include "timing/sm/sm.h"
@@ -61,7 +61,6 @@ struct chip {
     uint32_t partition_count;
     struct peer_link peer_link;
     struct crossbar crossbar;
-    uint64_t first_peer_reply;       // of the last epoch, or NEVER
     FIFO(struct transfer) transfers; // copies that L2 has yet to see
     uint64_t transfer_lines;
     struct warming *warming; // NULL until a fast-forwarded launch needs it

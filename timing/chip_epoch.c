@@ -2,6 +2,7 @@
 // nominal cycle for each step of the busiest SM, and the memory side stands still.
 #include "timing/chip.h"
 #include "timing/memory/warming.h"
+#include "timing/sm/prefetch.h"
 
 static struct epoch work_at_hand(const struct chip *chip) {
     struct epoch epoch = {0};
@@ -20,8 +21,8 @@ uint64_t chip_next_event(const struct chip *chip) {
     uint64_t next = dispatcher_next_event(&chip->dispatcher);
     each_partition (partition, chip) next = MIN(next, partition_next_event(partition));
     if (next != NEVER) next -= MIN(next, chip->config->crossbar_latency);
-    next = MIN(next, chip->first_peer_reply);
-    each_partition (partition, chip) next = MIN(next, partition->first_reply);
+    next = MIN(next, chip->peer_link.port.first_reply);
+    each_partition (partition, chip) next = MIN(next, partition->port.first_reply);
     for (const struct sm_status *status = chip->status; status < chip->status + chip->sms_built; status++)
         next = MIN(next, status->has_finished ? 0 : status->next_event);
     return next;
@@ -50,11 +51,10 @@ static void run_timing_model(struct chip *chip, uint32_t number, unsigned worker
     struct sm_status *status = &chip->status[number];
     struct sm_scratch *scratch = &chip->scratch[worker];
     uint64_t start = chip->epoch.start, end = chip->epoch.end;
-    host_touch(sm, offsetof(struct sm, residencies[1]));
-    inbox_open(&sm->inbox, &scratch->replies, start, end);
-    crossbar_take_replies(&chip->crossbar, sm, &scratch->replies);
+    prefetch_sm(sm);
+    crossbar_deliver(&chip->crossbar, &sm->port, &scratch->replies, start, end);
     sm_run(sm, scratch, start, end);
-    status->requests = crossbar_send(&chip->crossbar, worker, sm, end);
+    status->requests = crossbar_collect(&chip->crossbar, worker, &sm->port, end);
     status->next_event = sm_next_event(sm);
     status->timed_steps = sm->steps;
     status->has_finished = sm->finished.count;
@@ -90,18 +90,13 @@ void chip_open_memory_side(struct chip *chip) {
 }
 
 void chip_run_partition(struct chip *chip, uint32_t number, unsigned worker) {
-    partition_run(&chip->partitions[number], crossbar_take_requests(&chip->crossbar, worker, number, chip->epoch.start),
-                  crossbar_lists(&chip->crossbar.replies, worker), chip->epoch.end + chip->config->crossbar_latency);
+    crossbar_connect(&chip->crossbar, worker, &chip->partitions[number].port, chip->epoch.start);
+    partition_run(&chip->partitions[number], chip->epoch.end);
 }
 
 static void serve_peer_link(struct chip *chip, uint64_t start) {
-    chip->first_peer_reply = NEVER;
-    const packet_list *requests = crossbar_take_requests(&chip->crossbar, 0, chip->partition_count, start);
-    array_each (request, requests) {
-        struct packet reply = peer_link_serve(&chip->peer_link, chip->config, *request);
-        chip->first_peer_reply = MIN(chip->first_peer_reply, reply.time);
-        array_push(&crossbar_lists(&chip->crossbar.replies, 0)[reply.sm], reply);
-    }
+    crossbar_connect(&chip->crossbar, 0, &chip->peer_link.port, start);
+    peer_link_run(&chip->peer_link, chip->config);
 }
 
 static uint64_t carry_blocks(struct chip *chip, uint64_t from, uint64_t horizon) {

@@ -99,8 +99,8 @@ static void print_memory(const struct chip *chip, const struct totals *totals) {
     const double *all = totals->of;
     uint64_t replies = 0, reply_cycles = 0;
     for (uint32_t i = 0; i < chip->partition_count; i++) {
-        replies += chip->partitions[i].reply_count;
-        reply_cycles += chip->partitions[i].reply_cycles;
+        replies += chip->partitions[i].port.reply_count;
+        reply_cycles += chip->partitions[i].port.reply_cycles;
     }
     printf("averagemflatency = %lu \n", reply_cycles / MAX(replies, 1));
     printf("total dram reads = %.0f\ntotal dram writes = %.0f\n", all[DRAM_READ_BYTES] / SECTOR_BYTES,
@@ -108,7 +108,7 @@ static void print_memory(const struct chip *chip, const struct totals *totals) {
     print_channels(chip, totals->cycles);
     uint32_t slices = chip->config->l2_slices / MAX(chip->partition_count, 1);
     for (uint32_t i = 0; i < chip->config->l2_slices; i++) {
-        const struct slice *slice = &chip->partitions[i / slices].slices[i % slices];
+        const struct slice *slice = &chip->partitions[i / slices].l2.slices[i % slices];
         printf("L2_cache_bank[%u]: Access = %lu, Miss = %lu, Miss_rate = %.3f\n", i, slice->sectors,
                slice->sectors - slice->hits, ratio((double)(slice->sectors - slice->hits), (double)slice->sectors));
     }

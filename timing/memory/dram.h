@@ -2,13 +2,8 @@
 #pragma once
 
 #include "base/fifo.h"
+#include "timing/memory/ticks.h"
 #include "timing/policy/policy.h"
-
-// The memory side counts time in ticks, fractions of an SM cycle, so that each domain keeps its own clock.
-enum { TICKS_PER_CYCLE = 1024 };
-static inline uint64_t ticks_of(uint64_t cycles, uint32_t clock_mhz, const struct gpu_config *config) {
-    return divide_up(cycles * TICKS_PER_CYCLE * config->gpu_clock_mhz, clock_mhz);
-}
 
 struct dram_request {
     uint64_t time; // of its arrival or, once it has been served, of its data's

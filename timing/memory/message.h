@@ -26,9 +26,11 @@ struct packet {
 
 typedef ARRAY(struct packet) packet_list;
 
-static inline bool brings_data(const struct packet *reply) {
-    return reply->kind != PACKET_WRITE && reply->kind != PACKET_REDUCTION;
-}
+static inline bool is_read(enum packet_kind kind) { return kind == PACKET_FILL || kind == PACKET_READ; }
+static inline bool is_atomic(enum packet_kind kind) { return kind == PACKET_ATOMIC || kind == PACKET_REDUCTION; }
+// Its reply is only an acknowledgement.
+static inline bool is_store(enum packet_kind kind) { return kind == PACKET_WRITE || kind == PACKET_REDUCTION; }
+static inline bool brings_data(const struct packet *reply) { return !is_store(reply->kind); }
 
 // "Start this block" and "this block is done".
 struct block_message {

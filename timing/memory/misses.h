@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/pool.h"
+#include "timing/memory/cache.h"
 
 enum { MISS_BUCKETS = 512 };
 #define NO_LINK UINT32_MAX
@@ -48,6 +49,13 @@ ALWAYS_INLINE struct miss misses_close(struct misses *misses, uint32_t number) {
     all[miss.next].previous = miss.previous;
     pool_give(&misses->open, number);
     return miss;
+}
+
+// A miss's data has come. `state` is NULL if its line has been evicted meanwhile.
+ALWAYS_INLINE void mark_filled(struct line_state *state, unsigned sectors) {
+    if (!state) return;
+    state->valid |= sectors;
+    state->pending &= ~sectors;
 }
 
 // Moves miss->waiter on to the next. Returns false after the last.

@@ -2,11 +2,12 @@
 // counts as part of the link's latency.
 #pragma once
 
-#include "timing/memory/message.h"
+#include "timing/memory/crossbar/memory_port.h"
 
 struct peer_link {
     double outbound_free, inbound_free; // the cycles at which each direction is
+    struct memory_port port;
 };
 
-// Gives the reply to a request. Requests come in the order of their times.
-struct packet peer_link_serve(struct peer_link *link, const struct gpu_config *config, struct packet request);
+// Answers the requests at its port.
+void peer_link_run(struct peer_link *link, const struct gpu_config *config);

@@ -1,6 +1,6 @@
 #include "timing/memory/warming.h"
 
-#include "timing/memory/partition_prefetch.h"
+#include "timing/memory/l2/prefetch.h"
 #include "timing/policy/adapters/hooks.h"
 #include "timing/policy/adapters/scheduler.h"
 
@@ -155,7 +155,7 @@ static void note_span(struct chip *chip, const struct exec_core *core, const str
         touch.line = lines[i].line;
         touch.sectors = lines[i].sectors;
         recency_note(&chip->warming->recency, touch);
-        if (sm) translate(sm, touch.line);
+        if (sm) tlb_translate(&sm->l1.tlb, sm->config, touch.line);
     }
 }
 
@@ -269,10 +269,9 @@ struct batch {
 
 ALWAYS_INLINE void apply_batch(struct batch *batch) {
     for (unsigned i = 0; i < batch->count; i++) {
-        struct partition *partition = partition_of(batch->task->chip, batch->items[i].place.channel);
-        if (UNLIKELY(partition->hooks))
-            l2_hooks_warm(partition, batch->items[i].touch, batch->task->launch, batch->task->now);
-        partition_warm(partition, batch->items[i].place, batch->items[i].touch, batch->task->cause);
+        struct l2 *l2 = &partition_of(batch->task->chip, batch->items[i].place.channel)->l2;
+        if (UNLIKELY(l2->hooks)) l2_hooks_warm(l2, batch->items[i].touch, batch->task->launch, batch->task->now);
+        l2_warm(l2, batch->items[i].place, batch->items[i].touch, batch->task->cause);
     }
     batch->count = 0;
 }
@@ -282,7 +281,7 @@ ALWAYS_INLINE void add_to_batch(struct batch *batch, struct touch touch, uint32_
     struct line_place place = place_line(&chip->policies, touch.line);
     const struct partition *partition = partition_of(chip, place.channel);
     if (batch->task->parts > 1 && (uint32_t)(partition - chip->partitions) % batch->task->parts != part) return;
-    prefetch_sets(partition, key_of(partition, place.channel, place.line));
+    prefetch_sets(&partition->l2, key_of(&partition->l2, place.channel, place.line));
     batch->items[batch->count].touch = touch;
     batch->items[batch->count++].place = place;
     if (batch->count == COUNT_OF(batch->items)) apply_batch(batch);

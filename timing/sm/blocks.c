@@ -12,33 +12,21 @@ const struct vector_code *vector_code_for(enum ir_isa isa) {
     return &vector_code_baseline;
 }
 
-// A port takes one packet in a cycle, and more only if it is wider than a line.
-static uint32_t port_ticks(unsigned sectors, uint32_t bytes_per_cycle) {
-    uint32_t least = MIN(bytes_per_cycle, LINE_BYTES);
-    return divide_up(MAX(sectors * SECTOR_BYTES, least) * TICKS_PER_CYCLE, bytes_per_cycle);
-}
-
 struct sm *sm_create(const struct gpu_config *config, const struct policies *policies, struct exec_core *core,
                      const struct sm_watcher *watcher) {
     struct sm *sm = dense_alloc(sizeof *sm);
-    sm->outbox.is_dense = true;
-    inbox_init(&sm->inbox);
     sm->loads.is_dense = true;
-    misses_init(&sm->misses);
     sm->config = config;
     sm->policies = policies;
     sm->core = core;
     sm->watcher = watcher;
     sm->number = core->number;
     sm->code = vector_code_baseline;
-    for (unsigned sectors = 1; sectors <= LINE_SECTORS; sectors++) {
-        sm->send_ticks[sectors] = MAX(port_ticks(sectors, config->crossbar_request_bytes), TICKS_PER_CYCLE);
-        sm->receive_ticks[sectors] = port_ticks(sectors, config->crossbar_reply_bytes);
-    }
     sm->guard_delay = config->sm_predicate_cycles << STALL_BITS;
     turns_init(sm);
     fetch_flush(&sm->fetch, config);
-    cache_configure(&sm->tlb, (uint64_t)config->tlb_entries * LINE_BYTES, config->tlb_entries);
+    sm_port_init(&sm->port, config, sm->number);
+    l1_init(&sm->l1, config, policies, &sm->port);
     schedulers_start(sm);
     l1_hooks_attach(sm);
     return sm;
@@ -57,12 +45,9 @@ void sm_destroy(struct sm *sm) {
     l1_hooks_free(sm);
     fetch_free(&sm->fetch);
     constants_free(&sm->constants);
-    cache_free(&sm->l1);
-    cache_free(&sm->tlb);
-    misses_free(&sm->misses);
+    l1_free(&sm->l1);
+    sm_port_free(&sm->port);
     pool_free(&sm->loads);
-    fifo_free(&sm->outbox);
-    inbox_free(&sm->inbox);
     fifo_free(&sm->starts);
     array_free(&sm->finished);
     for (unsigned slot = 0; slot < MAX_LAUNCHES; slot++) dense_free(sm->residencies[slot], sizeof(struct residency));
@@ -97,7 +82,7 @@ static void start_warp(struct sm *sm, unsigned slot, struct timed_block *block, 
 static void take_up_residence(struct sm *sm, const struct timed_launch *launch) {
     scoreboards_widen(sm, launch->costs->scoreboard_size);
     if (sm->l1_owner != launch && !sm->used_blocks) { // L1 is not coherent, so a kernel starts with it empty
-        cache_configure(&sm->l1, launch->l1_bytes, sm->config->l1_ways);
+        cache_configure(&sm->l1.cache, launch->l1_bytes, sm->config->l1_ways);
         sm->l1_owner = launch;
     }
     if (!sm->residencies[launch->slot]) sm->residencies[launch->slot] = dense_alloc(sizeof(struct residency));
@@ -107,10 +92,7 @@ static void take_up_residence(struct sm *sm, const struct timed_launch *launch) 
         sm->next_warp_start = MAX(sm->next_warp_start,
                                   sm->now + sm->config->launch_block_start_cycles + sm->config->constant_miss_cycles);
     if (!residency->has_run) constants_flush(&sm->constants, sm->config, launch->is_cold);
-    if (!residency->has_run && launch->is_cold) {
-        sm->first_walk_cycles = sm->config->tlb_cold_cycles;
-        sm->last_page = 0;
-    }
+    if (!residency->has_run && launch->is_cold) tlb_make_cold(&sm->l1.tlb, sm->config);
     residency->has_run = true;
     residency->warps += launch->exec.block_warps;
     sm->is_profiled |= launch->op_counters != NULL;
@@ -164,7 +146,7 @@ void sm_retire(struct sm *sm, unsigned slot) {
     struct residency *residency = sm->residencies[warp->launch];
     warp->counters[WARP_CYCLES] += sm->now - warp->block->started_at;
     if (!--residency->warps) warp->counters[SM_ACTIVE_CYCLES] += sm->now - residency->active_since;
-    if (UNLIKELY(sm->l1.hooks) && !residency->warps) l1_hooks_write_back(sm, slot);
+    if (UNLIKELY(sm->l1.cache.hooks) && !residency->warps) l1_hooks_write_back(sm, slot);
     scheduler_tell(sm, sm->scheduler->on_warp_end, slot);
     sm->shown_warps &= ~(UINT64_C(1) << slot);
     sm->retired |= UINT64_C(1) << slot;

@@ -4,16 +4,16 @@
 
 #include "timing/sm/sm.h"
 
-ALWAYS_INLINE void prefetch_line(const struct sm *sm, uint32_t line, bool may_miss) {
-    cache_prefetch(&sm->l1, line);
-    if (may_miss) host_prefetch(&sm->misses.buckets[miss_bucket(line)]);
+static inline void prefetch_sm(const struct sm *sm) {
+    host_touch(sm, offsetof(struct sm, l1.misses.buckets));
+    host_prefetch(sm->residencies);
 }
 
 // Asks the host for what the warp's next instruction, an access through L1, will need first.
 ALWAYS_INLINE void prefetch_access(const struct sm *sm, const struct timed_warp *warp) {
     const union run_ahead_entry *entry = warp->ahead.items + warp->ahead.next;
     if (!warp->steps_left || !warp->cost->accesses || !entry->span.lines) return;
-    prefetch_line(sm, entry[1].line.line, true);
+    l1_prefetch_host(&sm->l1, entry[1].line.line, true);
 }
 
 ALWAYS_INLINE void prefetch_warp(const struct sm *sm, size_t slot) {
@@ -26,24 +26,24 @@ ALWAYS_INLINE void prefetch_warp(const struct sm *sm, size_t slot) {
 enum reply_step { FETCH_MISS = 6, FETCH_LOAD = 3, FETCH_WARP = 1 };
 
 ALWAYS_INLINE void prefetch_reply(const struct sm *sm, const struct packet *reply, enum reply_step step) {
-    if (UNLIKELY(sm->l1.hooks)) return;
+    if (UNLIKELY(sm->l1.cache.hooks)) return;
     if (reply->kind != PACKET_FILL) {
         if (step == FETCH_LOAD)
             host_prefetch(brings_data(reply) ? (void *)&sm->loads.items[reply->tag] : &sm->warps[reply->tag].stores);
         return;
     }
-    const struct miss *miss = &sm->misses.open.items[reply->tag];
+    const struct miss *miss = &sm->l1.misses.open.items[reply->tag];
     if (step == FETCH_MISS) {
         host_prefetch(miss);
     } else if (step == FETCH_LOAD) {
-        cache_prefetch(&sm->l1, misses_prefetch(&sm->misses, reply->tag)->line);
+        cache_prefetch(&sm->l1.cache, misses_prefetch(&sm->l1.misses, reply->tag)->line);
         host_prefetch(&sm->loads.items[miss->waiter]);
     } else {
         prefetch_warp(sm, sm->loads.items[miss->waiter].warp);
     }
 }
 
-static inline void warm_warps(const struct sm *sm) {
+static inline void prefetch_warps(const struct sm *sm) {
     uint64_t awake = sm->starved ? 0 : sm->used_warps & ~(sm->loading | sm->sleeping | sm->retired);
     size_t scoreboard_bytes = sm->scoreboard_places * sizeof *sm->scoreboards;
     each_bit (slot, awake) {
@@ -59,10 +59,12 @@ static inline void warm_warps(const struct sm *sm) {
 }
 
 // Where many lines will be looked up, streaming all the tags in costs the host less than fetching each.
-static inline void warm_l1(struct sm *sm, size_t replies) {
-    sm->is_l1_warm = sm->l1.sets && sm->l1_uses + MIN(replies, sm->misses.open.count) > cache_host_lines(&sm->l1) / 2;
-    if (!sm->is_l1_warm) return;
-    cache_warm_up(&sm->l1);
-    misses_warm_up(&sm->misses);
+static inline void prefetch_l1_if_busy(struct sm *sm, size_t replies) {
+    struct l1 *l1 = &sm->l1;
+    l1->is_prefetched =
+        l1->cache.sets && l1->uses + MIN(replies, l1->misses.open.count) > cache_host_lines(&l1->cache) / 2;
+    if (!l1->is_prefetched) return;
+    cache_warm_up(&l1->cache);
+    misses_warm_up(&l1->misses);
     array_touch(&sm->loads);
 }

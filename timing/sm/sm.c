@@ -26,18 +26,17 @@ static void run_until(struct sm *sm, uint64_t cycle) {
 }
 
 HOT void sm_run(struct sm *sm, struct sm_scratch *scratch, uint64_t start, uint64_t end) {
-    due_replies_sort(&scratch->replies);
     const struct packet **replies = scratch->replies.sorted.items;
     size_t count = scratch->replies.sorted.count;
-    warm_l1(sm, count);
-    size_t cold = sm->is_l1_warm ? 0 : count; // replies for which the host is asked, some ahead
+    prefetch_l1_if_busy(sm, count);
+    size_t cold = sm->l1.is_prefetched ? 0 : count; // replies for which the host is asked, some ahead
     for (size_t i = 0; i < MIN(cold, FETCH_MISS); i++) prefetch_reply(sm, replies[i], FETCH_MISS);
-    warm_warps(sm);
+    prefetch_warps(sm);
     for (size_t i = 0; i < MIN(cold, FETCH_LOAD); i++) prefetch_reply(sm, replies[i], FETCH_LOAD);
     turns_open_epoch(sm, start);
     scoreboards_keep_up(sm, start);
     sm->scratch = scratch;
-    sm->steps = sm->l1_uses = 0;
+    sm->steps = sm->l1.uses = 0;
     sm->now = start;
     sm->next_start = next_start(sm);
     for (size_t i = 0; i < count; i++) {
@@ -52,7 +51,6 @@ HOT void sm_run(struct sm *sm, struct sm_scratch *scratch, uint64_t start, uint6
 }
 
 uint64_t sm_next_event(const struct sm *sm) {
-    uint64_t turn = turns_next_event(sm), reply = inbox_next_event(&sm->inbox);
-    uint64_t request = fifo_length(&sm->outbox) ? fifo_front(&sm->outbox)->time : NEVER;
-    return MIN(MIN(turn, reply), MIN(request, sm->next_start));
+    uint64_t turn = turns_next_event(sm), packet = sm_port_next_event(&sm->port);
+    return MIN(MIN(turn, packet), sm->next_start);
 }

@@ -3,17 +3,14 @@
 #pragma once
 
 #include "base/fifo.h"
-#include "timing/memory/cache.h"
-#include "timing/memory/inbox.h"
-#include "timing/memory/misses.h"
+#include "timing/memory/l1.h"
 #include "timing/policy/policy.h"
 #include "timing/sm/front_end/constant_cache.h"
 #include "timing/sm/front_end/fetch.h"
 #include "timing/sm/load_store/async_copies.h"
+#include "timing/sm/load_store/banks.h"
 #include "timing/sm/subcore/run_ahead_buffer.h"
 #include "timing/sm/subcore/subcore.h"
-
-enum { MERGED_WRITES = 128 };
 
 struct timed_barrier {
     uint64_t waiting;
@@ -116,7 +113,6 @@ struct sm {
     struct vector_code code;
     bool was_stuck;   // at the last progress check, only its schedulers held it up, and nothing has issued since
     bool is_profiled; // some launch has counters for each instruction
-    bool is_l1_warm;  // the host has all its tags and misses cached for this epoch
     bool is_general;  // the issue loop cannot take its short cuts
 
     // Slots. A live warp has a cycle in its group, or is in one of the first two, or at a barrier.
@@ -137,25 +133,17 @@ struct sm {
     // Two bytes for each: its precedence within a cycle, and the cycle of its next turn to issue.
     byte_vector turns;
 
-    uint64_t lsu_free;
-    uint64_t send_free, receive_free; // in ticks
-    uint32_t number, requests;
-    uint32_t send_ticks[LINE_SECTORS + 1], receive_ticks[LINE_SECTORS + 1]; // at its ports, by the number of sectors
-    const struct timed_launch *l1_owner;                                    // whose start last emptied L1
-    struct cache l1, tlb;
-    uint32_t last_page;         // the one that the TLB translated last, plus one
-    uint32_t first_walk_cycles; // what its next request waits for the page tables
+    uint32_t number;
+    struct banks banks;
+    const struct timed_launch *l1_owner; // whose start last emptied L1
     POOL(struct pending_load) loads;
     struct fetch_unit fetch;
     struct constant_cache constants;
 
-    uint32_t l1_uses;                    // in the last epoch that it ran
-    uint32_t sent;                       // counts its requests
-    uint32_t last_writes[MERGED_WRITES]; // by a hash of the line: that count, just after a write to it
-    FIFO(struct packet) outbox;          // in the order of their times
-    struct inbox inbox;
     FIFO(struct block_message) starts;
     ARRAY(struct block_message) finished;
+    struct sm_port port;
+    struct l1 l1; // what lies before its misses is fetched for each epoch
 
     struct residency *residencies[MAX_LAUNCHES]; // by slot; NULL until a launch with that slot comes
     struct subcore subcores[MAX_SUBCORES];
@@ -163,7 +151,6 @@ struct sm {
     int64_t rank[CORE_WARPS];
     struct shown_warp *shown;     // by slot; NULL until a scheduler calls tw_warp_in
     uint64_t next_progress_check; // of a scheduler that leaves cycles idle
-    struct misses misses;
     struct timed_warp warps[CORE_WARPS];
     struct timed_block blocks[CORE_BLOCKS];
     struct copies copies[CORE_WARPS];

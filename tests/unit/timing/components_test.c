@@ -106,35 +106,6 @@ TEST(wide_accesses_go_in_parts_of_the_warp) {
     }
 }
 
-TEST(an_inbox_gives_each_reply_in_its_epoch_and_in_order) {
-    struct inbox inbox = {0};
-    struct due_replies due = {0};
-    packet_list new = {0};
-    struct packet last = {0};
-    uint32_t sent = 0, received = 0;
-    inbox_init(&inbox);
-    for (uint64_t start = 0; sent < 5000 || received < sent; new.count = 0) {
-        uint64_t end = start + 1 + random_below(MAX_EPOCH_CYCLES);
-        for (unsigned count = sent < 5000 ? random_below(30) : 0; count--;)
-            array_push(&new, {start + random_below(1 << random_below(15)), .tag = sent++, .channel = random_below(3)});
-        inbox_open(&inbox, &due, start, end);
-        inbox_deliver(&inbox, &due, &new);
-        due_replies_sort(&due);
-        array_each (reply, &due.sorted) {
-            const struct packet *own = *reply;
-            assert_in_range(own->time, MAX(start, last.time), end - 1);
-            if (received++ && own->time == last.time)
-                assert_true(own->channel != last.channel ? own->channel > last.channel : own->tag > last.tag);
-            last = *own;
-        }
-        start = sent < 5000 ? end : inbox_next_event(&inbox);
-        assert_true(start >= end && (start == NEVER) == (sent >= 5000 && received == sent));
-    }
-    array_free(&new);
-    due_replies_free(&due);
-    inbox_free(&inbox);
-}
-
 TEST(each_resource_can_limit_occupancy) {
     static const struct {
         uint32_t threads, registers, shared_bytes, blocks;
@@ -202,7 +173,6 @@ int main(void) {
         cmocka_unit_test(bank_passes_count_the_distinct_words_of_the_fullest_bank),
         cmocka_unit_test(lanes_that_share_no_word_each_take_a_pass_over_their_bank),
         cmocka_unit_test(wide_accesses_go_in_parts_of_the_warp),
-        cmocka_unit_test(an_inbox_gives_each_reply_in_its_epoch_and_in_order),
         cmocka_unit_test(each_resource_can_limit_occupancy),
         cmocka_unit_test(the_address_map_loses_no_line_and_spreads_every_stride),
         cmocka_unit_test(a_dram_read_pays_for_the_state_of_its_row),

@@ -3,7 +3,7 @@
 
 struct dram_hooks {
     const struct dram_channel *channel;
-    const struct partition *partition;
+    const struct l2 *l2;
     struct policy *scheduler;
     const struct dram_request *requests; // those that it is choosing among
     unsigned count;
@@ -12,11 +12,10 @@ struct dram_hooks {
 
 static double cycles_of(uint64_t ticks) { return (double)ticks / TICKS_PER_CYCLE; }
 
-void dram_hooks_attach(struct dram_channel *channel, uint32_t number, const struct partition *partition,
-                       struct site *site) {
+void dram_hooks_attach(struct dram_channel *channel, uint32_t number, const struct l2 *l2, struct site *site) {
     struct dram_hooks *hooks = channel->hooks = NEW(struct dram_hooks);
     hooks->channel = channel;
-    hooks->partition = partition;
+    hooks->l2 = l2;
     hooks->scheduler = policy_start(channel->policies, "dram", TW_DRAM_SCHEDULER, site, number, hooks);
 }
 
@@ -61,6 +60,6 @@ const struct tw_dram_request *dram_hooks_serve_request(struct tw_self *self, uns
         .is_row_open = dram_row_is_open(hooks->channel, request),
     };
     if (!hooks->channel->writes_to_drain)
-        hooks->shown.cause = l2_hooks_cause(hooks->partition, &hooks->partition->misses.open.items[request->tag]);
+        hooks->shown.cause = l2_hooks_cause(hooks->l2, &hooks->l2->misses.open.items[request->tag]);
     return &hooks->shown;
 }

@@ -2,15 +2,9 @@
 #pragma once
 
 #include "ir/exec/memory/log.h"
-#include "timing/memory/cache.h"
+#include "timing/memory/l1.h"
 
 enum { MAX_SPAN_LINES = WARP_LANES * MAX_ACCESS_WORDS };
-
-struct line_access {
-    uint32_t line; // physical
-    uint8_t sectors;
-    uint8_t rounds; // as in struct packet
-};
 
 // Adds the lines of some of a span's lanes, which share none with the `count` that are listed, and returns how many are
 // then. `lanes_of` gets each one's lanes.

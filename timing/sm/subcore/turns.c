@@ -74,7 +74,7 @@ static uint8_t pipe_byte(const struct sm *sm, const struct subcore *subcore, enu
 
 void turns_hold_up(struct sm *sm, unsigned number, enum pipe pipe) {
     struct subcore *subcore = &sm->subcores[number];
-    if (pipe == PIPE_GLOBAL && sm->requests >= sm->config->l1_max_requests) {
+    if (pipe == PIPE_GLOBAL && l1_is_full(&sm->l1)) {
         sm->starved |= 1U << number;
         subcore->pipe_wake |= only_byte(PIPE_GLOBAL);
         return;

@@ -197,8 +197,8 @@ ALWAYS_INLINE bool go_on(struct issuing *issuing) {
 }
 
 ALWAYS_INLINE bool lsu_is_closed(const struct sm *sm, enum pipe pipe) {
-    return (pipe >= PIPE_SHARED && sm->lsu_free > sm->now + sm->config->lsu_queue_cycles) ||
-           (pipe == PIPE_GLOBAL && sm->requests >= sm->config->l1_max_requests);
+    return (pipe >= PIPE_SHARED && banks_are_backed_up(&sm->banks, sm->config, sm->now)) ||
+           (pipe == PIPE_GLOBAL && l1_is_full(&sm->l1));
 }
 
 ALWAYS_INLINE void count_issue(const struct issuing *issuing) {

@@ -1,14 +1,14 @@
-#include "timing/memory/inbox.h"
+#include "timing/memory/crossbar/reply_calendar.h"
 
-void inbox_init(struct inbox *inbox) {
-    for (unsigned page = 0; page < INBOX_PAGES; page++) {
-        inbox->pages[page].is_dense = true;
-        inbox->earliest[page] = NEVER;
+void calendar_init(struct reply_calendar *calendar) {
+    for (unsigned page = 0; page < CALENDAR_PAGES; page++) {
+        calendar->pages[page].is_dense = true;
+        calendar->earliest[page] = NEVER;
     }
 }
 
-void inbox_free(struct inbox *inbox) {
-    for (unsigned page = 0; page < INBOX_PAGES; page++) array_free(&inbox->pages[page]);
+void calendar_free(struct reply_calendar *calendar) {
+    for (unsigned page = 0; page < CALENDAR_PAGES; page++) array_free(&calendar->pages[page]);
 }
 
 void due_replies_free(struct due_replies *due) {
@@ -30,8 +30,8 @@ static void list_reply(struct due_replies *due, const struct packet *reply) {
     due->busy[at / 64] |= UINT64_C(1) << at % 64;
 }
 
-static void take_from_page(struct inbox *inbox, struct due_replies *due, unsigned number) {
-    packet_list *page = &inbox->pages[number];
+static void take_from_page(struct reply_calendar *calendar, struct due_replies *due, unsigned number) {
+    packet_list *page = &calendar->pages[number];
     uint64_t earliest = NEVER;
     size_t kept = 0;
     array_reserve(&due->listed, due->listed.count + page->count);
@@ -44,29 +44,29 @@ static void take_from_page(struct inbox *inbox, struct due_replies *due, unsigne
         }
     }
     page->count = kept;
-    inbox->earliest[number] = earliest;
-    if (!kept) inbox->used_pages &= ~(1U << number);
+    calendar->earliest[number] = earliest;
+    if (!kept) calendar->used_pages &= ~(1U << number);
 }
 
-HOT void inbox_open(struct inbox *inbox, struct due_replies *due, uint64_t start, uint64_t end) {
+HOT void calendar_open(struct reply_calendar *calendar, struct due_replies *due, uint64_t start, uint64_t end) {
     due->start = start;
     due->length = end - start;
     due->listed.count = 0;
-    each_bit (page, inbox->used_pages)
-        if (inbox->earliest[page] < end) take_from_page(inbox, due, page);
+    each_bit (page, calendar->used_pages)
+        if (calendar->earliest[page] < end) take_from_page(calendar, due, page);
 }
 
-HOT void inbox_deliver(struct inbox *inbox, struct due_replies *due, const packet_list *replies) {
+HOT void calendar_deliver(struct reply_calendar *calendar, struct due_replies *due, const packet_list *replies) {
     array_reserve(&due->listed, due->listed.count + replies->count);
     array_each (reply, replies) {
         if (reply->time - due->start < due->length) {
             list_reply(due, reply);
             continue;
         }
-        unsigned page = reply->time / PAGE_CYCLES % INBOX_PAGES;
-        *array_add(&inbox->pages[page]) = *reply;
-        inbox->earliest[page] = MIN(inbox->earliest[page], reply->time);
-        inbox->used_pages |= 1U << page;
+        unsigned page = reply->time / PAGE_CYCLES % CALENDAR_PAGES;
+        *array_add(&calendar->pages[page]) = *reply;
+        calendar->earliest[page] = MIN(calendar->earliest[page], reply->time);
+        calendar->used_pages |= 1U << page;
     }
 }
 
@@ -83,8 +83,8 @@ HOT void due_replies_sort(struct due_replies *due) {
     }
 }
 
-uint64_t inbox_next_event(const struct inbox *inbox) {
+uint64_t calendar_next_event(const struct reply_calendar *calendar) {
     uint64_t next = NEVER;
-    each_bit (page, inbox->used_pages) next = MIN(next, inbox->earliest[page]);
+    each_bit (page, calendar->used_pages) next = MIN(next, calendar->earliest[page]);
     return next;
 }

@@ -1,4 +1,6 @@
-#include "timing/memory/persistence.h"
+#include "timing/memory/l2/persistence.h"
+
+#include "timing/memory/l2/slices.h"
 
 // Its bounds count lines within a channel, so it is rounded to a whole turn through the channels.
 struct window {
@@ -15,20 +17,16 @@ struct persistence {
     struct cache persisting[];
 };
 
-static uint32_t slice_count(const struct partition *partition) { return partition->sides * partition->side_slices; }
-
-void persistence_clear(struct partition *partition) {
-    struct persistence *persistence = partition->persistence;
-    for (uint32_t i = 0; persistence && persistence->ways && i < slice_count(partition); i++)
+void persistence_clear(struct l2 *l2) {
+    struct persistence *persistence = l2->persistence;
+    for (uint32_t i = 0; persistence && persistence->ways && i < slice_count(l2); i++)
         cache_configure(&persistence->persisting[i],
-                        (uint64_t)partition->slices[i].cache.set_count * persistence->ways * LINE_BYTES,
-                        persistence->ways);
+                        (uint64_t)l2->slices[i].cache.set_count * persistence->ways * LINE_BYTES, persistence->ways);
 }
 
-void persistence_free(struct partition *partition) {
-    for (uint32_t i = 0; partition->persistence && i < slice_count(partition); i++)
-        cache_free(&partition->persistence->persisting[i]);
-    free(partition->persistence);
+void persistence_free(struct l2 *l2) {
+    for (uint32_t i = 0; l2->persistence && i < slice_count(l2); i++) cache_free(&l2->persistence->persisting[i]);
+    free(l2->persistence);
 }
 
 static struct window window_of(const struct policies *policies, const struct l2_wishes *wishes) {
@@ -40,36 +38,34 @@ static struct window window_of(const struct policies *policies, const struct l2_
                            (uint64_t)(wishes->hit_ratio * 0x1p32), wishes->hit, wishes->miss};
 }
 
-void persistence_start(struct partition *partition, const struct timed_launch *launch) {
+void persistence_start(struct l2 *l2, const struct timed_launch *launch) {
     const struct l2_wishes *wishes = &launch->l2;
-    const struct gpu_config *config = partition->config;
-    partition->fill_bytes = wishes->fill_bytes ?: config->l2_fill_bytes;
-    if (!partition->persistence && !wishes->window_bytes) return;
-    if (!partition->persistence)
-        partition->persistence =
-            must_calloc(1, sizeof(struct persistence) + slice_count(partition) * sizeof(struct cache));
-    struct persistence *persistence = partition->persistence;
-    persistence->windows[launch->slot] = window_of(partition->policies, wishes);
+    const struct gpu_config *config = l2->config;
+    if (!l2->persistence && !wishes->window_bytes) return;
+    if (!l2->persistence)
+        l2->persistence = must_calloc(1, sizeof(struct persistence) + slice_count(l2) * sizeof(struct cache));
+    struct persistence *persistence = l2->persistence;
+    persistence->windows[launch->slot] = window_of(l2->policies, wishes);
     uint32_t ways = MIN(divide_up(wishes->persisting_bytes * config->l2_ways, config->l2_bytes), config->l2_ways - 1);
     if (ways == persistence->ways && wishes->resets == persistence->resets) return;
     persistence->ways = ways;
     persistence->resets = wishes->resets;
-    persistence_clear(partition);
+    persistence_clear(l2);
 }
 
-static enum l2_property property_of(const struct partition *partition, uint32_t key, const struct packet *packet) {
-    const struct window *window = packet ? &partition->persistence->windows[packet->launch] : NULL;
+static enum l2_property property_of(const struct l2 *l2, uint32_t key, const struct packet *packet) {
+    const struct window *window = packet ? &l2->persistence->windows[packet->launch] : NULL;
     if (!window || packet->line < window->first || packet->line >= window->end) return L2_UNCHANGED;
     return (uint32_t)(key * 0x85ebca6b) < window->hits_below ? window->hit : window->miss;
 }
 
 // Whatever the replacement policy, a persisting line that it evicts is put back, and so pushes out another.
-struct line_state *persistence_use(const struct partition *partition, struct slice *slice, uint32_t key,
-                                   const struct packet *packet, struct eviction *evicted) {
-    struct persistence *persistence = partition->persistence;
-    struct cache *persisting = persistence->ways ? &persistence->persisting[slice - partition->slices] : NULL;
-    uint32_t set = set_in_slice(partition, slice, key), wanted = key;
-    enum l2_property property = property_of(partition, key, packet);
+struct line_state *persistence_use(const struct l2 *l2, struct slice *slice, uint32_t key, const struct packet *packet,
+                                   struct eviction *evicted) {
+    struct persistence *persistence = l2->persistence;
+    struct cache *persisting = persistence->ways ? &persistence->persisting[slice - l2->slices] : NULL;
+    uint32_t set = set_in_slice(l2, slice, key), wanted = key;
+    enum l2_property property = property_of(l2, key, packet);
     struct line_state restored = {0};
     for (uint32_t turns = 0;; turns++) {
         *evicted = (struct eviction){.line = UINT32_MAX};

@@ -3,13 +3,13 @@
 
 #include "timing/memory/message.h"
 
-enum { PAGE_CYCLES = 256, INBOX_PAGES = 16 };
+enum { PAGE_CYCLES = 256, CALENDAR_PAGES = 16 };
 
 // A page has the replies for its cycles, and for those a whole number of calendars later.
-struct inbox {
+struct reply_calendar {
     uint32_t used_pages; // a bit for each
-    uint64_t earliest[INBOX_PAGES];
-    packet_list pages[INBOX_PAGES];
+    uint64_t earliest[CALENDAR_PAGES];
+    packet_list pages[CALENDAR_PAGES];
 };
 
 // The replies that land in one epoch. SMs that share a host thread can share these.
@@ -24,13 +24,13 @@ struct due_replies {
     ARRAY(const struct packet *) sorted;
 };
 
-void inbox_init(struct inbox *inbox);
-void inbox_free(struct inbox *inbox);
+void calendar_init(struct reply_calendar *calendar);
+void calendar_free(struct reply_calendar *calendar);
 void due_replies_free(struct due_replies *due);
 
 // The steps of an epoch: open it, deliver what has come since the last, and fill in `due->sorted`.
-void inbox_open(struct inbox *inbox, struct due_replies *due, uint64_t start, uint64_t end);
-void inbox_deliver(struct inbox *inbox, struct due_replies *due, const packet_list *replies);
+void calendar_open(struct reply_calendar *calendar, struct due_replies *due, uint64_t start, uint64_t end);
+void calendar_deliver(struct reply_calendar *calendar, struct due_replies *due, const packet_list *replies);
 void due_replies_sort(struct due_replies *due);
 // When the first of those that wait lands, or NEVER.
-uint64_t inbox_next_event(const struct inbox *inbox);
+uint64_t calendar_next_event(const struct reply_calendar *calendar);

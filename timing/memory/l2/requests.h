@@ -1,0 +1,116 @@
+// How L2 serves a read, a write and an atomic. It is a header so that a partition's loop is compiled as one piece.
+#pragma once
+
+#include "timing/memory/l2/fills.h"
+
+static inline void occupy_slice(struct transaction *request, struct slice *slice, uint64_t ticks,
+                                unsigned hit_sectors) {
+    if (request->is_merged) return;
+    if (UNLIKELY(slice->cache.hooks)) l2_hooks_look_up(slice, hit_sectors);
+    // One unit does all that modifies a line in place, wherever it comes from.
+    bool is_from_afar = (slice != request->near) & !is_atomic(request->packet->kind) & !request->is_repeat;
+    uint64_t through = memory_port_hold_link(request->l2->port, &slice->links, is_from_afar ? FAR_LINK : NEAR_LINK,
+                                             request->arrival, ticks);
+    request->time = MAX(request->time, through);
+    unsigned hits =
+        hit_sectors == ALL_SECTORS ? request->sector_count : sector_count(request->packet->sectors & hit_sectors);
+    request->counters[L2_SECTORS] += request->sector_count;
+    request->counters[L2_HITS] += hits;
+    slice->sectors += request->sector_count;
+    slice->hits += hits;
+    request->hits = hits;
+}
+
+// An atomic or a partial write reads a sector and writes it back, so those to one line cannot overlap.
+static inline void note_modification(struct transaction *request, struct slice *slice) {
+    request->is_repeat = slice->last_modified == request->key + 1;
+    slice->last_modified = request->key + 1;
+}
+
+static inline uint64_t transfer_ticks(struct transaction *request, struct slice *slice) {
+    const struct l2 *l2 = request->l2;
+    if (request->packet->rounds) note_modification(request, slice);
+    uint64_t merging = request->packet->rounds ? l2->cycle * l2->config->l2_partial_write_cycles : 0;
+    return request->sector_count * MAX(l2->port->sector_ticks, merging);
+}
+
+// Tries the copy on the SM's side, and then the home. Returns when the reply leaves. For a read that waits for DRAM,
+// that is the least that it can be.
+static inline uint64_t look_up(struct transaction *read) {
+    const struct l2 *l2 = read->l2;
+    unsigned sectors = read->packet->sectors;
+    if (is_far(read)) {
+        const struct line_state *copy = use_line(read, read->near);
+        occupy_slice(read, read->near, transfer_ticks(read, read->near), copy->valid);
+        if (!(sectors & ~copy->valid)) {
+            reply(read, false);
+            return reply_time(read, false);
+        }
+    }
+    struct line_state *state = use_line(read, read->home);
+    occupy_slice(read, read->home, transfer_ticks(read, read->home), state->valid | state->pending);
+    uint64_t dram = sectors & ~state->valid ? l2->channels->latency + l2->channels->cl : 0;
+    reply_when_valid(read, state);
+    if (UNLIKELY(l2->hooks) && !read->is_merged) l2_hooks_load(l2, read->key);
+    return reply_time(read, is_far(read)) + dram;
+}
+
+static inline void serve_read(struct transaction *read) {
+    const struct l2 *l2 = read->l2;
+    struct open_read *open = memory_port_join_read(l2->port, read->packet, read->key, read->arrival);
+    if (was_joined(open)) {
+        read->is_merged = true;
+        read->time = MAX(read->time, MIN(open->until - l2->latency, read->near->links.free_at[NEAR_LINK]));
+        look_up(read);
+        return;
+    }
+    read->counters[L2_READ_SECTORS] += read->sector_count;
+    memory_port_time_read(l2->port, open, look_up(read));
+    read->counters[L2_READ_HITS] += read->hits;
+}
+
+// A write counts as a hit.
+static inline void serve_write(struct transaction *write) {
+    struct l2 *l2 = write->l2;
+    unsigned sectors = write->packet->sectors, bytes = write->packet->rounds;
+    write->counters[L2_WRITE_SECTORS] += write->sector_count;
+    if (is_far(write)) {
+        use_line(write, write->near)->valid |= sectors;
+        occupy_slice(write, write->near, transfer_ticks(write, write->near), ALL_SECTORS);
+    } else {
+        drop_copy(l2, write->home, write->key, sectors);
+    }
+    unsigned were_valid = UNLIKELY(l2->hooks) ? l2_hooks_write(l2, write->key, sectors, bytes)
+                                              : mark_written(use_line(write, write->home), sectors);
+    occupy_slice(write, write->home, transfer_ticks(write, write->home), ALL_SECTORS);
+    struct displaced displaced = note_written_bytes(l2, write->home, write->key, sectors, bytes, were_valid);
+    if (displaced.incomplete)
+        complete_from_dram(write, displaced);
+    else
+        reply_from_home(write);
+}
+
+// An atomic runs at its line's home.
+static inline void serve_atomic(struct transaction *atomic) {
+    const struct l2 *l2 = atomic->l2;
+    drop_copy(l2, atomic->home, atomic->key, atomic->packet->sectors);
+    struct line_state *state = use_line(atomic, atomic->home);
+    state->dirty |= atomic->packet->sectors;
+    note_modification(atomic, atomic->home);
+    uint32_t cycles = atomic->is_repeat ? l2->config->l2_same_line_cycles : l2->config->l2_atomic_cycles;
+    // An integer's sum is there for the next atomic a cycle later.
+    cycles = atomic->packet->rounds ? cycles * atomic->packet->rounds : atomic->is_repeat ? 1 : cycles;
+    occupy_slice(atomic, atomic->home, l2->cycle * cycles, state->valid | state->pending);
+    reply_when_valid(atomic, state);
+}
+
+// Requests come in the order of their arrivals, which are in ticks.
+static inline void l2_serve(struct l2 *l2, const struct packet *packet, uint64_t arrival) {
+    struct transaction request = transaction_for(l2, packet, arrival);
+    if (is_read(packet->kind))
+        serve_read(&request);
+    else if (packet->kind == PACKET_WRITE)
+        serve_write(&request);
+    else
+        serve_atomic(&request);
+}

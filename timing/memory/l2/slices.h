@@ -1,0 +1,58 @@
+// Which slices have a line, and its tags in them.
+//
+// Within a partition a line is known by its key: its number in its channel, and then that channel's side.
+#pragma once
+
+#include "timing/memory/l2/persistence.h"
+
+// There are one or two sides, so this serves as a shift and as a mask.
+static inline uint32_t side_bit(const struct l2 *l2) { return l2->sides > 1; }
+static inline uint32_t key_of(const struct l2 *l2, uint32_t channel, uint32_t line) {
+    return line << side_bit(l2) | (channel & side_bit(l2));
+}
+static inline uint32_t home_of(const struct l2 *l2, uint32_t key) { return key & side_bit(l2); }
+static inline uint32_t line_of(const struct l2 *l2, uint32_t key) { return key >> side_bit(l2); }
+
+static inline struct slice *slice_for(const struct l2 *l2, uint32_t side, uint32_t key) {
+    uint32_t count = l2->side_slices;
+    return &l2->slices[count == 1 ? side : side * count + line_of(l2, key) % count];
+}
+
+static inline struct slice *home_slice(const struct l2 *l2, uint32_t key) {
+    return slice_for(l2, home_of(l2, key), key);
+}
+
+// A slice gets one of every few lines, and chooses a set by the line's number among its own.
+ALWAYS_INLINE uint32_t key_within_slice(const struct l2 *l2, uint32_t key) {
+    uint32_t count = l2->side_slices;
+    return count == 1 ? key : key_of(l2, key, line_of(l2, key) / count);
+}
+
+ALWAYS_INLINE uint32_t set_in_slice(const struct l2 *l2, const struct slice *slice, uint32_t key) {
+    return cache_set_of(&slice->cache, key_within_slice(l2, key));
+}
+
+ALWAYS_INLINE struct line_state *slice_peek(const struct l2 *l2, const struct slice *slice, uint32_t key) {
+    return cache_peek_in(&slice->cache, set_in_slice(l2, slice, key), key);
+}
+
+// Uses the line, making room for it if it is absent. `packet` is NULL for an access that no window applies to.
+ALWAYS_INLINE struct line_state *slice_use(const struct l2 *l2, struct slice *slice, uint32_t key,
+                                           const struct packet *packet, struct eviction *evicted) {
+    if (UNLIKELY(l2->persistence)) return persistence_use(l2, slice, key, packet, evicted);
+    return cache_use_in(&slice->cache, set_in_slice(l2, slice, key), key, evicted);
+}
+
+// Invalidates the other side's copy of sectors that change at their home.
+ALWAYS_INLINE void drop_copy(const struct l2 *l2, const struct slice *home, uint32_t key, unsigned sectors) {
+    struct line_state *copy = home->opposite ? slice_peek(l2, home->opposite, key) : NULL;
+    if (copy) copy->valid &= ~sectors;
+}
+
+// Returns the sectors that needed nothing more from DRAM.
+static inline unsigned mark_written(struct line_state *state, unsigned sectors) {
+    unsigned were_valid = state->valid | state->pending;
+    state->valid |= sectors;
+    state->dirty |= sectors;
+    return were_valid;
+}

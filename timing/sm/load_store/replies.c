@@ -1,0 +1,43 @@
+// The way back from L2: a reply fills L1, completes the loads that waited for it, and wakes their warps.
+#include "timing/policy/adapters/hooks.h"
+#include "timing/sm/load_store/lsu.h"
+#include "timing/sm/subcore/scoreboard.h"
+#include "timing/sm/subcore/turns.h"
+
+static void look_again_at(struct sm *sm, unsigned slot) {
+    if (!(sm->loading >> slot & 1)) return;
+    sm->loading &= ~(UINT64_C(1) << slot);
+    sm_schedule(sm, slot);
+}
+
+static void count_reply(struct sm *sm, uint32_t number, uint64_t ready_at) {
+    if (UNLIKELY(number == NO_LINK)) return; // L1 asked by itself
+    struct pending_load *load = &sm->loads.items[number];
+    load->ready_at = MAX(load->ready_at, ready_at);
+    host_prefetch(sm->warps[load->warp].ahead.items + sm->warps[load->warp].ahead.next);
+    if (--load->replies) return;
+    if (load->cost->kind == KIND_COPY) copies_land(sm, load);
+    struct timed_warp *warp = &sm->warps[load->warp];
+    uint32_t entry = scoreboard_entry(sm, load->ready_at, STALL_LONG_SCOREBOARD);
+    for (unsigned i = 0; i < load->cost->write_count; i++) warp->scoreboard[load->cost->places[i]] = entry;
+    warp->loads--;
+    pool_give(&sm->loads, number);
+    look_again_at(sm, warp->slot);
+}
+
+HOT void lsu_receive(struct sm *sm, const struct packet *reply) {
+    if (UNLIKELY(sm->l1.cache.hooks)) reply = l1_hooks_receive(&sm->l1, reply);
+    uint64_t ready_at = l1_receive(&sm->l1, reply);
+    sm->residencies[reply->launch]->requests--;
+    sm->residencies[reply->launch]->last_reply = sm->now;
+    if (sm->starved && !l1_is_full(&sm->l1)) turns_reopen(sm);
+    if (!brings_data(reply)) {
+        if (!--sm->warps[reply->tag].stores) look_again_at(sm, reply->tag);
+    } else if (reply->kind != PACKET_FILL) {
+        count_reply(sm, reply->tag, ready_at);
+    } else {
+        struct miss miss = l1_fill(&sm->l1, reply);
+        do count_reply(sm, miss.waiter, ready_at);
+        while (l1_next_waiter(&sm->l1, &miss));
+    }
+}
