@@ -1,7 +1,5 @@
 #include "ir/ir.h"
 
-#include "base/words.h"
-
 #include <string.h>
 
 const struct ir_type_info ir_types[IR_TYPE_COUNT] = {
@@ -11,29 +9,8 @@ const struct ir_type_info ir_types[IR_TYPE_COUNT] = {
 #undef TYPE
 };
 
-// The table's names for the flags.
-enum {
-    LOADS = IR_LOADS,
-    STORES = IR_STORES,
-    ORDERS = IR_ORDERS,
-    CONTROL = IR_CONTROL,
-    COLLECTIVE = IR_COLLECTIVE,
-    LEAVES = IR_LEAVES,
-    SIGN_MODIFIERS = IR_SIGN_MODIFIERS,
-    INTERNAL = IR_INTERNAL,
-    MOVABLE = IR_MOVABLE,
-    HAS_SELECTORS = IR_HAS_SELECTORS,
-};
-
-const struct ir_op_info ir_ops[IR_OPCODE_COUNT] = {
-#define OP(name, words, signature, types, modifiers, unit, flags)                                                      \
-    [IR_##name] = {words, signature, types, modifiers, IR_UNIT_##unit, flags},
-#include "ir/ops.def"
-#undef OP
-};
-
-const char *const ir_special_names[IR_SPECIAL_COUNT] = {
-#define SPECIAL(name, text) text,
+const struct ir_special_info ir_specials[IR_SPECIAL_COUNT] = {
+#define SPECIAL(name, text, type, kind, axis) {text, IR_##type, IR_##kind, axis},
 #include "ir/specials.def"
 #undef SPECIAL
 };
@@ -66,20 +43,24 @@ uint64_t ir_extend(uint64_t value, enum ir_type type) {
     return negative ? value | ~mask : value & mask;
 }
 
-int ir_choice(const struct ir_inst *inst, const char *words) {
-    struct word modifier;
-    for (const char *rest = inst->modifiers; next_word(&rest, &modifier);) {
-        int index = word_index(words, modifier);
-        if (index >= 0) return index;
-    }
-    return -1;
+enum ir_modifier ir_nth_modifier(const struct ir_inst *inst, unsigned kinds, unsigned n) {
+    const enum ir_modifier *at = ir_list_of(inst->modifiers);
+    while (*at && (!(ir_modifier_infos[*at].kind & kinds) || n--)) at++;
+    return *at;
+}
+
+int ir_choice_among(const struct ir_inst *inst, const enum ir_modifier *choices) {
+    int index = -1;
+    for (const enum ir_modifier *at = ir_list_of(inst->modifiers); *at && index < 0; at++)
+        index = ir_modifier_index(choices, *at);
+    return index;
 }
 
 bool ir_orders(const struct ir_inst *inst) {
     if (ir_is(inst, IR_ORDERS)) return true;
-    if (inst->opcode == IR_SPECIAL) return ir_sources(inst)->index >= IR_SR_CLOCK;
+    if (inst->opcode == IR_SPECIAL) return ir_special_of(inst)->kind == IR_TELLS_TIME;
     return (ir_is(inst, IR_LOADS) || ir_is(inst, IR_STORES)) &&
-           ir_has(inst, "volatile relaxed acquire release mmio cv");
+           ir_has(inst, MOD_VOLATILE, MOD_RELAXED, MOD_ACQUIRE, MOD_RELEASE, MOD_MMIO, MOD_CV);
 }
 
 unsigned ir_group_size(const struct ir_inst *inst, unsigned group) {
@@ -102,7 +83,6 @@ struct ir_inst ir_make(struct ir_function *function, const struct ir_inst *like,
         .result_count = result_count,
         .source_count = count - result_count,
         .object = like->object,
-        .modifiers = "",
         .guard = like->guard,
         .operands = arena_copy(function->arena, operands, count * sizeof *operands),
         .join = IR_NO_JOIN,

@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/array.h"
 #include "base/diag.h"
+#include "ir/modifiers.h"
 #include "ir/region.h"
 
 #include <stdio.h>
@@ -22,6 +23,9 @@ enum __attribute__((packed)) ir_type {
 #undef TYPE
     IR_TYPE_COUNT
 };
+// A set of types has this bit for each.
+#define IR_TYPE_BIT(type) (UINT64_C(1) << (type))
+_Static_assert(IR_TYPE_COUNT <= 64, "a set of types fits a word");
 
 enum ir_class { IR_CLASS_PREDICATE, IR_CLASS_BITS, IR_CLASS_UNSIGNED, IR_CLASS_SIGNED, IR_CLASS_FLOAT, IR_CLASS_PAIR };
 
@@ -35,7 +39,8 @@ static inline unsigned ir_bits(enum ir_type type) { return ir_types[type].bits; 
 static inline bool ir_is_signed(enum ir_type type) { return ir_types[type].class == IR_CLASS_SIGNED; }
 static inline bool ir_is_float(enum ir_type type) { return ir_types[type].class == IR_CLASS_FLOAT; }
 static inline bool ir_is_integer(enum ir_type type) {
-    return ir_types[type].class >= IR_CLASS_BITS && ir_types[type].class <= IR_CLASS_SIGNED;
+    enum ir_class class = ir_types[type].class;
+    return class == IR_CLASS_BITS || class == IR_CLASS_UNSIGNED || class == IR_CLASS_SIGNED;
 }
 // The type of each half of a pair. Any other type is its own element.
 enum ir_type ir_element(enum ir_type type);
@@ -46,14 +51,38 @@ enum ir_type ir_type_named(const char *text, size_t length);
 // Cuts a value to the type's width and extends it again, by the type's sign.
 uint64_t ir_extend(uint64_t value, enum ir_type type);
 
-enum __attribute__((packed)) ir_space { IR_GENERIC, IR_GLOBAL, IR_CONST, IR_SHARED, IR_LOCAL, IR_PARAM };
+enum __attribute__((packed)) ir_space {
+    IR_GENERIC,
+    IR_GLOBAL,
+    IR_CONST,
+    IR_SHARED,
+    IR_LOCAL,
+    IR_PARAM,
+    IR_SPACE_COUNT
+};
 
-// The generic address of offset 0 in a space. Constant memory has global addresses.
+// The spaces that have windows of generic addresses, in the order of those. Constant memory has global addresses.
+static const enum ir_space ir_windowed_spaces[] = {IR_SHARED, IR_LOCAL, IR_PARAM};
+
+static inline uint64_t ir_nth_window(uint64_t number) { return IR_WINDOWS + (number << 32); }
+// The generic address of offset 0 in a space.
 static inline uint64_t ir_window(enum ir_space space) {
-    return space < IR_SHARED ? 0 : IR_WINDOWS + ((uint64_t)(space - IR_SHARED) << 32);
+    for (size_t i = 0; i < COUNT_OF(ir_windowed_spaces); i++)
+        if (space == ir_windowed_spaces[i]) return ir_nth_window(i);
+    return 0;
+}
+static inline bool ir_has_window(enum ir_space space) { return ir_window(space) != 0; }
+// Whether an access that names this space can reach global memory that may be written.
+static inline bool ir_may_be_global(enum ir_space space) { return space == IR_GENERIC || space == IR_GLOBAL; }
+// The space of a generic address.
+static inline enum ir_space ir_space_at(uint64_t address) {
+    uint64_t number = (address - IR_WINDOWS) >> 32;
+    return number < COUNT_OF(ir_windowed_spaces) ? ir_windowed_spaces[number] : IR_GLOBAL;
 }
 // What a pointer to a module's index-th function holds.
-static inline uint64_t ir_function_address(uint32_t index) { return ir_window(IR_PARAM + 1) + 16 * (uint64_t)index; }
+static inline uint64_t ir_function_address(uint32_t index) {
+    return ir_nth_window(COUNT_OF(ir_windowed_spaces)) + 16 * (uint64_t)index;
+}
 
 enum __attribute__((packed)) ir_opcode {
 #define OP(name, ...) IR_##name,
@@ -83,6 +112,12 @@ enum ir_unit {
     IR_UNIT_SERVICE,
 };
 
+// Whether its instructions work on a thread's own registers alone.
+static inline bool ir_unit_only_computes(enum ir_unit unit) {
+    return unit == IR_UNIT_ALU || unit == IR_UNIT_IMAD || unit == IR_UNIT_FLOAT || unit == IR_UNIT_COMPARE ||
+           unit == IR_UNIT_CONVERT || unit == IR_UNIT_SFU || unit == IR_UNIT_SPECIAL;
+}
+
 enum ir_op_flag {
     IR_LOADS = 1 << 0,
     IR_STORES = 1 << 1,
@@ -92,23 +127,38 @@ enum ir_op_flag {
     IR_LEAVES = 1 << 5,                  // lanes that execute it do not reach the next instruction
     IR_SIGN_MODIFIERS = 1 << 6,          // its floating-point sources may be negated or made absolute
     IR_INTERNAL = 1 << 7,
-    IR_MOVABLE = 1 << 8,        // a collective that only computes, so the scheduler may move it all the same
-    IR_HAS_SELECTORS = 1 << 12, // its operands may name their bytes or halves
+    IR_MOVABLE = 1 << 8,       // a collective that only computes, so the scheduler may move it all the same
+    IR_HAS_SELECTORS = 1 << 9, // its operands may name their bytes or halves
+    IR_ON_HALVES = 1 << 10,    // a video instruction that works on two elements at once
+    IR_ON_BYTES = 1 << 11,     // or on four
+    IR_ON_MBARRIER = 1 << 12,  // its first source is an mbarrier's address
+    IR_APPROXIMATES = 1 << 13, // "approx" is one of its words, so it is not among its modifiers
 };
 
 extern const struct ir_op_info {
-    const char *words, *signature, *types, *modifiers;
+    const char *words, *signature;
+    uint64_t types; // a set
+    const enum ir_modifier *modifiers;
     enum ir_unit unit;
     unsigned flags;
 } ir_ops[IR_OPCODE_COUNT];
 
 enum ir_special {
-#define SPECIAL(name, text) IR_SR_##name,
+#define SPECIAL(name, ...) IR_SR_##name,
 #include "ir/specials.def"
 #undef SPECIAL
     IR_SPECIAL_COUNT
 };
-extern const char *const ir_special_names[IR_SPECIAL_COUNT];
+
+// What a special register tells. Only the time changes while a thread runs.
+enum ir_special_kind { IR_PLACES_THREAD, IR_PLACES_WARP, IR_PLACES_BLOCK, IR_TELLS_TIME };
+
+extern const struct ir_special_info {
+    const char *text;
+    enum ir_type type;
+    enum ir_special_kind kind;
+    uint8_t axis; // of an index in three dimensions
+} ir_specials[IR_SPECIAL_COUNT];
 
 // Special registers that are constant for a launch. They start the constant bank, and the parameters follow.
 struct ir_launch_words {
@@ -167,8 +217,8 @@ struct ir_inst {
     enum ir_loop_exit leaves_loop; // a branch's
     uint8_t join_depth;            // how many loops hold a branch's join
     uint16_t result_count, source_count;
-    uint16_t object;       // an access's: the kernel's object that its address was derived from, counted from 1, or 0
-    const char *modifiers; // such as ".rn.ftz", less the types and the words that chose the opcode
+    uint16_t object; // an access's: the kernel's object that its address was derived from, counted from 1, or 0
+    const struct ir_modifiers *modifiers; // less the types and the words that chose the opcode; NULL for none
     struct ir_operand guard;
     struct ir_operand *operands; // the results, then the sources
     uint32_t join;               // a branch's: the label where its paths meet again, or IR_NO_JOIN
@@ -213,10 +263,33 @@ static inline bool ir_is(const struct ir_inst *inst, unsigned flags) {
     return (ir_ops[inst->opcode].flags & flags) == flags;
 }
 static inline bool ir_is_guarded(const struct ir_inst *inst) { return inst->guard.kind != IR_NONE; }
+// The register that an IR_SPECIAL reads.
+static inline const struct ir_special_info *ir_special_of(const struct ir_inst *inst) {
+    return &ir_specials[ir_sources(inst)->index];
+}
 
-// The position in `words`, such as "up down", of the first modifier that is one of them, or -1.
-int ir_choice(const struct ir_inst *inst, const char *words);
-static inline bool ir_has(const struct ir_inst *inst, const char *words) { return ir_choice(inst, words) >= 0; }
+// The position among the choices of its first modifier that is one of them, or -1.
+int ir_choice_among(const struct ir_inst *inst, const enum ir_modifier *choices);
+#define ir_choice(inst, ...) ir_choice_among(inst, IR_MODIFIER_LIST(__VA_ARGS__))
+// Whether it has any of these modifiers.
+#define ir_has(inst, ...) (ir_choice(inst, __VA_ARGS__) >= 0)
+// Counts from 0 among its modifiers of these kinds. MOD_NONE if it has too few.
+enum ir_modifier ir_nth_modifier(const struct ir_inst *inst, unsigned kinds, unsigned n);
+static inline bool ir_has_kind(const struct ir_inst *inst, unsigned kinds) { return ir_nth_modifier(inst, kinds, 0); }
+// What its first modifier of these kinds means; all zeros if it has none.
+static inline const struct ir_modifier_info *ir_meaning(const struct ir_inst *inst, unsigned kinds) {
+    return &ir_modifier_infos[ir_nth_modifier(inst, kinds, 0)];
+}
+static inline unsigned ir_vector_length(const struct ir_inst *inst) {
+    return ir_meaning(inst, IR_NAMES_VECTOR)->value ?: 1;
+}
+static inline struct ir_shape ir_shape_of(const struct ir_inst *inst) {
+    return ir_meaning(inst, IR_NAMES_SHAPE)->shape;
+}
+static inline struct ir_geometry ir_geometry_of(const struct ir_inst *inst) {
+    return ir_meaning(inst, IR_NAMES_GEOMETRY)->geometry;
+}
+
 // Whether no memory access may move across it and it may not be removed: volatile accesses and clocks too.
 bool ir_orders(const struct ir_inst *inst);
 // How many operands belong to one letter of the signature.

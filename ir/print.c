@@ -32,7 +32,7 @@ static void print_operand(FILE *out, const struct ir_function *function, const s
     case IR_REGISTER: ir_print_register(out, function, operand->index); break;
     case IR_IMMEDIATE: print_immediate(out, operand->type, operand->value); break;
     case IR_BANK: fprintf(out, "c[%u]", operand->index); break;
-    case IR_SPECIAL_REGISTER: fputs(ir_special_names[operand->index], out); break;
+    case IR_SPECIAL_REGISTER: fputs(ir_specials[operand->index].text, out); break;
     case IR_TARGET: fprintf(out, "L%u", operand->index); break;
     case IR_FUNCTION: fprintf(out, "function%u", operand->index); break;
     case IR_DYNAMIC_SHARED: fputs("dynamic_shared", out); break;
@@ -52,7 +52,7 @@ void ir_print_inst(FILE *out, const struct ir_function *function, const struct i
     const char *separator = "";
     for (const char *rest = ir_ops[inst->opcode].words; next_word(&rest, &word); separator = ".")
         fprintf(out, "%s%.*s", separator, (int)word.length, word.text);
-    fputs(inst->modifiers, out);
+    fputs(ir_text_of(inst->modifiers), out);
     for (size_t i = 0; i < COUNT_OF(inst->type) && inst->type[i]; i++)
         fprintf(out, ".%s", ir_types[inst->type[i]].text);
     for (unsigned i = 0; i < ir_operand_count(inst); i++) {

@@ -37,7 +37,7 @@ static void leave_sm(const struct sm *sm, const struct timed_block *block) {
 }
 
 static bool is_arithmetic(enum ir_opcode opcode) {
-    return ir_ops[opcode].unit <= IR_UNIT_SPECIAL && !(ir_ops[opcode].flags & IR_ORDERS);
+    return ir_unit_only_computes(ir_ops[opcode].unit) && !(ir_ops[opcode].flags & IR_ORDERS);
 }
 
 bool observer_attach(const struct observer *observer, void *context, struct reason *why) {

@@ -183,7 +183,7 @@ static void show_visit(void *state, const struct tw_visit *visit) {
     CALL((struct plugin_watch *)state, on_visit, visit);
 }
 
-static bool may_access(enum ir_opcode opcode) { return ir_ops[opcode].unit > IR_UNIT_SPECIAL; }
+static bool may_access(enum ir_opcode opcode) { return !ir_unit_only_computes(ir_ops[opcode].unit); }
 
 static bool attach(const struct tw_plugin *plugin, const struct settings *settings, struct reason *why) {
     const struct tw_observer *hooks = plugin->observer;

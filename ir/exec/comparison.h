@@ -1,9 +1,9 @@
-// A comparison is the set of outcomes for which it holds.
+// A comparison is the set of outcomes for which it holds (ir/modifiers.h).
 #pragma once
 
 #include "ir/exec/op.h"
 
-enum { IS_LESS = 1, IS_EQUAL = 2, IS_GREATER = 4, IS_UNORDERED = 8, COMBINER_SHIFT = 4 };
+enum { COMBINER_SHIFT = 4 };
 enum combiner { COMBINE_NOTHING, COMBINE_AND, COMBINE_OR, COMBINE_XOR };
 
 // Stores the comparison, and above it the way to combine it with a third source, in op->variant.

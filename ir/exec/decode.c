@@ -90,13 +90,13 @@ static bool select_any(struct exec_op *op, enum ir_isa isa) {
 static bool decode_inst(struct decoder *decoder, const struct ir_inst *inst, enum ir_isa isa) {
     exec_arg *args = ARENA_NEW(&decoder->kernel->arena, exec_arg, ir_operand_count(inst));
     for (unsigned i = 0; i < ir_operand_count(inst); i++) args[i] = decode_operand(decoder, &inst->operands[i]);
-    int rounding = ir_choice(inst, "rn rz rm rp rni rzi rmi rpi");
+    const struct ir_modifier_info *rounding = ir_meaning(inst, IR_ROUNDS | IR_ROUNDS_TO_WHOLE);
     struct exec_op op = {
         .guard = ir_is_guarded(inst) ? decode_operand(decoder, &inst->guard) : 0,
         .is_control = ir_is(inst, IR_CONTROL),
-        .rounding = rounding < 0 ? ROUND_NEAREST : rounding % 4,
-        .flushes = ir_has(inst, "ftz"),
-        .saturates = ir_has(inst, "sat"),
+        .rounding = rounding->kind ? rounding->value : ROUND_NEAREST,
+        .flushes = ir_has(inst, MOD_FTZ),
+        .saturates = ir_has(inst, MOD_SAT),
         .args = args,
         .inst = inst,
         .function = decoder->function,
@@ -134,7 +134,7 @@ static void measure_plain_runs(struct ir_kernel *kernel) {
     unsigned run = 0;
     for (size_t pc = kernel->ops.count; pc-- > 0;) {
         struct exec_op *op = &kernel->ops.items[pc];
-        bool is_plain = ir_ops[op->inst->opcode].unit <= IR_UNIT_SPECIAL && !ir_orders(op->inst);
+        bool is_plain = ir_unit_only_computes(ir_ops[op->inst->opcode].unit) && !ir_orders(op->inst);
         op->plain_run = run = is_plain ? MIN(run + 1, LONGEST_PLAIN_RUN) : 0;
     }
 }

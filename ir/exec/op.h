@@ -1,7 +1,6 @@
 // An instruction decoded for the executor.
 #pragma once
 
-#include "ir/formats/geometry.h"
 #include "ir/formats/matrix.h"
 #include "ir/kernel.h"
 

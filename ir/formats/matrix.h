@@ -1,17 +1,10 @@
-// The matrix instructions' shapes, and how a matrix is spread over a warp's registers.
+// How a matrix is spread over a warp's registers.
 #pragma once
 
 #include "ir/ir.h"
 
-// A is m by k, B is k by n, and the addend C and the result D are m by n.
-struct ir_shape {
-    uint8_t m, n;
-    uint16_t k;
-};
-enum ir_matrix { IR_MATRIX_D, IR_MATRIX_A, IR_MATRIX_B, IR_MATRIX_C }; // in the order of mma's types and operands
-
-// All zeros if the instruction names none.
-struct ir_shape ir_shape_of(const struct ir_inst *inst);
+// Each is also the position of its type and of its group of operands in an mma.
+enum ir_matrix { IR_MATRIX_D, IR_MATRIX_A, IR_MATRIX_B, IR_MATRIX_C, IR_MATRIX_COUNT };
 
 // A matrix in registers, as tiles. A tile has eight lines. Four neighbouring lanes hold a line, each a run of its
 // elements. The lines of A and B run along k, and those of C and D along whichever of m and n is shorter, or along n.
@@ -51,6 +44,6 @@ static inline struct ir_tile ir_tile_at(struct ir_fragment fragment, unsigned ti
 
 // Half-precision m8n8k4 is four products, each by eight lanes, and has layouts of its own.
 static inline bool ir_is_quad_pair_product(const struct ir_inst *inst) {
-    return inst->type[IR_MATRIX_A] == IR_F16 && ir_has(inst, "m8n8k4");
+    return inst->type[IR_MATRIX_A] == IR_F16 && ir_has(inst, MOD_M8N8K4);
 }
-static inline bool ir_is_sparse(const struct ir_inst *inst) { return ir_has(inst, "sp sp::ordered_metadata"); }
+static inline bool ir_is_sparse(const struct ir_inst *inst) { return ir_has(inst, MOD_SP, MOD_SP_ORDERED_METADATA); }

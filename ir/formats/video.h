@@ -3,8 +3,6 @@
 
 #include "ir/ir.h"
 
-#include <string.h>
-
 struct video_selector {
     // For a source, a digit in each nibble, with the last written lowest. For the result, a bit for each digit.
     uint16_t parts;
@@ -20,14 +18,14 @@ union video_selectors {
     uint64_t bits;
 };
 
+// Each is its operand's position in the instruction.
 enum { VIDEO_D, VIDEO_A, VIDEO_B };
 
 static inline struct video_selector video_selector(union video_selectors selectors, unsigned operand) {
     return (struct video_selector){selectors.parts[operand], selectors.bytes >> 2 * operand & 3};
 }
 
-// How many elements the instruction works on at once, which its name ends with.
+// How many elements the instruction works on at once.
 static inline unsigned video_element_count(const struct ir_inst *inst) {
-    char last = strchr(ir_ops[inst->opcode].words, 0)[-1];
-    return last == '2' || last == '4' ? last - '0' : 1;
+    return ir_is(inst, IR_ON_BYTES) ? 4 : ir_is(inst, IR_ON_HALVES) ? 2 : 1;
 }

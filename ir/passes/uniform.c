@@ -5,8 +5,7 @@
 
 static bool varies_by_itself(const struct ir_inst *inst) {
     if (is_branch(inst)) return false;
-    if (inst->opcode == IR_SPECIAL)
-        return ir_sources(inst)->index < IR_SR_CTAID_X || ir_sources(inst)->index > IR_SR_CTAID_Z;
+    if (inst->opcode == IR_SPECIAL) return ir_special_of(inst)->kind != IR_PLACES_BLOCK;
     return ir_is(inst, IR_ORDERS) || (ir_is(inst, IR_LOADS) && inst->space != IR_CONST && inst->space != IR_PARAM);
 }
 

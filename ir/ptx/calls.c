@@ -72,7 +72,7 @@ uint32_t spill_slot(struct parser *parser, struct local *slot) {
         address.is_address = true;
         struct ir_inst store = IR_MAKE(parser->function, &position, IR_ST, chunk.type, 0, address, chunk);
         store.space = IR_LOCAL;
-        store.modifiers = ".local";
+        store.modifiers = IR_MODIFIERS(parser->function->arena, MOD_LOCAL);
         array_push(&parser->prologue, store);
     }
     return slot->stack_copy;
@@ -131,8 +131,8 @@ static const struct {
 
 static enum ir_opcode built_in(struct lexer *lexer, struct token name) {
     if (token_is(name, "printf")) return IR_PRINTF;
-    for (unsigned opcode = IR_PRINTF; opcode <= IR_ASSERT_FAIL; opcode++)
-        if (token_is(name, ir_ops[opcode].words)) return opcode;
+    for (unsigned opcode = 0; opcode < IR_OPCODE_COUNT; opcode++)
+        if (ir_ops[opcode].unit == IR_UNIT_SERVICE && token_is(name, ir_ops[opcode].words)) return opcode;
     for (size_t i = 0; i < COUNT_OF(device_runtime); i++)
         if (memmem(name.text, name.length, device_runtime[i].stem, strlen(device_runtime[i].stem)))
             lex_fail(lexer, "twinwarp does not support %s", device_runtime[i].feature);

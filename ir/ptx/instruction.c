@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { MAX_MNEMONIC = 256 };
+enum { MAX_MNEMONIC = 256, MAX_WORDS = MAX_MNEMONIC / 2 };
 
 // Families that are refused with more than their name.
 static const struct {
@@ -19,10 +19,6 @@ static const struct {
     {"multimem", "multicast memory"},
 };
 
-static bool has_word(const char *list, const char *text) {
-    return word_index(list, (struct word){text, strlen(text)}) >= 0;
-}
-
 static void refuse_by_feature(struct lexer *lexer, const char *mnemonic) {
     struct word word;
     for (size_t i = 0; i < COUNT_OF(refused); i++)
@@ -30,25 +26,17 @@ static void refuse_by_feature(struct lexer *lexer, const char *mnemonic) {
             if (word_index(mnemonic, word) >= 0) lex_fail(lexer, "twinwarp does not support %s", refused[i].feature);
 }
 
-static bool row_fits(const struct ir_op_info *row, struct word base, const char *suffixes, const enum ir_type *types) {
+// `types` is a set.
+static bool row_fits(const struct ir_op_info *row, struct word base, const char *suffixes, uint64_t types) {
     struct word word;
     const char *rest = row->words;
     if (row->flags & IR_INTERNAL || rest[0] != base.text[0]) return false;
+    if (types & ~row->types || (!types && row->types)) return false;
     next_word(&rest, &word);
     if (word.length != base.length || memcmp(word.text, base.text, base.length) != 0) return false;
     while (next_word(&rest, &word))
         if (word_index(suffixes, word) < 0) return false;
-    for (unsigned i = 0; i < 4 && types[i]; i++)
-        if (!has_word(row->types, ir_types[types[i]].text)) return false;
-    return types[0] || !row->types[0];
-}
-
-static enum ir_space space_of(const struct ir_inst *inst) {
-    static const enum ir_space spaces[] = {IR_GENERIC, IR_GLOBAL, IR_CONST, IR_SHARED, IR_SHARED,
-                                           IR_SHARED,  IR_LOCAL,  IR_PARAM, IR_PARAM,  IR_PARAM};
-    return spaces[1 +
-                  ir_choice(inst,
-                            "global const shared shared::cta shared::cluster local param param::entry param::func")];
+    return true;
 }
 
 // Targets before sm_20 flush denormal singles unasked, also when a newer GPU runs them.
@@ -59,7 +47,24 @@ static bool flushes_by_default(struct parser *parser, const struct ir_op_info *r
     if (!unit->target || unit->target >= FERMI) return false;
     bool has_doubles = types[0] == IR_F64 || types[1] == IR_F64;
     if (has_doubles && unit->maps_doubles) lex_fail(&parser->lexer, "twinwarp does not support .target map_f64_to_f32");
-    return (types[0] == IR_F32 || types[1] == IR_F32) && ir_bits(types[0]) < 64 && has_word(row->modifiers, "ftz");
+    return (types[0] == IR_F32 || types[1] == IR_F32) && ir_bits(types[0]) < 64 &&
+           ir_modifier_index(row->modifiers, MOD_FTZ) >= 0;
+}
+
+// Of the words that are no types, those that did not choose the row are its modifiers.
+static void read_modifiers(struct parser *parser, const char *mnemonic, const struct word *words, size_t word_count) {
+    const struct ir_op_info *row = &ir_ops[parser->inst.opcode];
+    enum ir_modifier list[MAX_WORDS + 2];
+    size_t count = 0;
+    for (const struct word *word = words; word < words + word_count; word++) {
+        if (word_index(row->words, *word) >= 0) continue;
+        if ((list[count++] = ir_modifier_spelt(row->modifiers, word->text, word->length))) continue;
+        refuse_by_feature(&parser->lexer, mnemonic);
+        lex_fail(&parser->lexer, "the modifier .%.*s is unknown or unsupported here", (int)word->length, word->text);
+    }
+    list[count] = list[count + 1] = MOD_NONE;
+    if (flushes_by_default(parser, row) && ir_modifier_index(list, MOD_FTZ) < 0) list[count] = MOD_FTZ;
+    parser->inst.modifiers = ir_make_modifiers(&parser->kernel->arena, list);
 }
 
 // Sets the opcode, the types, the modifiers and the state space.
@@ -67,7 +72,7 @@ static void read_mnemonic(struct parser *parser) {
     struct lexer *lexer = &parser->lexer;
     struct ir_inst *inst = &parser->inst;
     struct token name = lex_name(lexer);
-    char mnemonic[MAX_MNEMONIC], modifiers[MAX_MNEMONIC + sizeof ".ftz"], *end = modifiers;
+    char mnemonic[MAX_MNEMONIC];
     for (size_t length = 0;; name = lex_take(lexer)) { // people also write "mma.sync .aligned"
         if (length + name.length >= sizeof mnemonic) lex_fail(lexer, "unknown instruction");
         *(char *)mempcpy(mnemonic + length, name.text, name.length) = 0;
@@ -78,35 +83,32 @@ static void read_mnemonic(struct parser *parser) {
     struct word base, word;
     const char *suffixes = mnemonic;
     next_word(&suffixes, &base);
-    if (word_index("barrier", base) == 0) {
-        base.length = strlen("bar");
-        inst->is_unaligned = !strstr(suffixes, ".aligned");
-    }
-    size_t type_count = 0;
+    bool is_barrier = word_index("barrier", base) == 0;
+    if (is_barrier) base.length = strlen("bar");
+    struct word others[MAX_WORDS];
+    size_t type_count = 0, other_count = 0;
+    uint64_t types = 0;
     for (const char *rest = suffixes; next_word(&rest, &word);) {
         enum ir_type type = ir_type_named(word.text, word.length);
-        if (type && type_count == COUNT_OF(inst->type)) lex_fail(lexer, "too many types");
-        if (type) inst->type[type_count++] = type;
+        if (!type) {
+            others[other_count++] = word;
+            continue;
+        }
+        if (type_count == COUNT_OF(inst->type)) lex_fail(lexer, "too many types");
+        inst->type[type_count++] = type;
+        types |= IR_TYPE_BIT(type);
     }
 
     const struct ir_op_info *row = ir_ops;
-    while (row < ir_ops + IR_OPCODE_COUNT && !row_fits(row, base, suffixes, inst->type)) row++;
+    while (row < ir_ops + IR_OPCODE_COUNT && !row_fits(row, base, suffixes, types)) row++;
     if (row == ir_ops + IR_OPCODE_COUNT) {
         refuse_by_feature(lexer, mnemonic);
         lex_fail(lexer, "unknown or unsupported instruction");
     }
-    for (const char *rest = suffixes; next_word(&rest, &word);) {
-        if (ir_type_named(word.text, word.length) || word_index(row->words, word) >= 0) continue;
-        if (word_index(row->modifiers, word) < 0) {
-            refuse_by_feature(lexer, mnemonic);
-            lex_fail(lexer, "the modifier .%.*s is unknown or unsupported here", (int)word.length, word.text);
-        }
-        end = mempcpy(end, word.text - 1, word.length + 1);
-    }
-    if (flushes_by_default(parser, row) && !has_word(suffixes, "ftz")) end = stpcpy(end, ".ftz");
     inst->opcode = row - ir_ops;
-    inst->modifiers = end == modifiers ? "" : arena_string(&parser->kernel->arena, modifiers, end - modifiers);
-    inst->space = space_of(inst);
+    read_modifiers(parser, mnemonic, others, other_count);
+    inst->space = ir_meaning(inst, IR_NAMES_SPACE)->value;
+    inst->is_unaligned = is_barrier && !ir_has(inst, MOD_ALIGNED);
 }
 
 static enum ir_type type_for(struct parser *parser, char letter, const struct written *written) {
@@ -206,7 +208,7 @@ static void fit_signature(struct parser *parser) {
 // A mov with a list packs or unpacks, or with .v2 or .v4 moves each element.
 static void emit_move(struct parser *parser) {
     struct ir_inst *inst = &parser->inst;
-    if (ir_has(inst, "v2 v4")) {
+    if (ir_has_kind(inst, IR_NAMES_VECTOR)) {
         if (inst->result_count != inst->source_count) lex_fail(&parser->lexer, "the vectors differ in length");
         for (unsigned i = 0; i < inst->source_count; i++) { // through copies, since the two sides may overlap
             struct ir_operand copy = ir_new_register(parser->function, inst->type[0]);
@@ -234,7 +236,7 @@ static void emit_address_conversion(struct parser *parser) {
     uint64_t window = ir_window(inst->space);
     if (window)
         EMIT(parser, IR_ADD, inst->type[0], 1, inst->operands[0], inst->operands[1],
-             ir_immediate(inst->type[0], ir_has(inst, "to") ? -window : window));
+             ir_immediate(inst->type[0], ir_has(inst, MOD_TO) ? -window : window));
     else
         EMIT(parser, IR_MOV, inst->type[0], 1, inst->operands[0], inst->operands[1]);
 }
@@ -245,12 +247,12 @@ static void emit_space_test(struct parser *parser) {
     struct ir_inst test = parser->inst;
     struct ir_operand result = test.operands[0], address = test.operands[1], is_const = ir_immediate(IR_PRED, 0);
     array_each (symbol, &parser->module->symbols) {
-        if (!symbol->is_defined || !symbol->variable.is_const || test.space > IR_CONST) continue;
+        if (!symbol->is_defined || !symbol->variable.is_const || ir_has_window(test.space)) continue;
         struct ir_operand offset = ir_new_register(function, IR_U64), earlier = is_const;
         is_const = ir_new_register(function, IR_PRED);
         EMIT(parser, IR_SUB, IR_U64, 1, offset, address, ir_immediate(IR_U64, symbol->variable.address));
         EMIT(parser, IR_SETP, IR_U64, 1, is_const, offset, ir_immediate(IR_U64, symbol->variable.bytes), earlier);
-        array_last(&function->code).modifiers = ".lt.or";
+        array_last(&function->code).modifiers = IR_MODIFIERS(function->arena, MOD_LT, MOD_OR);
     }
     if (test.space == IR_CONST) {
         EMIT(parser, IR_MOV, IR_PRED, 1, result, is_const);
@@ -281,19 +283,19 @@ static bool emit_bank_reads(struct parser *parser) {
 static void emit_memory_access(struct parser *parser) {
     struct ir_inst *inst = &parser->inst;
     const struct written *address = &parser->written.items[inst->result_count];
-    unsigned elements = 1U << (1 + ir_choice(inst, "v2 v4 v8"));
+    unsigned elements = ir_vector_length(inst);
     if (ir_group_size(inst, inst->result_count ? 0 : 1) != elements)
         lex_fail(&parser->lexer, "the instruction needs %u element%s", elements, elements > 1 ? "s" : "");
-    if (ir_has(inst, "L2::cache_hint") && inst->source_count > 1) inst->source_count--; // the policy changes no value
+    if (ir_has(inst, MOD_L2_CACHE_HINT) && inst->source_count > 1) inst->source_count--; // the policy changes no value
     if (address->local != NAME_ABSENT) {
         struct local *slot = &parser->locals.items[address->local];
         if (inst->space != IR_PARAM) lex_fail(&parser->lexer, "a parameter needs ld.param or st.param");
         access_slot(parser, slot);
         return;
     }
-    if (inst->space == IR_PARAM && !parser->function->is_kernel && !ir_has(inst, "param::entry"))
+    if (inst->space == IR_PARAM && !parser->function->is_kernel && !ir_has(inst, MOD_PARAM_ENTRY))
         inst->space = IR_LOCAL;
-    if (inst->space >= IR_PARAM && inst->opcode != IR_LD)
+    if (inst->space == IR_PARAM && inst->opcode != IR_LD)
         lex_fail(&parser->lexer, "a kernel's parameters are read-only");
     if (inst->space != IR_PARAM || !emit_bank_reads(parser)) array_push(&parser->function->code, *inst);
 }
@@ -318,11 +320,20 @@ static void emit_instruction(struct parser *parser) {
     case IR_CREATEPOLICY: emit_zero(parser); break;
     case IR_CLUSTER_WAIT: emit_cluster_wait(parser); break;
     case IR_CP_ASYNC: emit_async_copy(parser); break;
-    case IR_MMA ... IR_WMMA: emit_matrix_product(parser); break;
-    case IR_WMMA_LOAD ... IR_WMMA_STORE: emit_fragment_transfer(parser); break;
-    case IR_LDMATRIX ... IR_MOVMATRIX: emit_matrix_move(parser); break;
-    case IR_TEX_LEVEL ... IR_TLD4: emit_texture_fetch(parser); break;
-    case IR_SULD ... IR_SURED: emit_surface_access(parser); break;
+    case IR_MMA:
+    case IR_WMMA: emit_matrix_product(parser); break;
+    case IR_WMMA_LOAD:
+    case IR_WMMA_STORE: emit_fragment_transfer(parser); break;
+    case IR_LDMATRIX:
+    case IR_STMATRIX:
+    case IR_MOVMATRIX: emit_matrix_move(parser); break;
+    case IR_TEX:
+    case IR_TEX_LEVEL:
+    case IR_TEX_GRAD:
+    case IR_TLD4: emit_texture_fetch(parser); break;
+    case IR_SULD:
+    case IR_SUST:
+    case IR_SURED: emit_surface_access(parser); break;
     case IR_LD:
     case IR_ST:
     case IR_ATOM:

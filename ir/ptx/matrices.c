@@ -8,29 +8,40 @@ enum { WMMA_HALF_REGISTERS = 8 }; // of A and B, whatever the shape: the fragmen
 
 static const struct family {
     enum ir_type factors[2], sums[2];
-    const char *dense_shapes, *sparse_shapes, *wmma_shapes;
+    enum ir_modifier dense_shapes[5], sparse_shapes[3], wmma_shapes[4]; // lists
 } families[] = {
-    {{IR_F16}, {IR_F16, IR_F32}, "m8n8k4 m16n8k8 m16n8k16", "m16n8k16 m16n8k32", "m16n16k16 m32n8k16 m8n32k16"},
-    {{IR_BF16}, {IR_F32}, "m16n8k8 m16n8k16", "m16n8k16 m16n8k32", "m16n16k16 m32n8k16 m8n32k16"},
-    {{IR_TF32}, {IR_F32}, "m16n8k4 m16n8k8", "m16n8k8 m16n8k16", "m16n16k8"},
-    {{IR_E4M3, IR_E5M2}, {IR_F16, IR_F32}, "m16n8k16 m16n8k32", "m16n8k64", ""},
-    {{IR_F64}, {IR_F64}, "m8n8k4 m16n8k4 m16n8k8 m16n8k16", "", "m8n8k4"},
-    {{IR_S8, IR_U8}, {IR_S32}, "m8n8k16 m16n8k16 m16n8k32", "m16n8k32 m16n8k64", "m16n16k16 m32n8k16 m8n32k16"},
-    {{IR_S4, IR_U4}, {IR_S32}, "m8n8k32 m16n8k32 m16n8k64", "m16n8k64 m16n8k128", "m8n8k32"},
-    {{IR_B1}, {IR_S32}, "m8n8k128 m16n8k128 m16n8k256", "", "m8n8k128"},
+    {{IR_F16},
+     {IR_F16, IR_F32},
+     {MOD_M8N8K4, MOD_M16N8K8, MOD_M16N8K16},
+     {MOD_M16N8K16, MOD_M16N8K32},
+     {MOD_M16N16K16, MOD_M32N8K16, MOD_M8N32K16}},
+    {{IR_BF16},
+     {IR_F32},
+     {MOD_M16N8K8, MOD_M16N8K16},
+     {MOD_M16N8K16, MOD_M16N8K32},
+     {MOD_M16N16K16, MOD_M32N8K16, MOD_M8N32K16}},
+    {{IR_TF32}, {IR_F32}, {MOD_M16N8K4, MOD_M16N8K8}, {MOD_M16N8K8, MOD_M16N8K16}, {MOD_M16N16K8}},
+    {{IR_E4M3, IR_E5M2}, {IR_F16, IR_F32}, {MOD_M16N8K16, MOD_M16N8K32}, {MOD_M16N8K64}, {MOD_NONE}},
+    {{IR_F64}, {IR_F64}, {MOD_M8N8K4, MOD_M16N8K4, MOD_M16N8K8, MOD_M16N8K16}, {MOD_NONE}, {MOD_M8N8K4}},
+    {{IR_S8, IR_U8},
+     {IR_S32},
+     {MOD_M8N8K16, MOD_M16N8K16, MOD_M16N8K32},
+     {MOD_M16N8K32, MOD_M16N8K64},
+     {MOD_M16N16K16, MOD_M32N8K16, MOD_M8N32K16}},
+    {{IR_S4, IR_U4}, {IR_S32}, {MOD_M8N8K32, MOD_M16N8K32, MOD_M16N8K64}, {MOD_M16N8K64, MOD_M16N8K128}, {MOD_M8N8K32}},
+    {{IR_B1}, {IR_S32}, {MOD_M8N8K128, MOD_M16N8K128, MOD_M16N8K256}, {MOD_NONE}, {MOD_M8N8K128}},
 };
 
 // A load or a store gives the type of only one matrix.
 static void check_form(struct parser *parser, const enum ir_type *types) {
     const struct ir_inst *inst = &parser->inst;
-    const char *shape = strstr(inst->modifiers, ".m");
-    if (shape && strstr(shape + 1, ".m")) lex_fail(&parser->lexer, "the instruction has two shapes");
+    if (ir_nth_modifier(inst, IR_NAMES_SHAPE, 1)) lex_fail(&parser->lexer, "the instruction has two shapes");
     bool is_product = inst->opcode == IR_MMA || inst->opcode == IR_WMMA;
     for (const struct family *family = families; family < families + COUNT_OF(families); family++) {
-        bool fits = ir_has(inst, inst->opcode != IR_MMA ? family->wmma_shapes
-                                 : ir_is_sparse(inst)   ? family->sparse_shapes
-                                                        : family->dense_shapes);
-        for (unsigned matrix = IR_MATRIX_D; matrix <= IR_MATRIX_C; matrix++) {
+        bool fits = ir_choice_among(inst, inst->opcode != IR_MMA ? family->wmma_shapes
+                                          : ir_is_sparse(inst)   ? family->sparse_shapes
+                                                                 : family->dense_shapes) >= 0;
+        for (unsigned matrix = 0; matrix < IR_MATRIX_COUNT; matrix++) {
             const enum ir_type *allowed =
                 matrix == IR_MATRIX_A || matrix == IR_MATRIX_B ? family->factors : family->sums;
             fits &= types[matrix] ? types[matrix] == allowed[0] || types[matrix] == allowed[1] : !is_product;
@@ -91,16 +102,17 @@ void emit_matrix_product(struct parser *parser) {
     check_form(parser, types);
     struct ir_shape shape = ir_shape_of(inst);
     check_sparsity(parser, shape);
-    if ((types[IR_MATRIX_A] == IR_B1) != ir_has(inst, "and xor") ||
-        (ir_has(inst, "satfinite") && types[IR_MATRIX_D] != IR_S32))
+    if ((types[IR_MATRIX_A] == IR_B1) != ir_has(inst, MOD_AND, MOD_XOR) ||
+        (ir_has(inst, MOD_SATFINITE) && types[IR_MATRIX_D] != IR_S32))
         lex_fail(&parser->lexer, "the modifiers do not fit the types");
-    if (inst->opcode == IR_MMA && !ir_is_quad_pair_product(inst) && !strstr(inst->modifiers, ".row.col"))
+    if (inst->opcode == IR_MMA && !ir_is_quad_pair_product(inst) &&
+        (ir_nth_modifier(inst, IR_NAMES_LAYOUT, 0) != MOD_ROW || ir_nth_modifier(inst, IR_NAMES_LAYOUT, 1) != MOD_COL))
         lex_fail(&parser->lexer, "this shape needs .row.col");
 
     unsigned kept = 0, extras = ir_is_sparse(inst) ? 2 : 0, total = ir_operand_count(inst);
     const struct ir_operand *lists[4];
     unsigned counts[4];
-    for (unsigned matrix = IR_MATRIX_D; matrix <= IR_MATRIX_C; matrix++) {
+    for (unsigned matrix = 0; matrix < IR_MATRIX_COUNT; matrix++) {
         bool is_factor = matrix == IR_MATRIX_A || matrix == IR_MATRIX_B;
         counts[matrix] = ir_is_quad_pair_product(inst) ? (is_factor ? 2 : ir_bits(types[matrix]) / 4)
                                                        : registers_of(ir_fragment_of(shape, matrix, types[matrix]));
@@ -109,7 +121,7 @@ void emit_matrix_product(struct parser *parser) {
         lists[matrix] =
             expect_registers(parser, matrix, is_repeated ? WMMA_HALF_REGISTERS : counts[matrix], types[matrix]);
     }
-    for (unsigned matrix = IR_MATRIX_D; matrix <= IR_MATRIX_C; matrix++)
+    for (unsigned matrix = 0; matrix < IR_MATRIX_COUNT; matrix++)
         for (unsigned i = 0; i < counts[matrix]; i++) inst->operands[kept++] = lists[matrix][i];
     for (unsigned i = total - extras; i < total; i++) inst->operands[kept++] = inst->operands[i];
     inst->source_count = kept - inst->result_count;
@@ -118,7 +130,7 @@ void emit_matrix_product(struct parser *parser) {
 
 void emit_matrix_move(struct parser *parser) {
     struct ir_inst *inst = &parser->inst;
-    int log_count = inst->opcode == IR_MOVMATRIX ? 0 : ir_choice(inst, "x1 x2 x4");
+    int log_count = inst->opcode == IR_MOVMATRIX ? 0 : ir_choice(inst, MOD_X1, MOD_X2, MOD_X4);
     if (log_count < 0) lex_fail(&parser->lexer, ".x1, .x2 or .x4 is needed");
     if (ir_group_size(inst, 2)) lex_fail(&parser->lexer, "too many operands");
     if (inst->opcode != IR_STMATRIX) expect_registers(parser, 0, 1 << log_count, IR_B32);
@@ -167,10 +179,11 @@ static struct ir_inst make_access(const struct transfer *transfer, enum ir_opcod
 
 static void emit_access(const struct transfer *transfer, struct ir_operand address, const struct ir_operand *values,
                         unsigned count) {
-    static const char *const modifiers[][2] = {{"", ".v2"}, {".global", ".global.v2"}, {".shared", ".shared.v2"}};
     struct ir_inst access =
         make_access(transfer, transfer->loads ? IR_LD : IR_ST, values->type, address, values, count);
-    access.modifiers = modifiers[MIN(access.space, 2)][count - 1];
+    enum ir_modifier space = access.space == IR_SHARED ? MOD_SHARED : access.space == IR_GLOBAL ? MOD_GLOBAL : MOD_NONE;
+    access.modifiers = ir_join_modifiers(transfer->parser->function->arena, IR_MODIFIER_LIST(space),
+                                         IR_MODIFIER_LIST(count == 2 ? MOD_V2 : MOD_NONE), NULL);
     array_push(&transfer->parser->function->code, access);
 }
 
@@ -186,8 +199,7 @@ static struct ir_tile square_at(const struct transfer *transfer, unsigned number
 }
 
 static void load_by_ldmatrix(const struct transfer *transfer) {
-    static const char *const modifiers[][2] = {
-        {".shared.x1", ".shared.x1.trans"}, {".shared.x2", ".shared.x2.trans"}, {".shared.x4", ".shared.x4.trans"}};
+    static const enum ir_modifier counts[] = {[1] = MOD_X1, [2] = MOD_X2, [4] = MOD_X4};
     unsigned tiles = ir_tile_count(transfer->fragment), count = MIN(tiles, 4);
     struct ir_tile second = square_at(transfer, 1), third = square_at(transfer, 2);
     for (unsigned first = 0; first < tiles; first += count) {
@@ -196,7 +208,8 @@ static void load_by_ldmatrix(const struct transfer *transfer) {
             emit_address(transfer, (struct lane_steps){{1, 2, 4, second.down, third.down, start.down},
                                                        {0, 0, 0, second.along, third.along, start.along}});
         struct ir_inst load = make_access(transfer, IR_LDMATRIX, IR_B16, address, transfer->registers + first, count);
-        load.modifiers = modifiers[count / 2][transfer->is_transposed];
+        load.modifiers = IR_MODIFIERS(transfer->parser->function->arena, MOD_SHARED, counts[count],
+                                      transfer->is_transposed ? MOD_TRANS : MOD_NONE);
         emit_for_warp(transfer->parser, load);
     }
 }
@@ -255,9 +268,11 @@ static void transfer_elements(const struct transfer *transfer) {
 
 void emit_fragment_transfer(struct parser *parser) {
     struct ir_inst *inst = &parser->inst;
-    int matrix = inst->opcode == IR_WMMA_STORE ? IR_MATRIX_D : ir_choice(inst, "d a b c"),
-        layout = ir_choice(inst, "row col");
-    if (matrix < 0 || layout < 0) lex_fail(&parser->lexer, "a matrix and a layout are needed");
+    static const enum ir_matrix loadable[] = {IR_MATRIX_A, IR_MATRIX_B, IR_MATRIX_C};
+    int choice = ir_choice(inst, MOD_A, MOD_B, MOD_C), layout = ir_choice(inst, MOD_ROW, MOD_COL);
+    if ((inst->opcode == IR_WMMA_LOAD && choice < 0) || layout < 0)
+        lex_fail(&parser->lexer, "a matrix and a layout are needed");
+    enum ir_matrix matrix = choice < 0 ? IR_MATRIX_D : loadable[choice];
     enum ir_type types[4] = {0}, type = types[matrix] = inst->type[0];
     check_form(parser, types);
     struct ir_shape shape = ir_shape_of(inst);

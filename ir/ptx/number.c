@@ -87,7 +87,7 @@ static struct number apply(struct lexer *lexer, enum binary operation, struct nu
     bool is_unsigned = left.type == IR_U64 || right.type == IR_U64;
     uint64_t a = left.bits, b = right.bits;
     __int128 x = is_unsigned ? (__int128)a : (int64_t)a, y = is_unsigned ? (__int128)b : (int64_t)b;
-    if (operation >= DIV && !b) lex_fail(lexer, "division by zero");
+    if ((operation == DIV || operation == REM) && !b) lex_fail(lexer, "division by zero");
     switch (operation) {
     case LOGICAL_OR: return integer(a || b, false);
     case LOGICAL_AND: return integer(a && b, false);

@@ -35,9 +35,8 @@ static bool find_launch_word(struct token name, struct ir_operand *operand) {
 
 static bool find_special(struct token name, struct ir_operand *operand) {
     for (unsigned i = 0; i < IR_SPECIAL_COUNT; i++) {
-        enum ir_type type = i == IR_SR_CLOCK64 || i == IR_SR_GLOBALTIMER ? IR_U64 : IR_U32;
-        *operand = (struct ir_operand){.kind = IR_SPECIAL_REGISTER, .type = type, .index = i};
-        if (token_is(name, ir_special_names[i])) return true;
+        *operand = (struct ir_operand){.kind = IR_SPECIAL_REGISTER, .type = ir_specials[i].type, .index = i};
+        if (token_is(name, ir_specials[i].text)) return true;
     }
     return find_launch_word(name, operand);
 }

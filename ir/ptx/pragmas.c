@@ -10,7 +10,9 @@ static void read_own_pragma(struct parser *parser) {
     lexer->end = outside.token.text + outside.token.length - 1;
     lex_seek(lexer, (struct position){outside.token.text + 1, outside.token.line});
     lex_take(lexer);
-    for (unsigned opcode = IR_ASYNC_EVENT; opcode <= IR_ASYNC_WAIT; opcode++) {
+    static const enum ir_opcode opcodes[] = {IR_ASYNC_EVENT, IR_ASYNC_WAIT};
+    for (size_t i = 0; i < COUNT_OF(opcodes); i++) {
+        enum ir_opcode opcode = opcodes[i];
         if (!lex_accept(lexer, ir_ops[opcode].words)) continue;
         parser->inst = (struct ir_inst){.ptx_line = outside.token.line, .source = parser->inst.source};
         struct written event = read_operand(parser);

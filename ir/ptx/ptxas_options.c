@@ -8,8 +8,8 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#define LOAD_CACHES "ca cg cs lu cv"
-#define STORE_CACHES "wb cg cs wt"
+static const enum ir_modifier load_caches[] = {MOD_CA, MOD_CG, MOD_CS, MOD_LU, MOD_CV, MOD_NONE};
+static const enum ir_modifier store_caches[] = {MOD_WB, MOD_CG, MOD_CS, MOD_WT, MOD_NONE};
 
 enum { FEWEST_REGISTERS = 24, ARCHITECTURE_MIN_REGISTERS = 32, MOST_REGISTERS = 255, VOLTA = 70 };
 
@@ -44,9 +44,10 @@ static uint32_t number_of(const struct given_option *given) {
     refuse_value(given);
 }
 
-static const char *cache_of(const struct given_option *given, const char *words) {
-    choice_of(given, words);
-    return given->value;
+static enum ir_modifier cache_of(const struct given_option *given, const enum ir_modifier *caches) {
+    enum ir_modifier cache = ir_modifier_spelt(caches, given->value, strlen(given->value));
+    if (!cache) refuse_value(given);
+    return cache;
 }
 
 static void set_contraction(const struct given_option *given, struct ptxas_options *options) {
@@ -63,16 +64,16 @@ static void set_debug(const struct given_option *given, struct ptxas_options *op
     given->unit->is_debug = true;
 }
 static void set_default_load_cache(const struct given_option *given, struct ptxas_options *options) {
-    options->loads.by_default = cache_of(given, LOAD_CACHES);
+    options->loads.by_default = cache_of(given, load_caches);
 }
 static void set_forced_load_cache(const struct given_option *given, struct ptxas_options *options) {
-    options->loads.forced = cache_of(given, LOAD_CACHES);
+    options->loads.forced = cache_of(given, load_caches);
 }
 static void set_default_store_cache(const struct given_option *given, struct ptxas_options *options) {
-    options->stores.by_default = cache_of(given, STORE_CACHES);
+    options->stores.by_default = cache_of(given, store_caches);
 }
 static void set_forced_store_cache(const struct given_option *given, struct ptxas_options *options) {
-    options->stores.forced = cache_of(given, STORE_CACHES);
+    options->stores.forced = cache_of(given, store_caches);
 }
 static void set_max_registers(const struct given_option *given, struct ptxas_options *options) {
     uint32_t count = !strcmp(given->value, "archmax")   ? MOST_REGISTERS
@@ -154,21 +155,20 @@ void ptx_read_ptxas_options(struct ir_module *module, struct ptx_unit *unit, str
 }
 
 // Puts a modifier in the place of any that is one of `others`.
-static void set_modifier(struct parser *parser, struct ir_inst *inst, const char *modifier, const char *others) {
-    char *modifiers = arena_alloc(&parser->kernel->arena, strlen(inst->modifiers) + strlen(modifier) + sizeof "."),
-         *end = stpcpy(stpcpy(modifiers, "."), modifier);
-    struct word word;
-    for (const char *rest = inst->modifiers; next_word(&rest, &word);)
-        if (word_index(others, word) < 0) end = mempcpy(end, word.text - 1, word.length + 1);
-    inst->modifiers = modifiers;
+static void set_modifier(struct parser *parser, struct ir_inst *inst, enum ir_modifier modifier,
+                         const enum ir_modifier *others) {
+    inst->modifiers =
+        ir_join_modifiers(&parser->kernel->arena, IR_MODIFIER_LIST(modifier), ir_list_of(inst->modifiers), others);
 }
 
 // ptxas leaves alone the accesses that have an order, a priority in L1, or the read-only path.
-static void choose_cache(struct parser *parser, struct ir_inst *inst, struct cache_options options, const char *words) {
-    const char *chosen = options.forced ?: ir_has(inst, words) ? NULL : options.by_default;
-    if (chosen && inst->space <= IR_GLOBAL && !ir_has(inst, "volatile relaxed acquire release mmio nc") &&
-        !strstr(inst->modifiers, ".L1::"))
-        set_modifier(parser, inst, chosen, words);
+static void choose_cache(struct parser *parser, struct ir_inst *inst, struct cache_options options,
+                         const enum ir_modifier *caches) {
+    enum ir_modifier chosen = options.forced ?: ir_choice_among(inst, caches) >= 0 ? MOD_NONE : options.by_default;
+    if (chosen && ir_may_be_global(inst->space) &&
+        !ir_has(inst, MOD_VOLATILE, MOD_RELAXED, MOD_ACQUIRE, MOD_RELEASE, MOD_MMIO, MOD_NC) &&
+        !ir_has_kind(inst, IR_RANKS_IN_L1))
+        set_modifier(parser, inst, chosen, caches);
 }
 
 // A kernel's own bounds beat the options, and a count of registers beats the other options.
@@ -194,10 +194,10 @@ void apply_ptxas_options(struct parser *parser) {
         names_find(&options->entries, function->name, strlen(function->name)) == NAME_ABSENT)
         lex_fail(&parser->lexer, "ptxas was told to leave this kernel out; add it to --entry");
     array_each (inst, &function->code) {
-        if (inst->opcode == IR_LD) choose_cache(parser, inst, options->loads, LOAD_CACHES);
-        if (inst->opcode == IR_ST) choose_cache(parser, inst, options->stores, STORE_CACHES);
+        if (inst->opcode == IR_LD) choose_cache(parser, inst, options->loads, load_caches);
+        if (inst->opcode == IR_ST) choose_cache(parser, inst, options->stores, store_caches);
         // A product that names its rounding is never fused.
-        if (inst->opcode == IR_FMUL && options->keeps_products && !ir_has(inst, "rn rz rm rp"))
-            set_modifier(parser, inst, "rn", "");
+        if (inst->opcode == IR_FMUL && options->keeps_products && !ir_has_kind(inst, IR_ROUNDS))
+            set_modifier(parser, inst, MOD_RN, NULL);
     }
 }

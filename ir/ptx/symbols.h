@@ -19,9 +19,9 @@ struct ptx_file {
     const char *name;
 };
 
-// Cache modifiers, such as "cg", or NULL.
+// Cache modifiers, such as MOD_CG, or MOD_NONE.
 struct cache_options {
-    const char *by_default, *forced;
+    enum ir_modifier by_default, forced;
 };
 
 // What ptxas was told to do with a unit. Zero is what it does untold.

@@ -5,9 +5,9 @@
 
 void emit_async_copy(struct parser *parser) {
     struct ir_inst *inst = &parser->inst;
-    if (inst->space != IR_SHARED || !ir_has(inst, "global")) lex_fail(&parser->lexer, ".shared.global is needed");
-    if (ir_has(inst, "L2::cache_hint") && inst->source_count > 3) inst->source_count--; // the policy changes no value
-    inst->space = IR_GENERIC;                                                           // it touches both
+    if (inst->space != IR_SHARED || !ir_has(inst, MOD_GLOBAL)) lex_fail(&parser->lexer, ".shared.global is needed");
+    if (ir_has(inst, MOD_L2_CACHE_HINT) && inst->source_count > 3) inst->source_count--; // the policy changes no value
+    inst->space = IR_GENERIC;                                                            // it touches both
     array_push(&parser->function->code, *inst);
 }
 
@@ -32,8 +32,9 @@ bool find_cluster_register(struct token name, struct ir_operand *operand) {
                    ? word_index("x y z", (struct word){name.text + name.length - 1, 1})
                    : -1;
     size_t stem = axis < 0 ? 0 : name.length - 2;
-    if (is_one_of("%clusterid", name.text, stem)) {
-        *operand = (struct ir_operand){.kind = IR_SPECIAL_REGISTER, .type = IR_U32, .index = IR_SR_CTAID_X + axis};
+    static const enum ir_special block_index[] = {IR_SR_CTAID_X, IR_SR_CTAID_Y, IR_SR_CTAID_Z};
+    if (axis >= 0 && is_one_of("%clusterid", name.text, stem)) {
+        *operand = (struct ir_operand){.kind = IR_SPECIAL_REGISTER, .type = IR_U32, .index = block_index[axis]};
     } else if (is_one_of("%nclusterid", name.text, stem)) {
         *operand = (struct ir_operand){
             .kind = IR_BANK, .type = IR_U32, .index = offsetof(struct ir_launch_words, nctaid) + 4 * axis};

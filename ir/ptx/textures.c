@@ -1,8 +1,5 @@
 // Brings texture and surface instructions into the forms that the executor knows.
-#include "ir/formats/geometry.h"
 #include "ir/ptx/parser.h"
-
-#include <string.h>
 
 static const struct written *written_as(const struct parser *parser, const struct ir_operand *operand) {
     return &parser->written.items[operand - parser->inst.operands];
@@ -21,7 +18,7 @@ static unsigned count_coordinates(struct parser *parser, struct ir_geometry geom
 }
 
 static unsigned count_elements(struct parser *parser, unsigned group) {
-    unsigned count = 1U << (1 + ir_choice(&parser->inst, "v2 v4"));
+    unsigned count = ir_vector_length(&parser->inst);
     if (ir_group_size(&parser->inst, group) != count)
         lex_fail(&parser->lexer, "the instruction needs %u element%s", count, count > 1 ? "s" : "");
     return count;
@@ -45,11 +42,9 @@ void emit_texture_fetch(struct parser *parser) {
     if (geometry.is_layered) *coordinates = typed_operand(parser, written_as(parser, coordinates), IR_U32);
     for (unsigned axis = 0; offset_count && axis < geometry.axes; axis++) coordinates[count++] = offsets[axis];
     inst->source_count = 1 + count;
-    if (inst->opcode == IR_TEX_GRAD) { // an anisotropic texture would need the gradients
-        char *modifiers = must_format(".grad%s", inst->modifiers);
-        inst->modifiers = arena_string(&parser->kernel->arena, modifiers, strlen(modifiers));
-        free(modifiers);
-    }
+    if (inst->opcode == IR_TEX_GRAD) // an anisotropic texture would need the gradients
+        inst->modifiers =
+            ir_join_modifiers(parser->function->arena, IR_MODIFIER_LIST(MOD_GRAD), ir_list_of(inst->modifiers), NULL);
     if (inst->opcode != IR_TLD4) inst->opcode = IR_TEX;
     array_push(&parser->function->code, *inst);
 }

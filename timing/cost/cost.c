@@ -43,8 +43,8 @@ static uint32_t fp64_length(const struct ir_inst *inst, const struct gpu_config 
 
 static struct op_cost special_function(const struct ir_inst *inst, const struct gpu_config *config) {
     enum ir_type type = inst->type[0];
-    bool is_approximate = ir_has(inst, "approx full") || (inst->opcode >= IR_RSQRT && inst->opcode <= IR_TANH);
-    bool flushes = ir_has(inst, "ftz") || inst->opcode == IR_TANH;
+    bool is_approximate = ir_has(inst, MOD_APPROX, MOD_FULL) || ir_is(inst, IR_APPROXIMATES);
+    bool flushes = ir_has(inst, MOD_FTZ) || inst->opcode == IR_TANH;
     if (ir_is_integer(type)) return run_of(UNIT(PIPE_SFU, sfu), ir_rows(type));
     if (type == IR_F64 && !(is_approximate && flushes))
         return refinement(config, UNIT(PIPE_FP64, fp64), fp64_length(inst, config), 1);
@@ -80,7 +80,7 @@ static struct op_cost multiplication(const struct ir_inst *inst, const struct gp
         return refinement(config, imad, division_length(inst, config), inst->saving == IR_SAVES_RECIPROCAL ? 0 : 3);
     if ((inst->opcode == IR_MUL_LO || inst->opcode == IR_MAD_LO) && scales_by_power_of_two(inst))
         return run_of(any_unit(config), 1 + is_wide);
-    bool is_high = inst->opcode == IR_MUL_HI || inst->opcode == IR_MAD_HI || ir_has(inst, "hi");
+    bool is_high = inst->opcode == IR_MUL_HI || inst->opcode == IR_MAD_HI || ir_has(inst, MOD_HI);
     if (!is_wide && !is_high) return run_of(imad, 1);
     struct op_cost cost = run_of(imad, (is_wide ? config->expand_int64_multiply : 1) << is_high);
     cost.latency = cost.instructions * imad.latency; // the partial products form a chain
@@ -112,12 +112,12 @@ static struct op_cost simple_integer(const struct ir_inst *inst, const struct gp
 
 static struct op_cost conversion(const struct ir_inst *inst, const struct gpu_config *config) {
     enum ir_type to = inst->type[0], from = inst->type[1];
-    bool is_whole = ir_has(inst, "rni rzi rmi rpi");
+    bool is_whole = ir_has_kind(inst, IR_ROUNDS_TO_WHOLE);
     if (to == IR_F32 && from == IR_F32 && !is_whole) return run_of(UNIT(PIPE_FP32, fp32), 1);
     bool is_simple =
         (ir_is_integer(to) && ir_is_integer(from)) || (!is_whole && ir_bits(to) <= 32 && ir_bits(from) <= 32);
     if (ir_is_integer(from) && !ir_is_integer(to))
-        is_simple &= to == IR_F32 && ir_bits(from) == 32 && !ir_has(inst, "rm rp");
+        is_simple &= to == IR_F32 && ir_bits(from) == 32 && !ir_has(inst, MOD_RM, MOD_RP);
     return run_of(is_simple ? UNIT(PIPE_ALU, alu) : UNIT(PIPE_SFU, sfu), 1);
 }
 
@@ -150,7 +150,8 @@ static struct op_cost through_lsu(const struct ir_inst *inst, const struct gpu_c
     cost.kind = kind;
     cost.hit_cycles = config->l1_latency;
     cost.accesses_texels = accesses_texels(inst);
-    cost.bypasses_l1 = ir_has(inst, "volatile relaxed acquire mmio cg cv") && !ir_has(inst, "cta");
+    cost.bypasses_l1 =
+        ir_has(inst, MOD_VOLATILE, MOD_RELAXED, MOD_ACQUIRE, MOD_MMIO, MOD_CG, MOD_CV) && !ir_has(inst, MOD_CTA);
     cost.is_float = !ir_is_integer(inst->type[0]);
     return cost;
 }
@@ -194,9 +195,9 @@ static struct op_cost cost_of(const struct ir_inst *inst, const struct gpu_confi
     case IR_UNIT_FENCE:
     case IR_UNIT_SERVICE: break;
     }
-    cost = stalling(ir_has(inst, "cta") ? config->shared_latency : round_trip, KIND_PLAIN);
+    cost = stalling(ir_has(inst, MOD_CTA) ? config->shared_latency : round_trip, KIND_PLAIN);
     cost.drains = true;
-    cost.drains_stores = ir_ops[inst->opcode].unit == IR_UNIT_FENCE && !ir_has(inst, "cta");
+    cost.drains_stores = ir_ops[inst->opcode].unit == IR_UNIT_FENCE && !ir_has(inst, MOD_CTA);
     return cost;
 }
 

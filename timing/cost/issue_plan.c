@@ -53,7 +53,7 @@ static bool has_counted_barriers(const struct ir_kernel *kernel) {
 // An atomic that tells its thread nothing, and that is no way to give up a lock.
 static bool is_blind_update(const struct exec_op *op) {
     return (op->inst->opcode == IR_RED || op->inst->opcode == IR_ATOM) && !op->memory.has_result &&
-           !ir_has(op->inst, "exch cas acquire release acq_rel");
+           !ir_has(op->inst, MOD_EXCH, MOD_CAS, MOD_ACQUIRE, MOD_RELEASE, MOD_ACQ_REL);
 }
 
 static bool is_timely(const struct exec_op *op, const struct op_cost *cost, bool barriers_are_timely) {

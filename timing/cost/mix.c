@@ -23,8 +23,8 @@ static unsigned traits_of(const struct ir_inst *inst) {
     enum ir_type type = inst->type[0];
     const struct ir_operand *last = &ir_sources(inst)[inst->source_count - 1];
     bool has_fixed_field = inst->source_count > 2 && last->kind == IR_IMMEDIATE && last[-1].kind == IR_IMMEDIATE;
-    return (ir_is_signed(type) ? SIGNED : 0) | (ir_has(inst, "approx") ? APPROX : 0) |
-           (ir_has(inst, "full") ? FULL : 0) | (ir_has(inst, "ftz") ? FTZ : 0) |
+    return (ir_is_signed(type) ? SIGNED : 0) | (ir_has(inst, MOD_APPROX) ? APPROX : 0) |
+           (ir_has(inst, MOD_FULL) ? FULL : 0) | (ir_has(inst, MOD_FTZ) ? FTZ : 0) |
            (type == IR_F16X2 || type == IR_BF16X2 ? PAIR : 0) | (has_fixed_field ? 0 : VARIABLE) |
            (inst->saving == IR_SAVES_RECIPROCAL ? HAS_RECIPROCAL : 0);
 }
@@ -50,10 +50,6 @@ static struct op_mix expand(const struct ir_inst *inst, const struct expansion *
     return mix;
 }
 
-static bool reads_block_index(const struct ir_inst *inst) {
-    return ir_sources(inst)->index >= IR_SR_CTAID_X && ir_sources(inst)->index <= IR_SR_CTAID_Z;
-}
-
 // UNIT_COUNT for none.
 static enum hardware_unit unit_of(const struct ir_inst *inst, const struct op_cost *cost) {
     static const enum hardware_unit by_pipe[PIPE_COUNT] = {
@@ -68,7 +64,7 @@ static enum hardware_unit unit_of(const struct ir_inst *inst, const struct op_co
     case IR_REDUX:
     case IR_MATCH: return UNIT_ADU;
     case IR_PREFETCH: return UNIT_LSU;
-    case IR_SPECIAL: return reads_block_index(inst) ? UNIT_ADU : by_pipe[cost->pipe];
+    case IR_SPECIAL: return ir_special_of(inst)->kind == IR_PLACES_BLOCK ? UNIT_ADU : by_pipe[cost->pipe];
     case IR_CVT: return inst->type[0] == IR_F32 && inst->type[1] == IR_F16 ? UNIT_FP16 : by_pipe[cost->pipe];
     default: break;
     }

@@ -36,5 +36,5 @@ struct op_mix find_mix(const struct ir_inst *inst, struct op_cost *cost);
 // makes.
 static inline bool accesses_texels(const struct ir_inst *inst) {
     enum ir_unit unit = ir_ops[inst->opcode].unit;
-    return unit == IR_UNIT_TEXTURE || (unit == IR_UNIT_MEMORY && ir_has(inst, "1d 2d 3d a1d a2d"));
+    return unit == IR_UNIT_TEXTURE || (unit == IR_UNIT_MEMORY && ir_has_kind(inst, IR_NAMES_GEOMETRY));
 }

@@ -53,7 +53,7 @@ static bool takes_unwritten(const struct exec_op *op, uint64_t written, unsigned
 
 static bool reads(const struct exec_op *op, const struct exec_span *span) {
     return span->access == EXEC_READ ||
-           (span->access == EXEC_UPDATE && (op->memory.has_result || !ir_has(op->inst, "exch")));
+           (span->access == EXEC_UPDATE && (op->memory.has_result || !ir_has(op->inst, MOD_EXCH)));
 }
 
 // CUB's merges read an item ahead, and never use one that is past the end. That storage is theirs, not the user's.

@@ -116,7 +116,7 @@ static void faulted(void *check, const struct observed_launch *launch, const str
                               .address = fault->address,
                               .bytes = fault->bytes,
                               .count = 1};
-    const struct buffer *buffer = fault->space < IR_SHARED ? buffer_at(fault->address) : NULL;
+    const struct buffer *buffer = !ir_has_window(fault->space) ? buffer_at(fault->address) : NULL;
     switch (fault->kind) {
     case FAULT_ADDRESS: finding.kind = buffer && buffer->is_freed ? &after_free : &out_of_bounds; break;
     case FAULT_MISALIGNED: finding.kind = &misaligned; break;

@@ -86,7 +86,7 @@ static struct owner object_as_owner(const struct exec_launch *launch, const stru
 
 struct owner find_owner(const struct exec_launch *launch, enum ir_space space, uint64_t address, unsigned object) {
     struct owner owner = {0};
-    if (space < IR_SHARED) {
+    if (!ir_has_window(space)) {
         const struct buffer *buffer = buffer_near(address);
         return buffer ? buffer_as_owner(launch, buffer) : owner;
     }

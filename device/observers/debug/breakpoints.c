@@ -195,7 +195,9 @@ static void announce_write(struct point *point, const struct thread *thread, boo
 uint32_t watchpoint_hit(struct debugged_launch *launch, const struct observed_step *step) {
     for (const struct exec_span *span = step->spans; span < step->spans + step->span_count; span++)
         array_each (point, &points) {
-            if (!is_watchpoint(point) || span->access == EXEC_READ || span->space > IR_SHARED) continue;
+            if (!is_watchpoint(point) || span->access == EXEC_READ || span->space == IR_LOCAL ||
+                span->space == IR_PARAM)
+                continue;
             if (point->last_launch && point->last_launch != step->launch->launch->number + 1) continue;
             each_bit (lane, span->lanes & selected_lanes(&point->threads, step->warp)) {
                 if (!overlaps(point, ir_window(span->space) + address_of_lane(span, lane), span->bytes)) continue;

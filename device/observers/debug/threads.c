@@ -59,7 +59,7 @@ static bool read_global_byte(const struct exec_core *core, uint64_t address, uin
 
 bool read_as_thread(const struct thread *thread, uint64_t address, void *to, size_t bytes, struct reason *why) {
     struct exec_thread reader = {(struct exec_core *)thread->core, thread->warp, thread->lane};
-    bool is_windowed = address - IR_WINDOWS < ir_window(IR_PARAM + 1) - IR_WINDOWS;
+    bool is_windowed = ir_has_window(ir_space_at(address));
     bool ok = !is_windowed || (thread->launch && exec_read(&reader, address, to, bytes));
     for (size_t i = 0; ok && !is_windowed && i < bytes; i++)
         ok = read_global_byte(thread->launch ? thread->core : NULL, address + i, (uint8_t *)to + i);

@@ -43,7 +43,7 @@ static char usual_format(uint64_t bits, enum ir_type type) {
     enum ir_class class = ir_types[type].class;
     if (class == IR_CLASS_FLOAT && ir_bits(type) >= 16) return 'f';
     bool is_like_an_address = bits >> 40 && ~bits >> 40;
-    if (class >= IR_CLASS_FLOAT || is_like_an_address) return 'x';
+    if (class == IR_CLASS_FLOAT || class == IR_CLASS_PAIR || is_like_an_address) return 'x';
     return class == IR_CLASS_UNSIGNED || class == IR_CLASS_PREDICATE ? 'u' : 'd';
 }
 

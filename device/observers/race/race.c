@@ -225,7 +225,7 @@ static uint32_t use_mbarrier(struct block_races *races, const struct observed_st
                              const struct exec_span *span) {
     enum ir_opcode opcode = step->op->inst->opcode;
     if (opcode == IR_CP_ASYNC_ARRIVE) async_arrive(&races->async, step, span);
-    if (opcode < IR_MBARRIER_TEST_PARITY || opcode > IR_MBARRIER_TRY) return span->lanes;
+    if (!ir_is(step->op->inst, IR_ON_MBARRIER | IR_LOADS)) return span->lanes;
     exec_arg result = step->op->to[0];
     uint32_t passed = span->lanes & observed_rows(step, result)[result % ROW_BYTES / 4];
     async_pass(&races->async, span, passed);

@@ -28,7 +28,7 @@ static bool is_tested(const struct ir_kernel *kernel, const struct exec_op *load
 static bool starts_swap_loop(const struct ir_kernel *kernel, const struct exec_op *load) {
     for (const struct exec_op *op = load + 1; op < end_of_look(kernel, load) && op->function == load->function; op++)
         if (ir_is(op->inst, IR_STORES) || ir_ops[op->inst->opcode].unit == IR_UNIT_BARRIER)
-            return op->inst->opcode == IR_ATOM && ir_has(op->inst, "cas");
+            return op->inst->opcode == IR_ATOM && ir_has(op->inst, MOD_CAS);
     return false;
 }
 
@@ -36,21 +36,22 @@ static enum strength strength_of(const struct ir_kernel *kernel, const struct ex
     const struct ir_inst *inst = op->inst;
     switch (inst->opcode) {
     case IR_ATOM:
-    case IR_RED:
-    case IR_CP_ASYNC_ARRIVE:
-    case IR_MBARRIER_ARRIVE ... IR_MBARRIER_TRY: return ATOMIC;
-    case IR_ST: return ir_has(inst, "relaxed release") ? ATOMIC : ir_has(inst, "volatile") ? VOLATILE : PLAIN;
+    case IR_RED: return ATOMIC;
+    case IR_MBARRIER_INIT:
+    case IR_MBARRIER_INVAL: return PLAIN;
+    case IR_ST: return ir_has(inst, MOD_RELAXED, MOD_RELEASE) ? ATOMIC : ir_has(inst, MOD_VOLATILE) ? VOLATILE : PLAIN;
     case IR_LD:
-        if (ir_has(inst, "relaxed acquire") || starts_swap_loop(kernel, op)) return ATOMIC;
-        return !ir_has(inst, "volatile") ? PLAIN : is_tested(kernel, op) ? ATOMIC : VOLATILE;
-    default: return PLAIN;
+        if (ir_has(inst, MOD_RELAXED, MOD_ACQUIRE) || starts_swap_loop(kernel, op)) return ATOMIC;
+        return !ir_has(inst, MOD_VOLATILE) ? PLAIN : is_tested(kernel, op) ? ATOMIC : VOLATILE;
+    default: return ir_is(inst, IR_ON_MBARRIER) ? ATOMIC : PLAIN;
     }
 }
 
 struct role role_of(const struct ir_kernel *kernel, const struct exec_op *op) {
     const struct ir_inst *inst = op->inst;
-    bool is_mbarrier = inst->opcode >= IR_CP_ASYNC_ARRIVE && inst->opcode <= IR_MBARRIER_TRY;
-    struct role role = {true, strength_of(kernel, op), .spans_device = !is_mbarrier && !ir_has(inst, "cta cluster")};
+    bool is_mbarrier = ir_is(inst, IR_ON_MBARRIER);
+    struct role role = {true, strength_of(kernel, op),
+                        .spans_device = !is_mbarrier && !ir_has(inst, MOD_CTA, MOD_CLUSTER)};
     bool is_used = false;
     for (unsigned i = 0; i < inst->result_count; i++) {
         is_used |= inst->operands[i].kind != IR_NONE;
@@ -58,7 +59,7 @@ struct role role_of(const struct ir_kernel *kernel, const struct exec_op *op) {
     }
     role.acquires = role.strength != PLAIN && ir_is(inst, IR_LOADS) && is_used;
     role.releases = role.strength != PLAIN && ir_is(inst, IR_STORES);
-    role.fences = ir_ops[inst->opcode].unit == IR_UNIT_FENCE || ir_has(inst, "release acq_rel") ||
-                  (is_mbarrier && role.releases && !ir_has(inst, "relaxed"));
+    role.fences = ir_ops[inst->opcode].unit == IR_UNIT_FENCE || ir_has(inst, MOD_RELEASE, MOD_ACQ_REL) ||
+                  (is_mbarrier && role.releases && !ir_has(inst, MOD_RELAXED));
     return role;
 }

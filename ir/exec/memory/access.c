@@ -22,11 +22,6 @@ static struct exec_range window_range(const struct exec_core *core, const struct
     return range;
 }
 
-static enum ir_space space_at(uint64_t generic) {
-    uint64_t window = (generic - IR_WINDOWS) >> 32;
-    return window <= IR_PARAM - IR_SHARED ? IR_SHARED + window : IR_GLOBAL;
-}
-
 static void raise_for_access(struct exec_core *core, enum exec_fault_kind kind, const struct exec_op *op, unsigned lane,
                              const struct exec_range *range, unsigned bytes, enum exec_access access) {
     struct exec_fault *fault = exec_raise(core, kind, op, lane);
@@ -39,10 +34,10 @@ static void raise_for_access(struct exec_core *core, enum exec_fault_kind kind, 
 
 bool exec_locate(struct exec_core *core, const struct exec_op *op, unsigned lane, enum ir_space space, uint64_t address,
                  unsigned bytes, enum exec_access access, struct exec_range *range) {
-    if (space == IR_GENERIC) space = space_at(address);
+    if (space == IR_GENERIC) space = ir_space_at(address);
     bool is_allowed =
         space == IR_GLOBAL || space == IR_SHARED || access == EXEC_READ || (space == IR_LOCAL && access == EXEC_WRITE);
-    if (space >= IR_SHARED) {
+    if (ir_has_window(space)) {
         *range = window_range(core, core->warp, space, address);
     } else {
         struct ir_region *region = &core->regions[op->region_hint];
@@ -68,7 +63,7 @@ bool exec_read(const struct exec_thread *thread, uint64_t address, void *to, siz
     const struct exec_host *host = thread->core->host;
     struct ir_region region = {0};
     for (char *byte = to; byte < (char *)to + bytes; byte++, address++) {
-        enum ir_space space = space_at(address);
+        enum ir_space space = ir_space_at(address);
         if (space == IR_GLOBAL) {
             if (address - region.address >= region.bytes && !host->find_region(host->context, address, &region))
                 return false;

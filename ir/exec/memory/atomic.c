@@ -2,7 +2,6 @@
 #include "ir/exec/memory/access.h"
 
 #include "base/bits.h"
-#include "base/words.h"
 #include "ir/formats/numbers.h"
 
 #include <math.h>
@@ -10,25 +9,28 @@
 enum atomic { ADD, INC, DEC, MINIMUM, MAXIMUM, AND, OR, XOR, EXCHANGE, COMPARE_AND_SWAP };
 
 bool exec_decode_atomic(struct exec_op *op) {
-    static const char *const types[] = {
-        [ADD] = "u32 s32 u64 f16 f16x2 bf16 bf16x2 f32 f64",
-        [INC] = "u32",
-        [DEC] = "u32",
-        [MINIMUM] = "u32 s32 u64 s64 f16 f16x2 bf16 bf16x2",
-        [MAXIMUM] = "u32 s32 u64 s64 f16 f16x2 bf16 bf16x2",
-        [AND] = "b32 b64",
-        [OR] = "b32 b64",
-        [XOR] = "b32 b64",
-        [EXCHANGE] = "b32 b64 b128",
-        [COMPARE_AND_SWAP] = "b16 b32 b64 b128",
+#define T(name) IR_TYPE_BIT(IR_##name)
+#define HALVES (T(F16) | T(F16X2) | T(BF16) | T(BF16X2))
+    static const uint64_t types[] = {
+        [ADD] = T(U32) | T(S32) | T(U64) | HALVES | T(F32) | T(F64),
+        [INC] = T(U32),
+        [DEC] = T(U32),
+        [MINIMUM] = T(U32) | T(S32) | T(U64) | T(S64) | HALVES,
+        [MAXIMUM] = T(U32) | T(S32) | T(U64) | T(S64) | HALVES,
+        [AND] = T(B32) | T(B64),
+        [OR] = T(B32) | T(B64),
+        [XOR] = T(B32) | T(B64),
+        [EXCHANGE] = T(B32) | T(B64) | T(B128),
+        [COMPARE_AND_SWAP] = T(B16) | T(B32) | T(B64) | T(B128),
     };
+#undef HALVES
+#undef T
     const struct ir_inst *inst = op->inst;
-    int operation = ir_choice(inst, "add inc dec min max and or xor exch cas");
-    const char *type = ir_types[inst->type[0]].text;
+    int operation =
+        ir_choice(inst, MOD_ADD, MOD_INC, MOD_DEC, MOD_MIN, MOD_MAX, MOD_AND, MOD_OR, MOD_XOR, MOD_EXCH, MOD_CAS);
     op->variant = operation;
     unsigned elements = op->memory.bytes / op->memory.element_bytes;
-    return operation >= 0 && word_index(types[operation], (struct word){type, strlen(type)}) >= 0 &&
-           op->memory.bytes <= 16 &&
+    return operation >= 0 && types[operation] & IR_TYPE_BIT(inst->type[0]) && op->memory.bytes <= 16 &&
            (operation == COMPARE_AND_SWAP ? elements == 1 && inst->source_count == 3
                                           : inst->source_count == 1 + elements);
 }
@@ -119,7 +121,7 @@ bool exec_apply_atomic(const struct exec_op *op, char *host, const int32_t *offs
     enum ir_type type = op->inst->type[0];
     if (bytes == 4 && op->variant == ADD && ir_is_integer(type))
         return apply_to_words(ADD, IR_U32, host, offset, lanes, rows[0], old->row[0], is_global);
-    if (bytes == 4 && op->memory.element_bytes == 4 && op->variant < EXCHANGE)
+    if (bytes == 4 && op->memory.element_bytes == 4 && op->variant != EXCHANGE && op->variant != COMPARE_AND_SWAP)
         return apply_to_words(op->variant, type, host, offset, lanes, rows[0], old->row[0], is_global);
     bool changed = false;
     each_bit (lane, lanes) {

@@ -80,6 +80,6 @@ static void fence(struct exec_core *core, const struct exec_op *op, uint32_t lan
 
 bool select_service(struct exec_op *op) {
     enum ir_unit unit = ir_ops[op->inst->opcode].unit;
-    if (unit == IR_UNIT_FENCE) op->variant = !ir_has(op->inst, "cta");
+    if (unit == IR_UNIT_FENCE) op->variant = !ir_has(op->inst, MOD_CTA);
     return select_handler(op, unit == IR_UNIT_SERVICE ? request_service : unit == IR_UNIT_FENCE ? fence : NULL);
 }

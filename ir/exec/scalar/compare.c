@@ -6,14 +6,10 @@
 #include <math.h>
 
 bool exec_decode_comparison(struct exec_op *op) {
-    enum { LT = IS_LESS, EQ = IS_EQUAL, GT = IS_GREATER, UN = IS_UNORDERED };
-    static const uint8_t outcomes[] = {EQ,      LT | GT,      LT,      LT | EQ,      GT,           GT | EQ,
-                                       LT,      LT | EQ,      GT,      GT | EQ,      UN | EQ,      UN | LT | GT,
-                                       UN | LT, UN | LT | EQ, UN | GT, UN | GT | EQ, LT | EQ | GT, UN};
-    int comparison = ir_choice(op->inst, "eq ne lt le gt ge lo ls hi hs equ neu ltu leu gtu geu num nan");
-    int combiner = 1 + ir_choice(op->inst, "and or xor");
-    if (comparison < 0 || (combiner != COMBINE_NOTHING) != (op->inst->source_count > 2)) return false;
-    op->variant = outcomes[comparison] | combiner << COMBINER_SHIFT;
+    unsigned outcomes = ir_meaning(op->inst, IR_COMPARES)->value;
+    int combiner = 1 + ir_choice(op->inst, MOD_AND, MOD_OR, MOD_XOR);
+    if (!outcomes || (combiner != COMBINE_NOTHING) != (op->inst->source_count > 2)) return false;
+    op->variant = outcomes | combiner << COMBINER_SHIFT;
     return true;
 }
 
@@ -66,7 +62,7 @@ bool select_scalar_compare(struct exec_op *op) {
     case IR_FSETP: return exec_decode_comparison(op) && select_lane_function(op, set_predicates);
     case IR_SLCT: return select_lane_function(op, select_by_sign);
     case IR_TESTP:
-        return choose_variant(op, "finite infinite number notanumber normal subnormal") &&
+        return choose_variant(op, MOD_FINITE, MOD_INFINITE, MOD_NUMBER, MOD_NOTANUMBER, MOD_NORMAL, MOD_SUBNORMAL) &&
                select_lane_function(op, test_class);
     default: return false;
     }

@@ -112,7 +112,7 @@ static exec_lane_function *conversion_for(const struct exec_op *op) {
         return (from == IR_F32 || is_pair(from)) && (ir_bits(to) == 32 || op->variant & STAYS_FINITE) ? to_pair : NULL;
     if (to == IR_TF32) return from == IR_F32 ? to_tf32 : NULL;
     if (is_pair(from) || from == IR_TF32 || op->variant & TIES_AWAY) return NULL;
-    if (to == from && ir_bits(to) >= 32 && !op->inst->modifiers[0]) return copy;
+    if (to == from && ir_bits(to) >= 32 && !op->inst->modifiers) return copy;
     if (ir_is_float(from)) return ir_is_float(to) ? float_to_float : float_to_integer;
     return ir_is_float(to) ? integer_to_float : integer_to_integer;
 }
@@ -122,7 +122,7 @@ bool select_scalar_convert(struct exec_op *op) {
     if (inst->opcode == IR_CVT_PACK)
         return inst->type[1] == IR_S32 && ir_bits(inst->type[0]) <= 16 && select_lane_function(op, pack_saturated);
     if (inst->opcode != IR_CVT) return false;
-    op->variant = TO_WHOLE * ir_has(inst, "rni rzi rmi rpi") | RECTIFIES * ir_has(inst, "relu") |
-                  STAYS_FINITE * ir_has(inst, "satfinite") | TIES_AWAY * ir_has(inst, "rna");
+    op->variant = TO_WHOLE * ir_has_kind(inst, IR_ROUNDS_TO_WHOLE) | RECTIFIES * ir_has(inst, MOD_RELU) |
+                  STAYS_FINITE * ir_has(inst, MOD_SATFINITE) | TIES_AWAY * ir_has(inst, MOD_RNA);
     return select_lane_function(op, conversion_for(op));
 }

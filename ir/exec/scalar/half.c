@@ -61,10 +61,18 @@ bool select_scalar_half(struct exec_op *op) {
     enum ir_type type = ir_element(inst->type[0]);
     if ((type != IR_F16 && type != IR_BF16) || op->rounding != ROUND_NEAREST) return false;
     switch (inst->opcode) {
-    case IR_FADD ... IR_FMA:
-    case IR_EX2 ... IR_FMAX:
-        op->variant = PROPAGATES_NAN * ir_has(inst, "NaN") | XORS_SIGNS * ir_has(inst, "xorsign") |
-                      RECTIFIES * ir_has(inst, "relu") | ZEROES_OUT_OF_BOUNDS * ir_has(inst, "oob");
+    case IR_FADD:
+    case IR_FSUB:
+    case IR_FMUL:
+    case IR_FMA:
+    case IR_EX2:
+    case IR_TANH:
+    case IR_FABS:
+    case IR_FNEG:
+    case IR_FMIN:
+    case IR_FMAX:
+        op->variant = PROPAGATES_NAN * ir_has(inst, MOD_KEEP_NAN) | XORS_SIGNS * ir_has(inst, MOD_XORSIGN) |
+                      RECTIFIES * ir_has(inst, MOD_RELU) | ZEROES_OUT_OF_BOUNDS * ir_has(inst, MOD_OOB);
         return select_lane_function(op, on_halves);
     default: return false;
     }

@@ -145,8 +145,7 @@ LANE_FUNCTION(look_up_and_test) {
 }
 
 LANE_FUNCTION(is_in_space) {
-    bool is_windowed = source[0] - IR_WINDOWS < ir_window(IR_PARAM + 1) - IR_WINDOWS;
-    *result = op->inst->space < IR_SHARED ? !is_windowed : source[0] >> 32 == ir_window(op->inst->space) >> 32;
+    *result = ir_space_at(source[0]) == (ir_has_window(op->inst->space) ? op->inst->space : IR_GLOBAL);
 }
 
 bool select_scalar_integer(struct exec_op *op) {
@@ -161,30 +160,32 @@ bool select_scalar_integer(struct exec_op *op) {
     case IR_SUBC_CC: return select_lane_function(op, subtract_chained);
     case IR_MAD_CC:
     case IR_MADC:
-    case IR_MADC_CC: return choose_variant(op, "lo hi") && select_lane_function(op, multiply_add_chained);
+    case IR_MADC_CC: return choose_variant(op, MOD_LO, MOD_HI) && select_lane_function(op, multiply_add_chained);
     case IR_ADD: return select_lane_function(op, op->saturates ? add_saturating : on_elements);
     case IR_SUB: return select_lane_function(op, subtract_saturating);
     case IR_MUL_HI:
     case IR_MAD_HI: return select_lane_function(op, multiply_high);
     case IR_MUL24:
-    case IR_MAD24: return choose_variant(op, "lo hi") && select_lane_function(op, multiply_24);
+    case IR_MAD24: return choose_variant(op, MOD_LO, MOD_HI) && select_lane_function(op, multiply_24);
     case IR_SAD: return select_lane_function(op, absolute_difference);
     case IR_MIN:
     case IR_MAX:
-        op->variant = ir_has(inst, "relu");
+        op->variant = ir_has(inst, MOD_RELU);
         return ir_bits(inst->type[0]) == 32 && select_lane_function(op, on_elements);
     case IR_DP4A: return inst->type[1] && select_lane_function(op, dot_product);
-    case IR_DP2A: return inst->type[1] && choose_variant(op, "lo hi") && select_lane_function(op, dot_product);
-    case IR_BFIND: op->variant = ir_has(inst, "shiftamt"); return select_lane_function(op, find_leading_bit);
+    case IR_DP2A: return inst->type[1] && choose_variant(op, MOD_LO, MOD_HI) && select_lane_function(op, dot_product);
+    case IR_BFIND: op->variant = ir_has(inst, MOD_SHIFTAMT); return select_lane_function(op, find_leading_bit);
     case IR_BREV: return select_lane_function(op, reverse_bits);
     case IR_FNS: return select_lane_function(op, find_nth_set);
     case IR_BFE: return select_lane_function(op, extract_field);
     case IR_BFI: return select_lane_function(op, insert_field);
-    case IR_SZEXT: return choose_variant(op, "clamp wrap") && select_lane_function(op, extend_low_bits);
-    case IR_BMSK: return choose_variant(op, "clamp wrap") && select_lane_function(op, make_mask);
-    case IR_PRMT: return choose_variant(op, "f4e b4e rc8 ecl ecr rc16") && select_lane_function(op, permute_by_mode);
+    case IR_SZEXT: return choose_variant(op, MOD_CLAMP, MOD_WRAP) && select_lane_function(op, extend_low_bits);
+    case IR_BMSK: return choose_variant(op, MOD_CLAMP, MOD_WRAP) && select_lane_function(op, make_mask);
+    case IR_PRMT:
+        return choose_variant(op, MOD_F4E, MOD_B4E, MOD_RC8, MOD_ECL, MOD_ECR, MOD_RC16) &&
+               select_lane_function(op, permute_by_mode);
     case IR_LOP3:
-        return inst->result_count == 2 && inst->source_count == 5 && choose_variant(op, "and or") &&
+        return inst->result_count == 2 && inst->source_count == 5 && choose_variant(op, MOD_AND, MOD_OR) &&
                select_lane_function(op, look_up_and_test);
     case IR_ISSPACEP: return inst->space && ir_rows(ir_sources(inst)->type) && select_lane_function(op, is_in_space);
     default: return false;

@@ -27,8 +27,9 @@ static inline uint64_t saturate_to(__int128 value, enum ir_type type) {
 }
 
 // Stores the position of a required modifier in op->variant.
-static inline bool choose_variant(struct exec_op *op, const char *words) {
-    int choice = ir_choice(op->inst, words);
+#define choose_variant(op, ...) choose_variant_among(op, IR_MODIFIER_LIST(__VA_ARGS__))
+static inline bool choose_variant_among(struct exec_op *op, const enum ir_modifier *choices) {
+    int choice = ir_choice_among(op->inst, choices);
     op->variant = choice;
     return choice >= 0;
 }

@@ -9,7 +9,7 @@ enum second_step { MERGE, ACCUMULATE, LEAST, MOST };
 enum { STEP_SHIFT = 4, WRAPS = 1, SCALE = 3, PLUS_ONE = 4 };
 
 static bool is_comparison(const struct exec_op *op) {
-    return op->inst->opcode >= IR_VSET && op->inst->opcode <= IR_VSET4;
+    return op->inst->opcode == IR_VSET || op->inst->opcode == IR_VSET2 || op->inst->opcode == IR_VSET4;
 }
 
 static bool is_shift(const struct exec_op *op) { return op->inst->opcode == IR_VSHL || op->inst->opcode == IR_VSHR; }
@@ -39,15 +39,21 @@ static int64_t shift(const struct exec_op *op, int64_t a, int64_t b) {
     return op->inst->opcode == IR_VSHR ? a >> count : (int64_t)((uint64_t)a << count);
 }
 
+#define ANY_WIDTH(opcode)                                                                                              \
+    opcode:                                                                                                            \
+    case opcode##2:                                                                                                    \
+    case opcode##4
+
 static int64_t first_step(const struct exec_op *op, int64_t a, int64_t b) {
     switch (op->inst->opcode) {
-    case IR_VADD ... IR_VADD4: return a + b;
-    case IR_VSUB ... IR_VSUB4: return a - b;
-    case IR_VABSDIFF ... IR_VABSDIFF4: return llabs(a - b);
-    case IR_VMIN ... IR_VMIN4: return MIN(a, b);
-    case IR_VMAX ... IR_VMAX4: return MAX(a, b);
-    case IR_VSET ... IR_VSET4: return (op->variant & (a < b ? IS_LESS : a == b ? IS_EQUAL : IS_GREATER)) != 0;
-    case IR_VAVRG2 ... IR_VAVRG4: return (a + b + (a + b >= 0)) >> 1;
+    case ANY_WIDTH(IR_VADD): return a + b;
+    case ANY_WIDTH(IR_VSUB): return a - b;
+    case ANY_WIDTH(IR_VABSDIFF): return llabs(a - b);
+    case ANY_WIDTH(IR_VMIN): return MIN(a, b);
+    case ANY_WIDTH(IR_VMAX): return MAX(a, b);
+    case ANY_WIDTH(IR_VSET): return (op->variant & (a < b ? IS_LESS : a == b ? IS_EQUAL : IS_GREATER)) != 0;
+    case IR_VAVRG2:
+    case IR_VAVRG4: return (a + b + (a + b >= 0)) >> 1;
     default: return shift(op, a, b);
     }
 }
@@ -121,16 +127,14 @@ LANE_FUNCTION(multiply_add) {
 }
 
 bool select_scalar_video(struct exec_op *op) {
-    static const uint8_t outcomes[] = {
-        0, IS_EQUAL, IS_LESS | IS_GREATER, IS_LESS, IS_LESS | IS_EQUAL, IS_GREATER, IS_GREATER | IS_EQUAL};
     const struct ir_inst *inst = op->inst;
     if (!ir_is(inst, IR_HAS_SELECTORS) || !operand_type(op, VIDEO_B)) return false;
-    op->variant = outcomes[1 + ir_choice(inst, "eq ne lt le gt ge")];
+    op->variant = ir_meaning(inst, IR_COMPARES)->value;
     if (is_comparison(op) && !op->variant) return false;
-    op->variant |= WRAPS * ir_has(inst, "wrap") | (1 + ir_choice(inst, "shr7 shr15")) | PLUS_ONE * ir_has(inst, "po") |
-                   (1 + ir_choice(inst, "add min max")) << STEP_SHIFT;
+    op->variant |= WRAPS * ir_has(inst, MOD_WRAP) | (1 + ir_choice(inst, MOD_SHR7, MOD_SHR15)) |
+                   PLUS_ONE * ir_has(inst, MOD_PO) | (1 + ir_choice(inst, MOD_ADD, MOD_MIN, MOD_MAX)) << STEP_SHIFT;
     if (inst->opcode == IR_VMAD) return select_lane_function(op, multiply_add);
-    if (is_shift(op) && (inst->type[VIDEO_B] != IR_U32 || !ir_has(inst, "clamp wrap"))) return false;
+    if (is_shift(op) && (inst->type[VIDEO_B] != IR_U32 || !ir_has(inst, MOD_CLAMP, MOD_WRAP))) return false;
     unsigned count = video_element_count(inst);
     return select_lane_function(op, count == 1 ? on_one_part : count == 2 ? on_halves : on_bytes);
 }

@@ -122,10 +122,10 @@ bool select_mbarrier(struct exec_op *op) {
     case IR_CLUSTER_ARRIVE: return select_handler(op, arrive_for_cluster);
     case IR_CLUSTER_POLL: return select_handler(op, poll_for_cluster);
     case IR_MBARRIER_PENDING: return select_handler(op, count_pending);
-    case IR_CP_ASYNC_ARRIVE ... IR_MBARRIER_TRY:
-        op->variant = ir_has(inst, "expect_tx noinc") || inst->opcode == IR_MBARRIER_TEST_PARITY ||
+    default:
+        if (!ir_is(inst, IR_ON_MBARRIER)) return false;
+        op->variant = ir_has(inst, MOD_EXPECT_TX, MOD_NOINC) || inst->opcode == IR_MBARRIER_TEST_PARITY ||
                       inst->opcode == IR_MBARRIER_TRY_PARITY;
         return select_handler(op, access_barriers);
-    default: return false;
     }
 }

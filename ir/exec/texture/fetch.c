@@ -111,7 +111,7 @@ HANDLER(fetch) {
     struct sample samples[WARP_LANES];
     core->span_count = 0;
     for (uint32_t group; (group = lanes) && find_texture(core, op, &group, &texture); lanes &= ~group) {
-        if (texture.anisotropy > 1 && ir_has(op->inst, "grad")) {
+        if (texture.anisotropy > 1 && ir_has(op->inst, MOD_GRAD)) {
             exec_raise(core, FAULT_ANISOTROPY, op, __builtin_ctz(group));
             return;
         }
@@ -144,8 +144,9 @@ HANDLER(query) {
 bool select_texture(struct exec_op *op) {
     const struct ir_inst *inst = op->inst;
     if (ir_ops[inst->opcode].unit != IR_UNIT_TEXTURE) return false;
-    int choice = ir_choice(
-        inst, inst->opcode == IR_TLD4 ? "r g b a" : "width height depth array_size num_mipmap_levels num_samples");
+    int choice = inst->opcode == IR_TLD4 ? ir_choice(inst, MOD_R, MOD_G, MOD_B, MOD_A)
+                                         : ir_choice(inst, MOD_WIDTH, MOD_HEIGHT, MOD_DEPTH, MOD_ARRAY_SIZE,
+                                                     MOD_NUM_MIPMAP_LEVELS, MOD_NUM_SAMPLES);
     op->variant = choice;
     op->texture.geometry = ir_geometry_of(inst);
     if (inst->opcode == IR_TXQ || inst->opcode == IR_SUQ) return choice >= 0 && select_handler(op, query);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "ir/exec/core.h"
-#include "ir/formats/geometry.h"
 #include "ir/formats/texture.h"
 
 enum { MAX_TAPS = 8, FULL_WEIGHT = 256 };

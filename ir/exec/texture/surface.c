@@ -44,8 +44,8 @@ HANDLER(find_texels) {
 bool select_surface(struct exec_op *op) {
     const struct ir_inst *inst = op->inst;
     if (inst->opcode != IR_TEXEL) return false;
-    op->variant = MAX(ir_choice(inst, "trap clamp zero"), TRAP);
+    op->variant = ir_has(inst, MOD_CLAMP) ? CLAMP : ir_has(inst, MOD_ZERO) ? ZERO : TRAP;
     op->texture.geometry = ir_geometry_of(inst);
-    op->texture.bytes = ir_bits(inst->type[0]) / 8 << (1 + ir_choice(inst, "v2 v4"));
+    op->texture.bytes = ir_bits(inst->type[0]) / 8 * ir_vector_length(inst);
     return select_handler(op, find_texels);
 }

@@ -134,9 +134,9 @@ COLLECTIVE(elect) {
 // Waiting for the members is all that it does.
 COLLECTIVE(synchronise) { (void)core, (void)parts, (void)count; }
 
-static bool select_mode(struct exec_op *op, exec_collective *collective, const char *modes, unsigned sources) {
+// The mode is negative if the instruction names none.
+static bool select_mode(struct exec_op *op, exec_collective *collective, int mode, unsigned sources) {
     const struct ir_inst *inst = op->inst;
-    int mode = modes ? ir_choice(inst, modes) : 0;
     op->variant = mode;
     return mode >= 0 && select_collective(op, collective, inst->source_count > sources ? op->from[sources] : 0);
 }
@@ -144,13 +144,15 @@ static bool select_mode(struct exec_op *op, exec_collective *collective, const c
 bool FOR_THIS_ISA(select_across_lanes)(struct exec_op *op) {
     const struct ir_inst *inst = op->inst;
     switch (inst->opcode) {
-    case IR_SHFL: return select_mode(op, shuffle, "up down bfly idx", 3);
+    case IR_SHFL: return select_mode(op, shuffle, ir_choice(inst, MOD_UP, MOD_DOWN, MOD_BFLY, MOD_IDX), 3);
     case IR_VOTE:
-        return ir_has(inst, "ballot") == (inst->type[0] == IR_B32) && select_mode(op, vote, "all any uni ballot", 1);
-    case IR_MATCH: return select_mode(op, match, "all any", 1);
-    case IR_REDUX: return select_mode(op, reduce, "add min max and or xor", 1);
-    case IR_ELECT: return select_mode(op, elect, NULL, 0);
-    case IR_WARP_SYNC: return select_mode(op, synchronise, NULL, 0);
+        return ir_has(inst, MOD_BALLOT) == (inst->type[0] == IR_B32) &&
+               select_mode(op, vote, ir_choice(inst, MOD_ALL, MOD_ANY, MOD_UNI, MOD_BALLOT), 1);
+    case IR_MATCH: return select_mode(op, match, ir_choice(inst, MOD_ALL, MOD_ANY), 1);
+    case IR_REDUX:
+        return select_mode(op, reduce, ir_choice(inst, MOD_ADD, MOD_MIN, MOD_MAX, MOD_AND, MOD_OR, MOD_XOR), 1);
+    case IR_ELECT: return select_mode(op, elect, 0, 0);
+    case IR_WARP_SYNC: return select_mode(op, synchronise, 0, 0);
     default: return false;
     }
 }

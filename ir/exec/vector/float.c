@@ -213,7 +213,7 @@ LANEWISE(f32_to_s32_nearest, s32, u32, u32, u32, whole_to_s32(rintf(bits_float(a
 
 static exec_handler *conversion_for(struct exec_op *op) {
     enum ir_type to = op->inst->type[0], from = op->inst->type[1];
-    bool is_whole = ir_has(op->inst, "rni rzi rmi rpi");
+    bool is_whole = ir_has_kind(op->inst, IR_ROUNDS_TO_WHOLE);
     if (from == IR_F32 && to == IR_F32 && is_whole && op->rounding == ROUND_ZERO) {
         op->rounding = ROUND_NEAREST;
         return PICK(truncate_f32);
@@ -232,16 +232,18 @@ static exec_handler *handler_for(struct exec_op *op) {
     const struct ir_inst *inst = op->inst;
     bool is_double = inst->type[0] == IR_F64;
     if (inst->opcode == IR_CVT) return inst->source_count == 1 ? conversion_for(op) : NULL;
-    if ((!is_double && inst->type[0] != IR_F32) || ir_has(inst, "relu oob")) return NULL;
-    if (is_double && op->flushes && ir_has(inst, "approx") && inst->opcode == IR_RCP) return PICK(rough_reciprocal_f64);
+    if ((!is_double && inst->type[0] != IR_F32) || ir_has(inst, MOD_RELU, MOD_OOB)) return NULL;
+    if (is_double && op->flushes && ir_has(inst, MOD_APPROX) && inst->opcode == IR_RCP)
+        return PICK(rough_reciprocal_f64);
     if (is_double && op->flushes && inst->opcode == IR_RSQRT) return PICK(rough_reciprocal_root_f64);
-    if (is_double && (op->flushes || op->saturates || ir_has(inst, "approx full NaN xorsign"))) return NULL;
+    if (is_double && (op->flushes || op->saturates || ir_has(inst, MOD_APPROX, MOD_FULL, MOD_KEEP_NAN, MOD_XORSIGN)))
+        return NULL;
     switch (inst->opcode) {
     case IR_FADD: return BY_TYPE(add);
     case IR_FSUB: return BY_TYPE(subtract);
     case IR_FMUL: return BY_TYPE(multiply);
     case IR_FMA: return BY_TYPE(fused);
-    case IR_FDIV: return ir_has(inst, "approx") ? PICK(divide_roughly_f32) : BY_TYPE(divide);
+    case IR_FDIV: return ir_has(inst, MOD_APPROX) ? PICK(divide_roughly_f32) : BY_TYPE(divide);
     case IR_RCP: return BY_TYPE(reciprocal);
     case IR_SQRT: return BY_TYPE(root);
     case IR_RSQRT: return BY_TYPE(reciprocal_root);
@@ -254,7 +256,7 @@ static exec_handler *handler_for(struct exec_op *op) {
     case IR_FNEG: return BY_TYPE(negate);
     case IR_FMIN:
     case IR_FMAX:
-        op->variant = ir_has(inst, "NaN") | ir_has(inst, "xorsign") << 1;
+        op->variant = ir_has(inst, MOD_KEEP_NAN) | ir_has(inst, MOD_XORSIGN) << 1;
         return inst->opcode == IR_FMIN ? BY_TYPE(minimum) : BY_TYPE(maximum);
     case IR_COPYSIGN: return is_double ? copy_sign_f64 : copy_sign_f32;
     default: return NULL;

@@ -102,6 +102,6 @@ bool FOR_THIS_ISA(select_fragments)(struct exec_op *op) {
     case IR_MOVMATRIX: collective = transpose_tile; break;
     default: return false;
     }
-    op->variant = ir_has(op->inst, "trans");
+    op->variant = ir_has(op->inst, MOD_TRANS);
     return select_warp_wide(op, collective);
 }

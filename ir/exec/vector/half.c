@@ -81,9 +81,11 @@ static exec_handler *conversion_for(const struct ir_inst *inst) {
 bool FOR_THIS_ISA(select_half)(struct exec_op *op) {
     const struct ir_inst *inst = op->inst;
     enum ir_type element = ir_element(inst->type[0]);
-    if (inst->modifiers[0] && strcmp(inst->modifiers, ".rn") != 0) return false;
+    if (inst->modifiers && (inst->modifiers->list[0] != MOD_RN || inst->modifiers->list[1])) return false;
     if (inst->opcode == IR_CVT) return select_handler(op, conversion_for(inst));
-    if ((element != IR_F16 && element != IR_BF16) || inst->opcode < IR_FADD || inst->opcode > IR_FMA) return false;
+    bool multiplies_or_adds =
+        inst->opcode == IR_FADD || inst->opcode == IR_FSUB || inst->opcode == IR_FMUL || inst->opcode == IR_FMA;
+    if ((element != IR_F16 && element != IR_BF16) || !multiplies_or_adds) return false;
     if (inst->opcode == IR_FSUB) op->from[1] ^= ARG_NEGATE;
     op->variant = (inst->opcode == IR_FMA    ? FUSED
                    : inst->opcode == IR_FMUL ? PRODUCT

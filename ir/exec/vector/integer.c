@@ -156,7 +156,7 @@ static exec_handler *handler_for(const struct ir_inst *inst) {
 }
 
 static bool scales_by_a_shift(const struct ir_inst *inst) {
-    if (inst->opcode != IR_MAD_WIDE || ir_bits(inst->type[0]) != 32 || inst->modifiers[0]) return false;
+    if (inst->opcode != IR_MAD_WIDE || ir_bits(inst->type[0]) != 32 || inst->modifiers) return false;
     const struct ir_operand *factor = &ir_sources(inst)[1];
     return factor->kind == IR_IMMEDIATE && (s32)factor->value > 1 && is_power_of_two((u32)factor->value);
 }
@@ -166,18 +166,17 @@ bool FOR_THIS_ISA(select_integer)(struct exec_op *op) {
                                                 {funnel_right_clamp_u32, funnel_right_wrap_u32}};
     const struct ir_inst *inst = op->inst;
     if (inst->opcode == IR_SHF) {
-        int direction = ir_choice(inst, "l r"), mode = ir_choice(inst, "clamp wrap");
+        int direction = ir_choice(inst, MOD_L, MOD_R), mode = ir_choice(inst, MOD_CLAMP, MOD_WRAP);
         return direction >= 0 && mode >= 0 && select_handler(op, funnels[direction][mode]);
     }
     if (inst->opcode == IR_LOP3) {
         op->variant = ir_sources(inst)[3].value;
-        return ir_sources(inst)[3].kind == IR_IMMEDIATE && ir_operand_count(inst) == 5 && !inst->modifiers[0] &&
+        return ir_sources(inst)[3].kind == IR_IMMEDIATE && ir_operand_count(inst) == 5 && !inst->modifiers &&
                select_handler(op, look_up_three_u32);
     }
     if (scales_by_a_shift(inst)) {
         op->variant = __builtin_ctz(ir_sources(inst)[1].value);
         return select_handler(op, ir_is_signed(inst->type[0]) ? add_scaled_s32 : add_scaled_u32);
     }
-    return !inst->modifiers[0] && ir_types[inst->type[0]].class != IR_CLASS_PAIR &&
-           select_handler(op, handler_for(inst));
+    return !inst->modifiers && ir_types[inst->type[0]].class != IR_CLASS_PAIR && select_handler(op, handler_for(inst));
 }

@@ -135,16 +135,16 @@ bool FOR_THIS_ISA(select_memory)(struct exec_op *op) {
     if (inst->opcode != IR_LD && inst->opcode != IR_ST && inst->opcode != IR_ATOM && inst->opcode != IR_RED)
         return false;
     const struct ir_operand *address = ir_sources(inst);
-    unsigned size = ir_bits(inst->type[0]) / 8, count = 1U << (1 + ir_choice(inst, "v2 v4 v8"));
+    unsigned size = ir_bits(inst->type[0]) / 8, count = ir_vector_length(inst);
     if (size * count > 4 * MAX_ACCESS_WORDS || (inst->space == IR_CONST && inst->opcode != IR_LD)) return false;
     op->memory = (__typeof__(op->memory)){
         .offset = address->kind == IR_IMMEDIATE ? 0 : address->value,
         .space = inst->space,
         .bytes = size * count,
         .element_bytes = size,
-        .is_wide = ir_bits(address->type) == 64 && inst->space < IR_SHARED,
+        .is_wide = ir_bits(address->type) == 64 && !ir_has_window(inst->space),
         .is_signed = ir_is_signed(inst->type[0]),
-        .acquires = ir_has(inst, "acquire acq_rel"),
+        .acquires = ir_has(inst, MOD_ACQUIRE, MOD_ACQ_REL),
     };
     for (unsigned i = 0; i < inst->result_count; i++) op->memory.has_result |= inst->operands[i].kind != IR_NONE;
     if (inst->opcode == IR_LD) return select_handler(op, handler_for(form_of(op), true));

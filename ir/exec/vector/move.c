@@ -65,9 +65,10 @@ static exec_handler *conversion_for(struct exec_op *op) {
     }
 }
 
+static u64 nanoseconds(const struct exec_core *core) { return core->clock * 1000 / core->clock_mhz; }
+
 static u64 warp_wide_special(struct exec_core *core, enum ir_special special) {
-    core->saw_outside |= special >= IR_SR_CLOCK;
-    u64 nanoseconds = special >= IR_SR_GLOBALTIMER ? core->clock * 1000 / core->clock_mhz : 0;
+    core->saw_outside |= ir_specials[special].kind == IR_TELLS_TIME;
     switch (special) {
     case IR_SR_WARPID: return core->warp->hardware_slot;
     case IR_SR_SMID: return core->number;
@@ -75,9 +76,9 @@ static u64 warp_wide_special(struct exec_core *core, enum ir_special special) {
     case IR_SR_CLOCK64: return core->clock;
     case IR_SR_CLOCK_HI: return core->clock >> 32;
     case IR_SR_GLOBALTIMER:
-    case IR_SR_GLOBALTIMER_LO: return nanoseconds;
-    case IR_SR_GLOBALTIMER_HI: return nanoseconds >> 32;
-    default: return core->warp->block->id[special - IR_SR_CTAID_X];
+    case IR_SR_GLOBALTIMER_LO: return nanoseconds(core);
+    case IR_SR_GLOBALTIMER_HI: return nanoseconds(core) >> 32;
+    default: return core->warp->block->id[ir_specials[special].axis];
     }
 }
 
@@ -93,7 +94,7 @@ HANDLER(read_active_mask) { broadcast(core, op, lanes, lanes); }
 
 HANDLER(read_thread_id) {
     const struct exec_warp *warp = core->warp;
-    store_row(exec_row(core, op->to[0]), warp->block->launch->thread_ids[warp->number][op->from[0] - IR_SR_TID_X],
+    store_row(exec_row(core, op->to[0]), warp->block->launch->thread_ids[warp->number][ir_specials[op->from[0]].axis],
               lanes);
 }
 

@@ -296,8 +296,9 @@ bool FOR_THIS_ISA(select_tensor_core)(struct exec_op *op) {
     const struct ir_inst *inst = op->inst;
     if (ir_ops[inst->opcode].unit != IR_UNIT_TENSOR) return false;
     op->collective.shape = ir_shape_of(inst);
-    op->variant = (ir_is_sparse(inst) ? IS_SPARSE : 0) | (ir_has(inst, "satfinite") ? SATURATES : 0) |
-                  (ir_has(inst, "xor") ? COUNTS_DIFFERENCES : 0) | (ir_choice(inst, "row col") ? A_BY_COLUMNS : 0) |
-                  (strstr(inst->modifiers, ".row.col") || strstr(inst->modifiers, ".col.col") ? B_BY_COLUMNS : 0);
+    op->variant = (ir_is_sparse(inst) ? IS_SPARSE : 0) | (ir_has(inst, MOD_SATFINITE) ? SATURATES : 0) |
+                  (ir_has(inst, MOD_XOR) ? COUNTS_DIFFERENCES : 0) |
+                  (ir_nth_modifier(inst, IR_NAMES_LAYOUT, 0) != MOD_ROW ? A_BY_COLUMNS : 0) |
+                  (ir_nth_modifier(inst, IR_NAMES_LAYOUT, 1) == MOD_COL ? B_BY_COLUMNS : 0);
     return select_warp_wide(op, ir_is_quad_pair_product(inst) ? multiply_by_quad_pairs : multiply);
 }

@@ -8,7 +8,7 @@ ALWAYS_INLINE struct address_operand address_in(const struct exec_core *core, co
     const struct ir_operand *operand = &ir_sources(op->inst)[source];
     return (struct address_operand){exec_row(core, op->from[source]),
                                     operand->kind == IR_IMMEDIATE ? 0 : operand->value, space,
-                                    ir_rows(operand->type) > 1 && space < IR_SHARED};
+                                    ir_rows(operand->type) > 1 && !ir_has_window(space)};
 }
 
 static inline uint64_t lane_address(struct address_operand operand, unsigned lane) {

@@ -79,5 +79,5 @@ bool still_holds(const struct facts *facts, const struct ir_operand *source, con
 bool has_slow_path(const struct ir_inst *inst) {
     if (inst->opcode == IR_DIV || inst->opcode == IR_REM) return ir_bits(inst->type[0]) == 64;
     return (inst->opcode == IR_FDIV || inst->opcode == IR_RCP || inst->opcode == IR_SQRT) &&
-           !ir_has(inst, "approx full");
+           !ir_has(inst, MOD_APPROX, MOD_FULL);
 }

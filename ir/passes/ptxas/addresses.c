@@ -9,7 +9,7 @@ enum { LONGEST_CHAIN = 64 }; // of additions that are not in the order of the co
 static const struct ir_inst *foldable_writer(const struct facts *facts, const struct ir_inst *reader,
                                              const struct ir_operand *read) {
     const struct ir_inst *writer = writer_of(facts, read);
-    if (!writer || writer->modifiers[0] || !ir_is_integer(writer->type[0]) ||
+    if (!writer || writer->modifiers || !ir_is_integer(writer->type[0]) ||
         ir_bits(writer->operands[0].type) != ir_bits(read->type))
         return NULL;
     for (unsigned i = 0; i < writer->source_count; i++)
@@ -86,7 +86,7 @@ bool fold_address_arithmetic(struct ir_function *function) {
     bool changed = false;
     array_each (inst, &function->code) {
         if (shifts_by_constant(inst)) changed |= fold_extension(&facts, inst);
-        if (inst->opcode == IR_ADD && !inst->modifiers[0] && ir_is_integer(inst->type[0]))
+        if (inst->opcode == IR_ADD && !inst->modifiers && ir_is_integer(inst->type[0]))
             changed |= fold_product(&facts, inst, 1) || fold_product(&facts, inst, 0);
         note_origin(&facts, inst, origins);
         for (struct ir_operand *read = ir_sources(inst); read < ir_sources(inst) + inst->source_count; read++)

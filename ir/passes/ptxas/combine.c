@@ -16,7 +16,7 @@ static struct ir_inst *sole_feeder(const struct facts *facts, const struct ir_in
 }
 
 static bool is_word(const struct ir_inst *inst) {
-    return ir_is_integer(inst->type[0]) && ir_bits(inst->type[0]) == 32 && !inst->modifiers[0];
+    return ir_is_integer(inst->type[0]) && ir_bits(inst->type[0]) == 32 && !inst->modifiers;
 }
 
 static bool is_logic(const struct ir_inst *inst) {
@@ -53,11 +53,11 @@ static bool combine_comparison(struct ir_function *function, struct ir_inst *ins
                                struct ir_operand other) {
     if (!is_logic(inst) || (feeder->opcode != IR_SETP && feeder->opcode != IR_FSETP) || feeder->source_count != 2)
         return false;
-    char modifiers[64];
-    int length = snprintf(modifiers, sizeof modifiers, "%.32s.%s", feeder->modifiers, ir_ops[inst->opcode].words);
+    enum ir_modifier combiner = inst->opcode == IR_AND ? MOD_AND : inst->opcode == IR_OR ? MOD_OR : MOD_XOR;
     *inst = IR_MAKE(function, inst, feeder->opcode, feeder->type[0], 1, inst->operands[0], ir_sources(feeder)[0],
                     ir_sources(feeder)[1], other);
-    inst->modifiers = arena_string(function->arena, modifiers, length);
+    inst->modifiers =
+        ir_join_modifiers(function->arena, ir_list_of(feeder->modifiers), IR_MODIFIER_LIST(combiner), NULL);
     return true;
 }
 

@@ -23,12 +23,12 @@ struct node {
     struct ir_operand factors[2]; // as the sums read them
 };
 
-static bool may_fuse(const struct ir_inst *inst) { return !ir_has(inst, "rn rz rm rp"); }
+static bool may_fuse(const struct ir_inst *inst) { return !ir_has_kind(inst, IR_ROUNDS); }
 static bool is_sum(const struct ir_inst *inst) {
     return (inst->opcode == IR_FADD || inst->opcode == IR_FSUB) && may_fuse(inst);
 }
 static bool is_product(const struct ir_inst *inst) {
-    return inst->opcode == IR_FMUL && may_fuse(inst) && !ir_has(inst, "sat");
+    return inst->opcode == IR_FMUL && may_fuse(inst) && !ir_has(inst, MOD_SAT);
 }
 
 // Whether the machine code branches here. The long sequences call a routine for their rare cases.
@@ -41,8 +41,8 @@ static bool ends_stretch(const struct ir_inst *inst) {
     case IR_REM: return ir_bits(inst->type[0]) == 64;
     case IR_FDIV:
     case IR_RCP:
-    case IR_SQRT: return !ir_has(inst, "approx full");
-    case IR_RSQRT: return inst->type[0] == IR_F64 && !ir_has(inst, "ftz");
+    case IR_SQRT: return !ir_has(inst, MOD_APPROX, MOD_FULL);
+    case IR_RSQRT: return inst->type[0] == IR_F64 && !ir_has(inst, MOD_FTZ);
     default:
         return ir_ops[inst->opcode].unit == IR_UNIT_SERVICE ||
                (ir_is_guarded(inst) && (ir_orders(inst) || ir_ops[inst->opcode].unit == IR_UNIT_MEMORY));
@@ -111,8 +111,9 @@ static struct node *product_behind(struct node *node, bool *negated) {
     if (!node || !is_product(node->inst)) return NULL;
     while (count--) {
         const struct ir_inst *copy = copies[count]->inst, *product = node->inst;
-        if (copy->opcode == IR_MOV ? ir_bits(copy->type[0]) != ir_bits(product->type[0])
-                                   : copy->type[0] != product->type[0] || ir_has(copy, "ftz") > ir_has(product, "ftz"))
+        if (copy->opcode == IR_MOV
+                ? ir_bits(copy->type[0]) != ir_bits(product->type[0])
+                : copy->type[0] != product->type[0] || ir_has(copy, MOD_FTZ) > ir_has(product, MOD_FTZ))
             return NULL;
         *negated ^= copy->opcode == IR_FNEG;
     }
@@ -136,7 +137,8 @@ static enum ir_operand_kind factor_kind(const struct node *node, unsigned source
 
 static bool can_take(const struct node *sum, const struct node *product) {
     enum ir_operand_kind left = factor_kind(product, 0), right = factor_kind(product, 1);
-    return sum->inst->type[0] == product->inst->type[0] && ir_has(sum->inst, "ftz") == ir_has(product->inst, "ftz") &&
+    return sum->inst->type[0] == product->inst->type[0] &&
+           ir_has(sum->inst, MOD_FTZ) == ir_has(product->inst, MOD_FTZ) &&
            (left != IR_IMMEDIATE || right != IR_IMMEDIATE) && // ptxas works that out itself
            (sum->stretch == product->stretch || left != IR_REGISTER || right != IR_REGISTER);
 }
@@ -178,7 +180,7 @@ static bool fuse(const struct facts *facts, struct node *sum, uint32_t most_read
     struct ir_operand factor = terms[side]->factors[0], addend = ir_sources(inst)[!side];
     factor.negate = negated[side];
     addend.negate = inst->opcode == IR_FSUB && !side;
-    const char *modifiers = inst->modifiers;
+    const struct ir_modifiers *modifiers = inst->modifiers;
     *inst = IR_MAKE(facts->function, inst, IR_FMA, inst->type[0], 1, inst->operands[0], factor, terms[side]->factors[1],
                     addend);
     inst->modifiers = modifiers;

@@ -13,7 +13,7 @@ static unsigned low_zeros(const uint8_t *zeros, const struct ir_operand *operand
 }
 
 static unsigned result_zeros(const uint8_t *zeros, const struct ir_inst *inst) {
-    if (inst->modifiers[0] || !ir_is_integer(inst->type[0])) return 0;
+    if (inst->modifiers || !ir_is_integer(inst->type[0])) return 0;
     const struct ir_operand *source = ir_sources(inst);
     unsigned of[3] = {0};
     for (unsigned i = 0; i < MIN(inst->source_count, 3); i++) of[i] = low_zeros(zeros, &source[i]);
@@ -88,7 +88,8 @@ static bool merge(const struct facts *facts, struct ir_inst *first, unsigned byt
     operands[count] = ir_sources(group[0])[0];
     struct ir_inst merged = ir_make(facts->function, first, IR_LD, first->type[0], count, operands, count + 1);
     merged.space = first->space;
-    merged.modifiers = first->space == IR_CONST ? ".const.v2" : count == 4 ? ".shared.v4" : ".shared.v2";
+    merged.modifiers =
+        IR_MODIFIERS(facts->function->arena, first->space == IR_CONST ? MOD_CONST : MOD_SHARED, count == 4 ? MOD_V4 : MOD_V2);
     for (unsigned i = 0; i < count; i++) drop(group[i]);
     *first = merged;
     return true;

@@ -8,8 +8,8 @@ enum { LONGEST_CHAIN = 64 };
 // What `read` amounts to, given that `writer` produced it.
 static bool look_through(const struct ir_inst *reader, const struct ir_inst *writer, struct ir_operand *read) {
     struct ir_operand original = ir_sources(writer)[0];
-    bool changes_sign = ir_is(reader, IR_SIGN_MODIFIERS) && read->type == writer->type[0] && !ir_has(writer, "ftz") &&
-                        !ir_has(reader, "xorsign"); // which would see the sign of a NaN
+    bool changes_sign = ir_is(reader, IR_SIGN_MODIFIERS) && read->type == writer->type[0] && !ir_has(writer, MOD_FTZ) &&
+                        !ir_has(reader, MOD_XORSIGN); // which would see the sign of a NaN
     if (writer->opcode == IR_FABS && changes_sign)
         read->absolute = true;
     else if ((writer->opcode == IR_FNEG && changes_sign) || (writer->opcode == IR_NOT && read->type == IR_PRED))
@@ -58,7 +58,7 @@ static bool evaluate(const struct ir_inst *inst, uint64_t *result) {
 
 // Makes an instruction that amounts to a copy a mov, which its readers can then look through.
 static bool reduce_to_move(struct ir_function *function, struct ir_inst *inst) {
-    if (inst->result_count != 1 || !ir_is_integer(inst->type[0]) || inst->modifiers[0]) return false;
+    if (inst->result_count != 1 || !ir_is_integer(inst->type[0]) || inst->modifiers) return false;
     struct ir_operand result = inst->operands[0], source;
     uint64_t value;
     bool narrows = inst->opcode == IR_CVT && ir_is_integer(inst->type[1]) && ir_bits(inst->type[0]) >= 32 &&

@@ -14,7 +14,7 @@ struct expression {
     uint64_t offset;
 };
 
-static bool is_plain_integer(const struct ir_inst *inst) { return ir_is_integer(inst->type[0]) && !inst->modifiers[0]; }
+static bool is_plain_integer(const struct ir_inst *inst) { return ir_is_integer(inst->type[0]) && !inst->modifiers; }
 
 // By how much the result grows when a source grows by one, or 0 if that varies.
 static uint64_t weight(const struct ir_inst *inst, unsigned position) {
@@ -56,7 +56,7 @@ static bool same_but_for_offset(const struct facts *facts, const struct expressi
     const struct ir_inst *a = old->inst, *b = new->inst;
     if (!a || !share_a_block(facts, a, b) || a->opcode != b->opcode || a->source_count != b->source_count ||
         a->space != b->space || a->operands[0].type != b->operands[0].type ||
-        memcmp(a->type, b->type, sizeof a->type) != 0 || strcmp(a->modifiers, b->modifiers) != 0)
+        memcmp(a->type, b->type, sizeof a->type) != 0 || !ir_same_modifiers(a->modifiers, b->modifiers))
         return false;
     for (unsigned i = 0; i < a->source_count; i++)
         if (!same_operand(&old->sources[i], &new->sources[i]) || !still_holds(facts, &old->sources[i], a, b))

@@ -7,7 +7,7 @@
 
 enum { MOST_INPUTS = 3, DEEPEST_TREE = 4 };
 
-static bool is_plain(const struct ir_inst *inst) { return ir_is_integer(inst->type[0]) && !inst->modifiers[0]; }
+static bool is_plain(const struct ir_inst *inst) { return ir_is_integer(inst->type[0]) && !inst->modifiers; }
 
 static bool is_logic(const struct ir_inst *inst) {
     return is_plain(inst) && (inst->opcode == IR_AND || inst->opcode == IR_OR || inst->opcode == IR_XOR ||
@@ -101,7 +101,7 @@ static bool can_take_in(const struct ir_inst *inst, unsigned position, const str
     case IR_SUB: return is_word && (has_constant(feeder, IR_SHL) || has_constant(feeder, IR_MUL_LO));
     case IR_SETP: // logic can also say whether its result is zero
         return is_word && is_logic(feeder) && has_constant(inst, IR_SETP) && !ir_sources(inst)[1].value &&
-               ir_has(inst, "eq ne");
+               ir_has(inst, MOD_EQ, MOD_NE);
     case IR_SELP: // as a guarded instruction
         return is_word && position < 2 && ir_sources(inst)[!position].kind == IR_REGISTER &&
                (is_logic(feeder) || is_sum(feeder) || unit == IR_UNIT_FLOAT);
@@ -158,7 +158,7 @@ static void mark_low_halves(struct ir_function *function) {
             for (const struct ir_operand *read = ir_sources(inst); read < ir_sources(inst) + inst->source_count;
                  read++) {
                 if (read->kind != IR_REGISTER || needs_high[read->index] || ir_bits(read->type) < 64) continue;
-                needs_high[read->index] = !read->is_address || inst->space <= IR_GLOBAL;
+                needs_high[read->index] = !read->is_address || ir_may_be_global(inst->space);
                 grew |= needs_high[read->index];
             }
         }

@@ -48,7 +48,7 @@ static bool share_a_result(const struct ir_inst *a, const struct ir_inst *b) {
 }
 
 static bool is_read_only(const struct ir_inst *inst) {
-    return inst->opcode == IR_LD && (inst->space == IR_CONST || inst->space == IR_PARAM || ir_has(inst, "nc"));
+    return inst->opcode == IR_LD && (inst->space == IR_CONST || inst->space == IR_PARAM || ir_has(inst, MOD_NC));
 }
 
 static uint64_t access_bytes(const struct ir_inst *inst) {

@@ -119,7 +119,7 @@ static void append_access(struct ir_function *function, const struct ir_inst *ca
     struct ir_inst access = opcode == IR_LD ? IR_MAKE(function, &position, IR_LD, type, 1, value, address)
                                             : IR_MAKE(function, &position, IR_ST, type, 0, address, value);
     access.space = IR_LOCAL;
-    access.modifiers = ".local";
+    access.modifiers = IR_MODIFIERS(function->arena, MOD_LOCAL);
     access.is_spill = true;
     array_push(&function->code, access);
 }

@@ -38,16 +38,17 @@ static bool find_counter(struct counted_loop *loop) {
     loop->counter = ir_sources(test)[0];
     loop->bound = ir_sources(test)[1];
     if (writes_within(loop, &loop->bound, &advance) || writes_within(loop, &loop->counter, &advance) != 1 ||
-        advance > test || advance->opcode != IR_ADD || advance->modifiers[0] || !ir_is_integer(advance->type[0]) ||
+        advance > test || advance->opcode != IR_ADD || advance->modifiers || !ir_is_integer(advance->type[0]) ||
         ir_bits(advance->type[0]) != ir_bits(test->type[0]))
         return false;
     const struct ir_operand *terms = ir_sources(advance);
     if (terms[0].kind != IR_REGISTER || terms[0].index != loop->counter.index || terms[1].kind != IR_IMMEDIATE)
         return false;
     loop->step = (int64_t)ir_extend(terms[1].value, ir_type_of(IR_CLASS_SIGNED, ir_bits(test->type[0])));
-    loop->includes_bound = ir_has(test, "le ls ge hs");
+    loop->includes_bound = ir_has(test, MOD_LE, MOD_LS, MOD_GE, MOD_HS);
     return loop->step && loop->step > -LONGEST_STEP && loop->step < LONGEST_STEP &&
-           ir_has(test, loop->step > 0 ? "ne lt le lo ls" : "ne gt ge hi hs");
+           (loop->step > 0 ? ir_has(test, MOD_NE, MOD_LT, MOD_LE, MOD_LO, MOD_LS)
+                           : ir_has(test, MOD_NE, MOD_GT, MOD_GE, MOD_HI, MOD_HS));
 }
 
 static bool find_loop(const struct facts *facts, const struct ir_inst *label, struct counted_loop *loop) {
@@ -89,7 +90,7 @@ static struct ir_operand has_turns_left(const struct counted_loop *loop, unsigne
            loop->step > 0 ? loop->counter : loop->bound);
     APPEND(loop, IR_SETP, type, 1, answer, distance,
            ir_immediate(type, (turns - 1) * (uint64_t)llabs(loop->step) - loop->includes_bound), holds);
-    array_last(&function->code).modifiers = ".gt.and";
+    array_last(&function->code).modifiers = IR_MODIFIERS(function->arena, MOD_GT, MOD_AND);
     return answer;
 }
 

@@ -37,7 +37,7 @@ struct tw_instruction describe_op(const struct exec_op *op, uint32_t pc) {
         .pc = pc,
         .category = accesses_texels(inst) ? TW_TEXTURE : category_of(ir_ops[inst->opcode].unit),
         .opcode = ir_ops[inst->opcode].words,
-        .modifiers = inst->modifiers ?: "",
+        .modifiers = ir_text_of(inst->modifiers),
         .ptx_line = inst->ptx_line,
         .source_line = inst->source ? inst->source->line : 0,
     };
