@@ -3,10 +3,6 @@
 
 #include "ir/exec/core.h"
 
-// Timing sees each warp's stack in a part of the physical address space that allocations do not reach.
-#define LOCAL_PHYSICAL (UINT64_C(3) << 37)
-#define LOCAL_PHYSICAL_BYTES (UINT64_C(1) << 37)
-
 // The stretch of a space that holds an address.
 struct exec_range {
     uint64_t address; // within the space
@@ -19,10 +15,6 @@ struct exec_range {
 // Finds the range for one lane's access, or raises its fault and returns false.
 bool exec_locate(struct exec_core *core, const struct exec_op *op, unsigned lane, enum ir_space space, uint64_t address,
                  unsigned bytes, enum exec_access access, struct exec_range *range);
-
-// Local memory is interleaved, so the words of one lane's value lie a row apart.
-static inline unsigned word_stride(const struct exec_span *span) { return span->space == IR_LOCAL ? ROW_BYTES : 4; }
-static inline unsigned words_for(unsigned bytes) { return (bytes + 3) / 4; }
 
 // Writes loaded words to the results of a load or atomic, extending narrow elements.
 void exec_deliver(const struct exec_core *core, const struct exec_op *op, const struct lane_words *words,

@@ -3,30 +3,13 @@
 // at the commit, after the stores.
 #pragma once
 
-#include "ir/exec/op.h"
+#include "ir/exec/span.h"
 
-enum { MAX_ACCESS_WORDS = 8, LOG_SHARDS = 32 };
+enum { LOG_SHARDS = 32 };
 
 // A value of up to 32 bytes in each lane, a row for each word.
 struct lane_words {
     _Alignas(64) uint32_t row[MAX_ACCESS_WORDS][WARP_LANES];
-};
-
-// The lanes of an access that fall close together in one space and one allocation. Most accesses are one span.
-struct exec_span {
-    _Alignas(64) int32_t offset[WARP_LANES]; // bytes from `host`; in a lane outside the span, some lane's within it
-    // Contiguous: all 32, in order. It stands apart, or the compiler would read it with a neighbour just stored.
-    enum { SPAN_SCATTERED, SPAN_UNIFORM, SPAN_CONTIGUOUS } shape;
-    char *host;
-    uint64_t physical;   // of `host`; for shared memory, its address there
-    uint64_t address;    // of `host` within its space, or in local memory of the first lane; for observers
-    uint64_t filter_bit; // stands for the allocation in the log's filters
-    uint32_t lanes;
-    enum ir_space space;
-    uint8_t bytes; // in each lane
-    enum __attribute__((packed)) exec_access { EXEC_READ, EXEC_WRITE, EXEC_UPDATE } access;
-    bool is_deferred;
-    bool has_room; // its allocation goes on for a row and a value from `host`
 };
 
 struct log_line {

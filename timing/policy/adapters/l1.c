@@ -1,5 +1,5 @@
 // L1 under its policies. A line's key is its physical number.
-#include "ir/exec/memory/access.h"
+#include "ir/exec/span.h"
 #include "timing/policy/adapters/hooks.h"
 
 // What stays on the SM while a packet is away, so that packets need not grow.

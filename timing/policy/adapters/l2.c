@@ -1,5 +1,5 @@
 // A partition's L2 slices under their policies.
-#include "ir/exec/memory/access.h"
+#include "ir/exec/span.h"
 #include "timing/memory/l2/fills.h"
 #include "timing/policy/adapters/hooks.h"
 

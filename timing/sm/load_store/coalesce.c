@@ -1,6 +1,5 @@
 #include "timing/sm/load_store/coalesce.h"
 
-#include "ir/exec/memory/access.h"
 #include "timing/memory/cache.h"
 #include "timing/policy/builtin/spread.h"
 

@@ -1,7 +1,7 @@
 // How a warp's access divides into cache lines, and into passes over shared memory's banks.
 #pragma once
 
-#include "ir/exec/memory/log.h"
+#include "ir/exec/span.h"
 #include "timing/memory/l1.h"
 
 enum { MAX_SPAN_LINES = WARP_LANES * MAX_ACCESS_WORDS };

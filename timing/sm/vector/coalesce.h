@@ -2,7 +2,7 @@
 // accesses have.
 #pragma once
 
-#include "ir/exec/memory/access.h"
+#include "ir/exec/span.h"
 #include "ir/exec/vector/lanes.h"
 #include "timing/memory/cache.h"
 #include "timing/policy/builtin/spread.h"
