@@ -84,9 +84,6 @@ DRIVER(cuTexObjectCreate, cuda_handle *object, const struct driver_resource *res
         .exact_trilinear = !!(sampling->flags & EXACT_TRILINEAR),
         .seamless = !!(sampling->flags & SEAMLESS),
     };
-    // Only the runtime refuses a filter of integers. The driver takes it, as ffmpeg needs; we read the nearest texel.
-    bool reads_integers = translated.format.kind != CHANNEL_FLOAT && !description.read_normalized;
-    if (reads_integers && description.linear_filter == 1) description.linear_filter = 0;
     memcpy(description.address_mode, sampling->address_mode, sizeof description.address_mode);
     memcpy(description.border, sampling->border, sizeof description.border);
     return api_cudaCreateTextureObject(object, &translated, &description, view);

@@ -85,7 +85,7 @@ static cuda_error describe_sampling(const struct sampling_description *sampling,
     if (sampling->srgb && texture->kind == IR_CHANNEL_UNORM && texture->channel_bytes == 1)
         texture->srgb_channels = MAX(texture->channels - 1, 1);
     bool reads_integers = texture->kind == IR_CHANNEL_SIGNED || texture->kind == IR_CHANNEL_UNSIGNED;
-    if (sampling->linear_filter && reads_integers)
+    if (sampling->linear_filter && reads_integers && !this_thread.driver_caller) // the driver allows it
         return fail(CUDA_INVALID_FILTER, "integers cannot be filtered; use cudaReadModeNormalizedFloat");
     if (is_linear_memory) {
         memset(texture->sampler.address_mode, IR_ADDRESS_BORDER, sizeof texture->sampler.address_mode);

@@ -84,12 +84,21 @@ struct texel convert_channels(const struct ir_texture *texture, struct texel cha
     return channels;
 }
 
-// The result has 16 bits, whatever the channel's.
-static uint32_t filter_normalized(const struct ir_texture *texture, const struct footprint *footprint,
-                                  const uint32_t *channels) {
+static int64_t weighted_sum(const struct ir_texture *texture, const struct footprint *footprint,
+                            const uint32_t *channels) {
     int64_t sum = 0;
     for (unsigned tap = 0; tap < footprint->taps; tap++)
-        sum += (int64_t)footprint->weight[tap] * (int32_t)channels[tap];
+        sum += footprint->weight[tap] * (is_signed(texture) ? (int64_t)(int32_t)channels[tap] : channels[tap]);
+    return sum;
+}
+
+// A channel of 32 bits rounds down, and a narrower one to the nearest.
+static uint32_t filter_integers(const struct ir_texture *texture, int64_t sum) {
+    return (sum + (texture->channel_bytes < 4 ? FULL_WEIGHT / 2 : 0)) >> 8;
+}
+
+// The result has 16 bits, whatever the channel's.
+static uint32_t filter_normalized(const struct ir_texture *texture, int64_t sum) {
     if (texture->channel_bytes > 1)
         sum = (sum + FULL_WEIGHT / 2) >> 8;
     else if (is_signed(texture)) // times 32767 / (127 * 256), nearly
@@ -147,9 +156,14 @@ struct texel filter_channels(const struct ir_texture *texture, const struct foot
         for (unsigned tap = 0; tap < footprint->taps; tap++) channels[tap] = taps[tap].word[i];
         if (is_srgb(texture, i)) decode_taps(footprint, channels);
         bool is_float = texture->kind == IR_CHANNEL_FLOAT || is_srgb(texture, i);
-        result.word[i] = !is_stored(texture, i) ? constant_for(texture, i)
-                         : is_float             ? filter_floats(texture, footprint, channels)
-                                                : filter_normalized(texture, footprint, channels);
+        if (!is_stored(texture, i))
+            result.word[i] = constant_for(texture, i);
+        else if (is_float)
+            result.word[i] = filter_floats(texture, footprint, channels);
+        else if (texture->kind == IR_CHANNEL_UNORM || texture->kind == IR_CHANNEL_SNORM)
+            result.word[i] = filter_normalized(texture, weighted_sum(texture, footprint, channels));
+        else
+            result.word[i] = filter_integers(texture, weighted_sum(texture, footprint, channels));
     }
     return result;
 }

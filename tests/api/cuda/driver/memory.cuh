@@ -73,5 +73,5 @@ CASE(memory_textures_sample_arrays) {
     sampling.flags = CU_TRSF_READ_AS_INTEGER, sampling.filterMode = CU_TR_FILTER_MODE_LINEAR;
     OK(cuTexObjectCreate(&texture, &resource, &sampling, nullptr));
     OK(cuLaunchKernel(load_function("sample_integer"), 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr));
-    EQUAL(element<int>(to), 51);
+    EQUAL(element<int>(to), 13); // a quarter of 51, to the nearest
 }

@@ -10,7 +10,7 @@ extern "C" __global__ void add(int *to, char small, long long large) {
 extern "C" __global__ void sample(float *to, cudaTextureObject_t texture) { *to = tex2D<float>(texture, 1.5f, 1.5f); }
 
 extern "C" __global__ void sample_integer(int *to, cudaTextureObject_t texture) {
-    *to = tex2D<unsigned char>(texture, 1.5f, 1.5f);
+    *to = tex2D<unsigned char>(texture, 0.75f, 1.5f);
 }
 
 __global__ void mangled() {}
