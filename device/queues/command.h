@@ -31,9 +31,9 @@ struct command {
     TAILQ_ENTRY(command) in_queue, in_api, in_stage;
     union {
         struct {
-            struct launch launch;
             struct logged_launch *logged;
             uint64_t stack_bytes;
+            struct launch launch;
         };
         struct transfer transfer;
         struct tw_callback callback;

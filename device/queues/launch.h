@@ -34,8 +34,8 @@ struct launch {
     bool is_at_limit; // see engine/limits.h
     uint64_t start_ps, end_ps;
     double host_seconds, serial_seconds; // the second in steps that more threads would not shorten
-    struct metric metrics[LAUNCH_MAX_METRICS];
     size_t metric_count;
+    struct metric metrics[LAUNCH_MAX_METRICS]; // last, so that the queue need not clear them
 };
 
 // Once it has ended. NULL for a metric that it lacks.

@@ -202,7 +202,9 @@ enum tw_status tw_enqueue(struct tw_queue *queue, const struct tw_command *reque
     const struct tw_kernel_info *kernel = request->kind == TW_LAUNCH ? tw_kernel_info(request->launch.kernel) : NULL;
 
     WITH_DEVICE_LOCK;
-    struct command *command = must_calloc(1, sizeof *command + (kernel ? kernel->parameter_bytes : 0));
+    // Clearing a launch's metrics would take their lines from the engine's core, which costs more than queueing.
+    struct command *command = must_realloc(NULL, sizeof *command + (kernel ? kernel->parameter_bytes : 0));
+    memset(command, 0, offsetof(struct command, launch.metrics));
     command->kind = request->kind;
     command->queue = queue;
     status = prepare(command, request, kernel, why);
