@@ -1,5 +1,7 @@
 #include "timing/cost/cost.h"
 
+#include "timing/cost/expansions.h"
+
 struct unit {
     enum pipe pipe;
     uint32_t latency, interval;
@@ -35,55 +37,39 @@ static struct op_cost refinement(const struct gpu_config *config, struct unit re
     return cost;
 }
 
-// In double precision a square root takes three quarters of a division's instructions, and a reciprocal half.
-static uint32_t fp64_length(const struct ir_inst *inst, const struct gpu_config *config) {
-    uint32_t quarters = inst->opcode == IR_FDIV ? 4 : inst->opcode == IR_RCP ? 2 : 3;
-    return config->expand_fp64_divide * quarters / 4;
-}
-
-static struct op_cost special_function(const struct ir_inst *inst, const struct gpu_config *config) {
-    enum ir_type type = inst->type[0];
-    bool is_approximate = ir_has(inst, MOD_APPROX, MOD_FULL) || ir_is(inst, IR_APPROXIMATES);
-    bool flushes = ir_has(inst, MOD_FTZ) || inst->opcode == IR_TANH;
-    if (ir_is_integer(type)) return run_of(UNIT(PIPE_SFU, sfu), ir_rows(type));
-    if (type == IR_F64 && !(is_approximate && flushes))
-        return refinement(config, UNIT(PIPE_FP64, fp64), fp64_length(inst, config), 1);
-    if (!is_approximate) {
-        struct op_cost cost = refinement(config, UNIT(PIPE_FP32, fp32), config->expand_fp32_divide, 1);
-        if (inst->opcode == IR_FDIV && cost.pipe == PIPE_SFU) cost.pipe_cycles *= 2; // that unit also checks its range
-        return cost;
-    }
-    bool is_periodic = inst->opcode == IR_SIN || inst->opcode == IR_COS;
-    uint32_t extra = (is_periodic || inst->opcode == IR_FDIV) + (flushes || is_periodic ? 0 : config->expand_denormals);
+// A look-up, and so many single-precision instructions that each wait for the one before.
+static struct op_cost look_up(const struct gpu_config *config, uint32_t others) {
     struct op_cost cost = run_of(UNIT(PIPE_SFU, sfu), 1);
-    cost.instructions += extra;
-    cost.stall += extra;
-    cost.latency += extra * config->fp32_latency + (flushes || is_periodic ? 0 : config->sm_predicate_cycles);
+    cost.instructions += others;
+    cost.stall += others;
+    cost.latency += others * config->fp32_latency;
     return cost;
 }
 
-static bool scales_by_power_of_two(const struct ir_inst *inst) {
-    return ir_sources(inst)[1].kind == IR_IMMEDIATE && is_power_of_two(ir_sources(inst)[1].value);
-}
-
-// A quarter of the sequence deals with signs, and a third finds the divisor's reciprocal.
-static uint32_t division_length(const struct ir_inst *inst, const struct gpu_config *config) {
-    uint32_t length = ir_bits(inst->type[0]) == 64 ? config->expand_int64_divide : config->expand_int32_divide;
-    return length - (ir_is_signed(inst->type[0]) ? 0 : length / 4) -
-           (inst->saving == IR_SAVES_RECIPROCAL ? length / 3 : 0);
-}
-
-static struct op_cost multiplication(const struct ir_inst *inst, const struct gpu_config *config) {
-    struct unit imad = UNIT(PIPE_IMAD, imad);
-    bool is_wide = ir_bits(inst->type[0]) == 64 && inst->saving != IR_SAVES_HIGH_HALF;
-    if (inst->opcode == IR_DIV || inst->opcode == IR_REM)
-        return refinement(config, imad, division_length(inst, config), inst->saving == IR_SAVES_RECIPROCAL ? 0 : 3);
-    if ((inst->opcode == IR_MUL_LO || inst->opcode == IR_MAD_LO) && scales_by_power_of_two(inst))
-        return run_of(any_unit(config), 1 + is_wide);
-    bool is_high = inst->opcode == IR_MUL_HI || inst->opcode == IR_MAD_HI || ir_has(inst, MOD_HI);
-    if (!is_wide && !is_high) return run_of(imad, 1);
-    struct op_cost cost = run_of(imad, (is_wide ? config->expand_int64_multiply : 1) << is_high);
-    cost.latency = cost.instructions * imad.latency; // the partial products form a chain
+static struct op_cost cost_of_expansion(const struct ir_inst *inst, const struct expansion *row,
+                                        const struct gpu_config *config) {
+    const struct unit units[PIPE_COUNT] = {
+        [PIPE_ANY] = any_unit(config),       [PIPE_ALU] = UNIT(PIPE_ALU, alu),    [PIPE_IMAD] = UNIT(PIPE_IMAD, imad),
+        [PIPE_FP32] = UNIT(PIPE_FP32, fp32), [PIPE_FP16] = UNIT(PIPE_FP16, fp16), [PIPE_FP64] = UNIT(PIPE_FP64, fp64),
+        [PIPE_SFU] = UNIT(PIPE_SFU, sfu),
+    };
+    struct unit unit = units[row->pipe];
+    struct op_cost cost = run_of(unit, row->length);
+    switch (row->form) {
+    case FORM_RUN: break;
+    case FORM_CHAIN: cost.latency = row->length * unit.latency; break;
+    case FORM_REFINED: cost = refinement(config, unit, row->length, row->look_ups); break;
+    case FORM_LOOKED_UP: cost = look_up(config, row->length - 1); break;
+    case FORM_SCALED: {
+        bool tests = !ir_has(inst, MOD_FTZ);
+        cost = look_up(config, row->length - 1 + (tests ? config->expand_denormals : 0));
+        cost.latency += tests ? config->sm_predicate_cycles : 0;
+    }
+    }
+    if (row->checks_range && cost.pipe == PIPE_SFU) cost.pipe_cycles *= 2;
+    cost.instructions += row->more;
+    cost.stall += row->more;
+    cost.latency += MAX(row->more, 0);
     return cost;
 }
 
@@ -101,11 +87,6 @@ static struct op_cost simple_integer(const struct ir_inst *inst, const struct gp
     case IR_VOTE:
         return run_of((struct unit){PIPE_ALU, config->alu_latency + config->sm_predicate_cycles, config->alu_interval},
                       1);
-    case IR_ADD_MIN:
-    case IR_ADD_MAX: return run_of(UNIT(PIPE_ALU, alu), config->expand_add_extreme);
-    case IR_MIN:
-    case IR_MAX:
-    case IR_ABS: return run_of(UNIT(PIPE_ALU, alu), rows * rows);
     default: return run_of(UNIT(PIPE_ALU, alu), rows);
     }
 }
@@ -156,6 +137,7 @@ static struct op_cost through_lsu(const struct ir_inst *inst, const struct gpu_c
     return cost;
 }
 
+// For an instruction that has no expansion.
 static struct op_cost cost_of(const struct ir_inst *inst, const struct gpu_config *config) {
     uint32_t round_trip = 2 * config->crossbar_latency + config->l1_latency + config->l2_latency +
                           (config->l2_sides - 1) * config->l2_far_latency / 2;
@@ -165,12 +147,12 @@ static struct op_cost cost_of(const struct ir_inst *inst, const struct gpu_confi
     if (inst->saving == IR_SAVES_ALL) return (struct op_cost){0};
     switch (ir_ops[inst->opcode].unit) {
     case IR_UNIT_ALU: return simple_integer(inst, config);
-    case IR_UNIT_IMAD: return multiplication(inst, config);
+    case IR_UNIT_IMAD: return run_of(scales_by_power_of_two(inst) ? any_unit(config) : UNIT(PIPE_IMAD, imad), 1);
     case IR_UNIT_FLOAT:
         return run_of(type == IR_F64 ? fp64 : type == IR_F32 ? UNIT(PIPE_FP32, fp32) : UNIT(PIPE_FP16, fp16), 1);
     case IR_UNIT_COMPARE: return run_of(type == IR_F64 ? fp64 : UNIT(PIPE_ALU, alu), 1);
     case IR_UNIT_CONVERT: return conversion(inst, config);
-    case IR_UNIT_SFU: return special_function(inst, config);
+    case IR_UNIT_SFU: return run_of(UNIT(PIPE_SFU, sfu), ir_rows(type));
     case IR_UNIT_SPECIAL: return run_of(ir_orders(inst) ? UNIT(PIPE_ALU, alu) : UNIT(PIPE_SPECIAL, special), 1);
     case IR_UNIT_TENSOR: return matrix_product(inst, config);
     case IR_UNIT_COPY: return ir_is(inst, IR_STORES) ? through_lsu(inst, config, KIND_COPY) : stalling(1, KIND_COPY);
@@ -216,10 +198,14 @@ struct kernel_costs kernel_costs_create(const struct ir_kernel *kernel, const st
     // A warp whose last instruction is a failed assertion waits for the commit past the end.
     struct kernel_costs costs = {.ops = must_alloc_aligned((kernel->ops.count + 1) * sizeof *costs.ops)};
     costs.mix = ARENA_NEW(&costs.arena, struct op_mix, kernel->ops.count);
+    struct expansions expansions;
+    expansions_start(&expansions, config);
     for (size_t pc = 0; pc < kernel->ops.count; pc++) {
-        costs.ops[pc] = cost_of(kernel->ops.items[pc].inst, config);
-        costs.mix[pc] = find_mix(kernel->ops.items[pc].inst, &costs.ops[pc]);
-        name_stalls(kernel->ops.items[pc].inst, &costs.ops[pc]);
+        const struct ir_inst *inst = kernel->ops.items[pc].inst;
+        const struct expansion *row = expansion_of(&expansions, inst);
+        costs.ops[pc] = row ? cost_of_expansion(inst, row, config) : cost_of(inst, config);
+        costs.mix[pc] = find_mix(inst, row, &costs.ops[pc]);
+        name_stalls(inst, &costs.ops[pc]);
     }
     add_hidden_instructions(kernel, config, &costs);
     plan_issue(kernel, config, &costs);

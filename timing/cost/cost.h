@@ -16,15 +16,18 @@ enum __attribute__((packed)) pipe {
     PIPE_SFU,
     PIPE_SPECIAL,
     PIPE_TENSOR,
-    PIPE_SHARED, // these two share the way to the load/store unit; the second also needs room for a request
-    PIPE_GLOBAL,
+    PIPE_SHARED,
+    PIPE_GLOBAL, // which also needs room for a request
     PIPE_COUNT
 };
+
+// These two share one way to the load/store unit.
+static inline bool leads_to_lsu(enum pipe pipe) { return pipe == PIPE_SHARED || pipe == PIPE_GLOBAL; }
 
 enum __attribute__((packed)) op_kind {
     KIND_PLAIN,
     KIND_BRANCH,
-    KIND_MEMORY, // this and the rest need more than a sub-core
+    KIND_MEMORY,
     KIND_COPY,
     KIND_SHUFFLE,
     KIND_BARRIER,

@@ -24,7 +24,7 @@ static void find_places(const struct exec_op *op, struct op_cost *cost, struct a
     cost->result = cost->write_count ? places[0] : PLACE_UNREAD;
     cost->result_entry = cost->latency << STALL_BITS | cost->results_wait_for;
     for (unsigned i = 0; i < MIN(cost->place_count, NEAR_PLACES); i++) cost->near[i] = places[i];
-    cost->is_simple = cost->kind <= KIND_BRANCH && cost->write_count <= 1;
+    cost->is_simple = (cost->kind == KIND_PLAIN || cost->kind == KIND_BRANCH) && cost->write_count <= 1;
     cost->is_unusual = cost->place_count > NEAR_PLACES || cost->drains || cost->drains_stores;
 }
 
@@ -32,7 +32,7 @@ static void find_holds(struct op_cost *cost) {
     if (cost->pipe == PIPE_ANY) cost->pipe_cycles = 0;
     cost->held_pipe = cost->pipe_cycles > cost->instructions ? cost->pipe : PIPE_COUNT;
     for (unsigned pipe = 0; pipe < PIPE_COUNT; pipe++) {
-        bool is_own = MIN(pipe, PIPE_SHARED) == MIN(cost->pipe, PIPE_SHARED);
+        bool is_own = pipe == cost->pipe || (leads_to_lsu(pipe) && leads_to_lsu(cost->pipe));
         unsigned cycles = MAX(cost->instructions, is_own ? cost->pipe_cycles : 0);
         cost->holds[pipe] = MIN(cycles, UINT8_MAX);
     }

@@ -1,51 +1,22 @@
 #include "timing/cost/mix.h"
 
-#include "timing/cost/cost.h"
+#include "timing/cost/expansions.h"
 
 #include <string.h>
 
-enum trait { SIGNED = 1, APPROX = 2, FULL = 4, FTZ = 8, PAIR = 16, VARIABLE = 32, HAS_RECIPROCAL = 64 };
-enum { SHARES = 6 };
-
-static const struct expansion {
-    enum ir_opcode opcode;
-    uint8_t bits, traits;
-    int16_t more;
-    uint8_t shares[SHARES], flops[FLOP_COUNT];
-} expansions[] = {
-#define EXPANSION(opcode, bits, traits, more, xu, fp64, fma, cbu, adu, alu, ...)                                       \
-    {IR_##opcode, bits, traits, more, {xu, fp64, fma, cbu, adu, alu}, __VA_ARGS__},
-#include "timing/cost/expansions.def"
-#undef EXPANSION
-};
-
-static unsigned traits_of(const struct ir_inst *inst) {
-    enum ir_type type = inst->type[0];
-    const struct ir_operand *last = &ir_sources(inst)[inst->source_count - 1];
-    bool has_fixed_field = inst->source_count > 2 && last->kind == IR_IMMEDIATE && last[-1].kind == IR_IMMEDIATE;
-    return (ir_is_signed(type) ? SIGNED : 0) | (ir_has(inst, MOD_APPROX) ? APPROX : 0) |
-           (ir_has(inst, MOD_FULL) ? FULL : 0) | (ir_has(inst, MOD_FTZ) ? FTZ : 0) |
-           (type == IR_F16X2 || type == IR_BF16X2 ? PAIR : 0) | (has_fixed_field ? 0 : VARIABLE) |
-           (inst->saving == IR_SAVES_RECIPROCAL ? HAS_RECIPROCAL : 0);
+static void take_share(struct op_mix *mix, enum hardware_unit unit, unsigned share) {
+    mix->units[unit] = MIN(share, mix->units[UNIT_EITHER]);
+    mix->units[UNIT_EITHER] -= mix->units[unit];
 }
 
-static const struct expansion *expansion_of(const struct ir_inst *inst, const struct op_cost *cost) {
-    if (cost->pipe == PIPE_ANY || inst->saving == IR_SAVES_HIGH_HALF) return NULL;
-    for (const struct expansion *row = expansions; row < expansions + COUNT_OF(expansions); row++)
-        if (row->opcode == inst->opcode && row->bits == ir_bits(inst->type[0]) && !(row->traits & ~traits_of(inst)))
-            return row;
-    return NULL;
-}
-
-static struct op_mix expand(const struct ir_inst *inst, const struct expansion *row, struct op_cost *cost) {
-    const enum hardware_unit units[SHARES] = {UNIT_XU,  UNIT_FP64, ir_is_integer(inst->type[0]) ? UNIT_IMAD : UNIT_FP32,
-                                              UNIT_CBU, UNIT_ADU,  UNIT_ALU};
-    cost->instructions += row->more;
-    cost->stall += row->more;
-    cost->latency += MAX(row->more, 0);
-    struct op_mix mix = {.units[UNIT_EITHER] = cost->instructions};
-    for (unsigned i = 0; i < SHARES; i++)
-        mix.units[UNIT_EITHER] -= mix.units[units[i]] = MIN(row->shares[i], mix.units[UNIT_EITHER]);
+static struct op_mix share_out(const struct ir_inst *inst, const struct expansion *row, unsigned instructions) {
+    struct op_mix mix = {.units[UNIT_EITHER] = instructions};
+    take_share(&mix, UNIT_XU, row->shares.xu);
+    take_share(&mix, UNIT_FP64, row->shares.fp64);
+    take_share(&mix, ir_is_integer(inst->type[0]) ? UNIT_IMAD : UNIT_FP32, row->shares.fma);
+    take_share(&mix, UNIT_CBU, row->shares.cbu);
+    take_share(&mix, UNIT_ADU, row->shares.adu);
+    take_share(&mix, UNIT_ALU, row->shares.alu);
     memcpy(mix.flops, row->flops, sizeof mix.flops);
     return mix;
 }
@@ -81,17 +52,19 @@ static enum hardware_unit unit_of(const struct ir_inst *inst, const struct op_co
 }
 
 // A change of sign or a saturation that stands alone is an addition of zero.
-static enum flop flop_of(const struct ir_inst *inst) {
-    return inst->opcode == IR_FMUL ? FLOP_FMUL : inst->opcode == IR_FMA ? FLOP_FFMA : FLOP_FADD;
+static enum flop flop_of(const struct ir_inst *inst, bool is_double) {
+    if (inst->opcode == IR_FMUL) return is_double ? FLOP_DMUL : FLOP_FMUL;
+    if (inst->opcode == IR_FMA) return is_double ? FLOP_DFMA : FLOP_FFMA;
+    return is_double ? FLOP_DADD : FLOP_FADD;
 }
 
-struct op_mix find_mix(const struct ir_inst *inst, struct op_cost *cost) {
-    const struct expansion *row = expansion_of(inst, cost);
-    if (row) return expand(inst, row, cost);
+struct op_mix find_mix(const struct ir_inst *inst, const struct expansion *row, const struct op_cost *cost) {
+    bool has_shares = row && memcmp(&row->shares, &(struct shares){0}, sizeof row->shares) != 0;
+    if (has_shares && cost->pipe != PIPE_ANY) return share_out(inst, row, cost->instructions);
     struct op_mix mix = {0};
     enum hardware_unit unit = unit_of(inst, cost);
-    if (unit < UNIT_COUNT) mix.units[unit] = cost->instructions;
-    if (unit == UNIT_FP32) mix.flops[flop_of(inst)] = 1;
-    if (unit == UNIT_FP64 && ir_ops[inst->opcode].unit == IR_UNIT_FLOAT) mix.flops[FLOP_DADD + flop_of(inst)] = 1;
+    if (unit != UNIT_COUNT) mix.units[unit] = cost->instructions;
+    if (unit == UNIT_FP32) mix.flops[flop_of(inst, false)] = 1;
+    if (unit == UNIT_FP64 && ir_ops[inst->opcode].unit == IR_UNIT_FLOAT) mix.flops[flop_of(inst, true)] = 1;
     return mix;
 }

@@ -27,10 +27,11 @@ struct op_mix {
     uint8_t flops[FLOP_COUNT];
 };
 
+struct expansion;
 struct op_cost;
 
-// Comes before the hidden instructions are added. It lengthens a cost whose sequence is longer than its unit's usual.
-struct op_mix find_mix(const struct ir_inst *inst, struct op_cost *cost);
+// Comes before the hidden instructions are added. `row` is its expansion, or NULL.
+struct op_mix find_mix(const struct ir_inst *inst, const struct expansion *row, const struct op_cost *cost);
 
 // Whether it reads or writes a texture or a surface. The parser leaves a surface's geometry on the access that it
 // makes.
