@@ -4,7 +4,7 @@
 #include "device/status.h"
 #include "timing/config/config.h"
 
-enum tw_api { TW_CUDA, TW_OPENCL };
+enum tw_api { TW_CUDA, TW_OPENCL, TW_API_COUNT };
 
 enum tw_limit {
     TW_LIMIT_STACK_BYTES,

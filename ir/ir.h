@@ -268,7 +268,8 @@ static inline const struct ir_special_info *ir_special_of(const struct ir_inst *
     return &ir_specials[ir_sources(inst)->index];
 }
 
-// The position among the choices of its first modifier that is one of them, or -1.
+// The position among the choices of its first modifier that is one of them, or -1. Where an enum names the
+// positions, give them as in an array, with the highest last: ir_choice(inst, [UP] = MOD_UP, [DOWN] = MOD_DOWN).
 int ir_choice_among(const struct ir_inst *inst, const enum ir_modifier *choices);
 #define ir_choice(inst, ...) ir_choice_among(inst, IR_MODIFIER_LIST(__VA_ARGS__))
 // Whether it has any of these modifiers.

@@ -80,7 +80,7 @@ static const char *name_limit(FILE *out, const struct kernel_group *group) {
     }
     enum resource busiest = busiest_resource(total);
     bool is_saturated = utilisation(total, busiest) >= SATURATED_PCT;
-    if (100 * mean_of(total, M_USED_SMS) / sms <= MOSTLY_PCT && !(is_saturated && busiest >= L2)) {
+    if (100 * mean_of(total, M_USED_SMS) / sms <= MOSTLY_PCT && !(is_saturated && SHARED_BY_SMS >> busiest & 1)) {
         fprintf(out, "It has too few %ss: they occupy %s of the %s SMs.", terms->block,
                 QUANTITY(mean_of(total, M_USED_SMS), COUNT), QUANTITY(sms, COUNT));
         return "too few blocks";

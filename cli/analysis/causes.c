@@ -47,25 +47,26 @@ static double more_idle_ns(struct gap gap) {
     return SLOW(M_RUNNING_NS) - SLOW(M_ACTIVE_NS) - (FAST(M_RUNNING_NS) - FAST(M_ACTIVE_NS));
 }
 
-static double more_busy_ns(struct gap gap, enum resource first, enum resource last) {
+// `resources` has a bit for each.
+static double more_busy_ns(struct gap gap, unsigned resources) {
     double most = 0;
-    for (enum resource resource = first; resource <= last; resource++)
-        most = fmax(most, busy_ns(gap.slow, resource) - busy_ns(gap.fast, resource));
+    each_bit (resource, resources) most = fmax(most, busy_ns(gap.slow, resource) - busy_ns(gap.fast, resource));
     return most;
 }
 
 static double lost_to_memory(struct gap gap) {
-    return fmax(more_stalled_ns(gap, MEMORY_STALLS) + fmax(0, more_idle_ns(gap)), more_busy_ns(gap, L1, DRAM));
+    return fmax(more_stalled_ns(gap, MEMORY_STALLS) + fmax(0, more_idle_ns(gap)),
+                more_busy_ns(gap, GLOBAL_MEMORY_PATH));
 }
 
 static double lost_to_shared(struct gap gap) {
-    return fmax(more_stalled_ns(gap, SHARED_STALLS), more_busy_ns(gap, SHARED, SHARED));
+    return fmax(more_stalled_ns(gap, SHARED_STALLS), more_busy_ns(gap, 1 << SHARED));
 }
 
 static double lost_to_arithmetic(struct gap gap) {
     double issuing =
         SLOW(M_INSTRUCTIONS) * ns_per_warp_cycle(gap.slow) - FAST(M_INSTRUCTIONS) * ns_per_warp_cycle(gap.fast);
-    return fmax(more_stalled_ns(gap, ARITHMETIC_STALLS) + issuing, more_busy_ns(gap, ISSUE, SFU));
+    return fmax(more_stalled_ns(gap, ARITHMETIC_STALLS) + issuing, more_busy_ns(gap, ARITHMETIC_PATH));
 }
 
 // More warps can only fill the time in which the busiest resource has nothing to do.
@@ -163,7 +164,7 @@ static struct cause low_occupancy(struct gap gap) {
 }
 
 static struct cause small_blocks(struct gap gap) {
-    return weigh(gap, "block-size", 1 / GROWTH(M_BLOCK_THREADS), more_busy_ns(gap, DISPATCH, DISPATCH),
+    return weigh(gap, "block-size", 1 / GROWTH(M_BLOCK_THREADS), more_busy_ns(gap, 1 << DISPATCH),
                  "the %s size%s (%s against %s) makes so many that starting them takes %s of its running time",
                  gap.terms->block, chooser(gap), BOTH_MEANS(M_BLOCK_THREADS, COUNT),
                  QUANTITY(utilisation(gap.slow, DISPATCH), PERCENT));

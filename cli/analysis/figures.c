@@ -89,8 +89,8 @@ enum resource busiest_resource(const struct measures *measures) {
 }
 
 enum measure occupancy_limit(const struct measures *measures) {
-    enum measure tightest = M_LIMIT_WARPS;
-    for (enum measure limit = M_LIMIT_WARPS; limit <= M_LIMIT_SHARED; limit++)
-        if (measures->of[limit] < measures->of[tightest]) tightest = limit;
+    enum measure tightest = block_limits[0]; // the first wins a tie
+    for (size_t i = 1; i < COUNT_OF(block_limits); i++)
+        if (measures->of[block_limits[i]] < measures->of[tightest]) tightest = block_limits[i];
     return tightest;
 }

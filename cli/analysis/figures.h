@@ -67,5 +67,6 @@ static inline double stall_share(const struct measures *measures, size_t part) {
     return waiting_share(measures, measures->of[part_measure(STALLS, part)]);
 }
 enum resource busiest_resource(const struct measures *measures);
-// Which of the M_LIMIT_* measures lets an SM hold the fewest blocks.
+static const enum measure block_limits[] = {M_LIMIT_WARPS, M_LIMIT_BLOCKS, M_LIMIT_REGISTERS, M_LIMIT_SHARED};
+// Which of those lets an SM hold the fewest blocks.
 enum measure occupancy_limit(const struct measures *measures);

@@ -43,8 +43,7 @@ static json_t *utilisation_bars(const struct measures *total) {
 
 static json_t *occupancy_bars(const struct kernel_group *group) {
     json_t *bars = json_array();
-    static const enum measure limits[] = {M_LIMIT_WARPS, M_LIMIT_BLOCKS, M_LIMIT_REGISTERS, M_LIMIT_SHARED};
-    for (const enum measure *limit = limits; limit < limits + COUNT_OF(limits); limit++)
+    for (const enum measure *limit = block_limits; limit < block_limits + COUNT_OF(block_limits); limit++)
         if (*limit != M_LIMIT_SHARED || shared_bytes(&group->total) > 0)
             add_bar(bars, limit_words(*limit, dialect_of(group->api)), mean_of(&group->total, *limit), COUNT);
     return bars;

@@ -16,7 +16,7 @@ static double metric_at(const struct run *run, size_t column) {
 
 static void write_row(struct csv *csv, const struct plan *plan, size_t number) {
     const struct run *run = &plan->runs[number];
-    bool has_result = run->state <= RUN_TIMEOUT;
+    bool has_result = is_result(run->state);
     array_each (axis, &plan->study.axes)
         if (axis->key && !config_is_text(axis->key))
             csv_number(csv, strtod(axis_value(axis, number), NULL));

@@ -121,8 +121,8 @@ bool plan_read_result(struct plan *plan, size_t number) {
     char *path = result_path(plan, number);
     json_t *result = json_load_file(path, 0, NULL);
     free(path);
-    for (enum run_state state = RUN_OK; state <= RUN_TIMEOUT; state++)
-        if (!strcmp(record_text(result, "status", ""), run_state_names[state])) run->state = state;
+    for (enum run_state state = 0; state < RUN_STATE_COUNT; state++)
+        if (is_result(state) && !strcmp(record_text(result, "status", ""), run_state_names[state])) run->state = state;
     if (run->state != RUN_MISSING && (run->cause = what_changed(&plan->study, number, result))) run->state = RUN_STALE;
     if (has_failed(run)) run->cause = arena_format(&plan->study.arena, "%s", record_text(result, "cause", ""));
     if (run->state == RUN_OK) {
@@ -131,7 +131,7 @@ bool plan_read_result(struct plan *plan, size_t number) {
     }
     run->seconds = json_number_value(json_object_get(json_object_get(result, "host"), "seconds"));
     json_decref(result);
-    return run->state <= RUN_TIMEOUT;
+    return is_result(run->state);
 }
 
 void plan_load(struct plan *plan) {

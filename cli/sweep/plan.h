@@ -7,6 +7,10 @@
 #include <jansson.h>
 
 enum run_state { RUN_OK, RUN_FAILED, RUN_TIMEOUT, RUN_RUNNING, RUN_QUEUED, RUN_STALE, RUN_MISSING, RUN_STATE_COUNT };
+
+static inline bool is_result(enum run_state state) {
+    return state == RUN_OK || state == RUN_FAILED || state == RUN_TIMEOUT;
+}
 extern const char *const run_state_names[RUN_STATE_COUNT];
 
 struct run {

@@ -8,6 +8,7 @@
 #define PAGE_FILE "results.html"
 
 enum { MAX_RUNS = 100000 };
+// Positions in a study's axes.
 enum { AXIS_PROGRAM, AXIS_GPU, FIRST_KEY_AXIS };
 
 struct axis {

@@ -89,9 +89,11 @@ static void print_plan(struct plan *plan) {
 }
 
 static void print_status(const struct plan *plan) {
-    for (enum run_state state = RUN_FAILED; state <= RUN_STALE; state++) {
+    static const enum run_state listed[] = {RUN_FAILED, RUN_TIMEOUT, RUN_RUNNING, RUN_STALE};
+    for (size_t i = 0; i < COUNT_OF(listed); i++) {
+        enum run_state state = listed[i];
         size_t count = 0;
-        for (size_t run = 0; state != RUN_QUEUED && run < plan->study.run_count; run++)
+        for (size_t run = 0; run < plan->study.run_count; run++)
             if (plan->runs[run].state == state && count++ < MAX_LISTED) print_run(plan, run);
         if (count > MAX_LISTED) printf("%-8s and %zu more\n", run_state_names[state], count - MAX_LISTED);
     }

@@ -141,7 +141,7 @@ static void print_bad_address(FILE *out, const struct exec_fault *fault) {
     if (fault->space == IR_SHARED)
         fprintf(out, ": the block has %u bytes of shared memory. Check the index, and the launch's dynamic size",
                 fault->launch->shared_bytes);
-    else if (fault->space >= IR_LOCAL)
+    else if (fault->space == IR_LOCAL || fault->space == IR_PARAM)
         fputs(": it is past the thread's own variables, or they do not allow such an access. Check the index", out);
     else
         fputs(": no allocation is there. Check the index, and that the pointer is to live device memory", out);

@@ -216,7 +216,7 @@ static struct mapping *share_page(struct tw_gpu *gpu, enum tw_memory_kind kind, 
 // The pages that small allocations share are charged in any case.
 static enum tw_status allocate(struct tw_gpu *gpu, enum tw_memory_kind kind, uint64_t bytes, unsigned flags,
                                bool is_charged, uint64_t *address) {
-    if (!bytes || kind >= TW_MEMORY_REGISTERED) return TW_INVALID_VALUE;
+    if (!bytes || kind == TW_MEMORY_REGISTERED) return TW_INVALID_VALUE;
     if (bytes > PHYSICAL_BYTES) return TW_OUT_OF_MEMORY;
     open_space();
     struct mapping *mapping =

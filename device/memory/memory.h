@@ -5,10 +5,14 @@
 
 enum tw_memory_kind {
     TW_MEMORY_DEVICE,  // the host cannot dereference its address
-    TW_MEMORY_MANAGED, // this kind and those below have one address for the host and for kernels
+    TW_MEMORY_MANAGED, // every other kind has one address for the host and for kernels
     TW_MEMORY_PINNED,
     TW_MEMORY_REGISTERED, // the program's own memory
 };
+
+static inline bool tw_lies_on_device(enum tw_memory_kind kind) {
+    return kind == TW_MEMORY_DEVICE || kind == TW_MEMORY_MANAGED;
+}
 
 struct tw_allocation {
     uint64_t address, bytes;

@@ -74,6 +74,7 @@ struct tw_queue_options {
     bool settles_later; // its tw_enqueue never waits, and the caller follows it with tw_settle
 };
 
+// In the order in which a command passes through them, so a later stage compares greater.
 enum tw_stage { TW_QUEUED, TW_RUNNING, TW_FINISHED };
 
 struct tw_event_state {

@@ -5,6 +5,7 @@
 
 #include "base/util.h"
 
+// Ordered, and compared so: the greatest that the program has shown counts.
 enum interest {
     NO_INTEREST,
     MAY_WATCH, // the work changes memory that the host can read

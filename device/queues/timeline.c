@@ -20,7 +20,7 @@ struct tail {
 
 struct gpu_schedule {
     struct tw_gpu *gpu;
-    struct command_list unfinished[TW_OPENCL + 1];       // of each API, oldest first
+    struct command_list unfinished[TW_API_COUNT];        // of each API, oldest first
     struct command_list ready_launches, ready_transfers; // most urgent first
     struct command_list launches, transfers;             // running
     FIFO(struct tail) cuda_tails;
@@ -323,7 +323,7 @@ void timeline_cancel_all(void) {
 
 void timeline_record_stranded(void) {
     each_schedule (schedule)
-        for (enum tw_api api = TW_CUDA; api <= TW_OPENCL; api++) {
+        for (enum tw_api api = 0; api < TW_API_COUNT; api++) {
             cancel_work(schedule, api);
             struct command *command = NULL;
             TAILQ_FOREACH (command, &schedule->unfinished[api], in_api)

@@ -58,7 +58,7 @@ enum pointer_attribute {
 static cuda_error give_attribute(void *result, enum pointer_attribute attribute, const void *pointer,
                                  struct tw_allocation allocation) {
     REQUIRE_POINTER(result);
-    bool known = allocation.gpu, on_device = allocation.kind <= TW_MEMORY_MANAGED;
+    bool known = allocation.gpu, on_device = tw_lies_on_device(allocation.kind);
     int device = device_index_of(allocation.gpu);
     const struct memory *memory = handle_find(&memory_type, pointer_to(allocation.address));
     switch (attribute) {

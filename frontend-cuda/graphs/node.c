@@ -257,7 +257,9 @@ API(cudaGraphKernelNodeCopyAttributes, cuda_handle to_node, cuda_handle from_nod
 
 static cuda_error find_switchable_node(cuda_handle executable, cuda_handle original, struct node **node) {
     TRY(find_executable_node(executable, original, node));
-    REQUIRE((*node)->work.type <= NODE_FILL, "only a kernel, copy or fill can be enabled and disabled");
+    enum node_type type = (*node)->work.type;
+    REQUIRE(type == NODE_KERNEL || type == NODE_COPY || type == NODE_FILL,
+            "only a kernel, copy or fill can be enabled and disabled");
     return CUDA_OK;
 }
 

@@ -198,7 +198,8 @@ static cuda_error make_batched_copy(const struct batch *batch, size_t index, str
 static enum host_rule rule_in_batch(const struct tw_copy *command, enum source_order order) {
     if (class_of(command->from) != PAGEABLE) return order == DURING_THE_CALL ? WAITS : GOES_ON;
     if (order != IN_STREAM_ORDER) return SNAPSHOTS_SOURCE;
-    return class_of(command->to) >= MANAGED ? WAITS : GOES_ON;
+    enum memory_class to = class_of(command->to);
+    return to == MANAGED || to == ON_DEVICE ? WAITS : GOES_ON;
 }
 
 // `failed` gets the index of a copy that is refused, and then none is queued.

@@ -92,13 +92,14 @@ API_13(cudaMemAdvise, const void *pointer, size_t bytes, enum advice advice, str
     REQUIRE(advice >= SET_READ_MOSTLY && advice <= UNSET_ACCESSED, "there is no advice %d", (int)advice);
     struct range range;
     TRY(find_range(pointer, bytes, &range));
-    REQUIRE(advice < SET_ACCESSED || location.type <= LOCATION_HOST,
+    bool is_about_access = advice == SET_ACCESSED || advice == UNSET_ACCESSED;
+    REQUIRE(!is_about_access || (location.type != LOCATION_HOST_NODE && location.type != LOCATION_CURRENT_HOST_NODE),
             "only a device or the whole host can access memory");
     int device = NO_DEVICE_ID;
-    if (advice == SET_PREFERRED || advice >= SET_ACCESSED) TRY(resolve_location(location, &device));
-    if (advice <= UNSET_READ_MOSTLY)
+    if (advice == SET_PREFERRED || is_about_access) TRY(resolve_location(location, &device));
+    if (advice == SET_READ_MOSTLY || advice == UNSET_READ_MOSTLY)
         place(range, READ_MOSTLY, 0, advice == SET_READ_MOSTLY);
-    else if (advice <= UNSET_PREFERRED)
+    else if (advice == SET_PREFERRED || advice == UNSET_PREFERRED)
         place(range, PREFERRED_LOCATION, 0, device);
     else
         place(range, ACCESSED_BY, device, advice == SET_ACCESSED);

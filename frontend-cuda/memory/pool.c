@@ -480,10 +480,14 @@ API(cudaMemPoolTrimTo, cuda_handle key, size_t keep_bytes) {
     return CUDA_OK;
 }
 
+static bool is_switch(enum pool_attribute attribute) {
+    return attribute == FOLLOW_EVENTS || attribute == OPPORTUNISTIC || attribute == INTERNAL_DEPENDENCIES;
+}
+
 static cuda_error check_attribute(enum pool_attribute attribute, const void *value, size_t *bytes) {
     REQUIRE_POINTER(value);
     REQUIRE(attribute >= FOLLOW_EVENTS && attribute <= USED_HIGH, "there is no such attribute");
-    *bytes = attribute < RELEASE_THRESHOLD ? sizeof(int) : sizeof(uint64_t);
+    *bytes = is_switch(attribute) ? sizeof(int) : sizeof(uint64_t);
     return CUDA_OK;
 }
 
@@ -502,11 +506,11 @@ API(cudaMemPoolSetAttribute, cuda_handle key, enum pool_attribute attribute, con
     TRY(check_attribute(attribute, value, &bytes));
     uint64_t number = 0;
     memcpy(&number, value, bytes);
-    if (attribute < RELEASE_THRESHOLD) number = number != 0;
+    if (is_switch(attribute)) number = number != 0;
     bool is_high_mark = attribute == RESERVED_HIGH || attribute == USED_HIGH;
-    REQUIRE(attribute <= RELEASE_THRESHOLD || (is_high_mark && !number),
+    REQUIRE(is_switch(attribute) || attribute == RELEASE_THRESHOLD || (is_high_mark && !number),
             "a count of bytes cannot be set, and a high mark only to 0");
-    pool->values[attribute] = is_high_mark ? pool->values[attribute - 1] : number;
+    pool->values[attribute] = is_high_mark ? pool->values[attribute == USED_HIGH ? USED : RESERVED] : number;
     return CUDA_OK;
 }
 

@@ -39,9 +39,9 @@ struct use {
     enum {
         USE_HOLD,     // it is no memory object
         USE_ANYWHERE, // the command reaches it where it is
-        USE_NEARBY,   // this kind and those below bring it to the queue's device
-        USE_HEADER,   // an image, given to a kernel
-        USE_AFRESH,   // its contents are not needed
+        USE_NEARBY,   // it is brought to the queue's device
+        USE_HEADER,   // likewise, for an image that is given to a kernel
+        USE_AFRESH,   // likewise, but its contents are not needed
     } kind;
     void *address; // where the command or its parameters hold an address in it, if anywhere
 };

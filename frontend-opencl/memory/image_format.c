@@ -162,9 +162,11 @@ void image_describe(cl_mem image, uint64_t shift) {
                                  .channel_bytes = type->bytes,
                                  .kind = type->kind};
     memcpy(texture.swizzle, order->swizzle, sizeof texture.swizzle);
+    bool is_row = image->type == CL_MEM_OBJECT_IMAGE1D || image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY ||
+                  image->type == CL_MEM_OBJECT_IMAGE1D_BUFFER;
     for (unsigned bits = 0; bits < 2 * SAMPLER_LINEAR; bits++) {
         texture.sampler = sampler_of(bits);
-        if (image->type >= CL_MEM_OBJECT_IMAGE1D) texture.sampler.address_mode[1] = IR_ADDRESS_CLAMP; // no border there
+        if (is_row) texture.sampler.address_mode[1] = IR_ADDRESS_CLAMP; // no border there
         memcpy((char *)header + TEXTURE_OFFSET(bits), &texture, sizeof texture);
     }
 }

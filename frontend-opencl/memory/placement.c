@@ -57,7 +57,8 @@ struct tw_event *begin_use(struct use use, cl_device_id device) {
     cl_mem memory = use.object, root = root_of(memory);
     struct placement *placement = &root->placement;
     lock_objects();
-    struct move *move = use.kind >= USE_NEARBY ? begin_move(root, device) : NULL;
+    bool is_brought = use.kind == USE_NEARBY || use.kind == USE_HEADER || use.kind == USE_AFRESH;
+    struct move *move = is_brought ? begin_move(root, device) : NULL;
     bool has_contents = placement->has_contents && !(use.kind == USE_AFRESH && memory == root);
     placement->has_contents |= use.address != NULL;
     placement->users++;

@@ -11,6 +11,10 @@ enum ir_channel_kind {
     IR_CHANNEL_FLOAT, // of 2 or 4 bytes
 };
 
+static inline bool ir_reads_as_integer(enum ir_channel_kind kind) {
+    return kind == IR_CHANNEL_UNSIGNED || kind == IR_CHANNEL_SIGNED;
+}
+
 enum ir_address_mode {
     IR_ADDRESS_WRAP,
     IR_ADDRESS_CLAMP,

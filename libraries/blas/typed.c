@@ -4,11 +4,13 @@
 enum data_type { FLOATS, DOUBLES };
 enum {
     COMPUTE_FLOAT = 68,
-    COMPUTE_DOUBLE = 70,
+    COMPUTE_FLOAT_PEDANTIC,
+    COMPUTE_DOUBLE,
     COMPUTE_DOUBLE_PEDANTIC,
-    COMPUTE_FLOAT_FAST = 74,
-    COMPUTE_NOTHING = 76,
-    LAST_COMPUTE_FLOAT_FAST = 78
+    COMPUTE_FLOAT_BY_HALVES = 74,
+    COMPUTE_FLOAT_BY_BFLOATS,
+    COMPUTE_FLOAT_BY_TF32 = 77,
+    COMPUTE_FLOAT_EMULATED,
 };
 
 enum {
@@ -34,8 +36,9 @@ PLAIN(D)
 // Older callers give a data type to compute in.
 static bool has_one_type(const char *call, enum data_type a, enum data_type b, enum data_type c, unsigned compute) {
     bool in_double = compute == DOUBLES || compute == COMPUTE_DOUBLE || compute == COMPUTE_DOUBLE_PEDANTIC;
-    bool in_float = compute == FLOATS || (compute >= COMPUTE_FLOAT && compute < COMPUTE_DOUBLE) ||
-                    (compute >= COMPUTE_FLOAT_FAST && compute <= LAST_COMPUTE_FLOAT_FAST && compute != COMPUTE_NOTHING);
+    bool in_float = compute == FLOATS || compute == COMPUTE_FLOAT || compute == COMPUTE_FLOAT_PEDANTIC ||
+                    compute == COMPUTE_FLOAT_BY_HALVES || compute == COMPUTE_FLOAT_BY_BFLOATS ||
+                    compute == COMPUTE_FLOAT_BY_TF32 || compute == COMPUTE_FLOAT_EMULATED;
     bool is_plain = a == b && b == c && (a == FLOATS ? in_float : a == DOUBLES && in_double);
     if (!is_plain) say_error("%s: twinwarp implements it only for float throughout, or double throughout", call);
     return is_plain;

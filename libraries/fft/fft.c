@@ -118,7 +118,8 @@ static fft_status execute(const char *name, int handle, enum fft_type type, cons
     static const fft_status statuses[] = {[CALL_INVALID] = FFT_INVALID_VALUE, [CALL_FAILED] = FFT_EXECUTION_FAILED};
     struct fft_plan *plan = fft_find_made_plan(handle, name);
     if (!plan) return FFT_INVALID_PLAN;
-    struct call call = call_begin(&fft_stand_in, name, plan->stream, type >= FFT_Z2Z);
+    bool is_double = type == FFT_Z2Z || type == FFT_D2Z || type == FFT_Z2D;
+    struct call call = call_begin(&fft_stand_in, name, plan->stream, is_double);
     call_check(&call, direction == FORWARD || direction == INVERSE, CALL_INVALID, "%d is no direction", direction);
     if (!call_check(&call, plan->type == type, CALL_INVALID, "the plan is not for this type of transform"))
         return statuses[call_end(&call)];

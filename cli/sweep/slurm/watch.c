@@ -141,8 +141,7 @@ static void close_account(struct slurm *slurm, const struct batch *batch, const 
         return;
     }
     if (run->state == RUN_MISSING) record_loss(slurm, batch, task);
-    if (slurm->tally && (run->attempted |= run->state <= RUN_TIMEOUT))
-        tally_count(slurm->tally, slurm->plan, task->run);
+    if (slurm->tally && (run->attempted |= is_result(run->state))) tally_count(slurm->tally, slurm->plan, task->run);
 }
 
 static enum prospect account_for(struct slurm *slurm, const struct batch *batch, struct task *task) {

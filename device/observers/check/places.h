@@ -21,7 +21,7 @@ int64_t offset_in(const struct owner *owner, uint64_t address);
 // Such as "offset 1024 of allocation 2, which has 1024 bytes".
 void print_offset(FILE *out, const struct owner *owner, uint64_t address);
 
-extern const char *const space_names[IR_SPACE_COUNT], *const access_names[EXEC_UPDATE + 1];
+extern const char *const space_names[IR_SPACE_COUNT], *const access_names[];
 
 // Blocks and threads are numbered with x fastest.
 static inline uint64_t block_number(const struct exec_block *block) {

@@ -17,7 +17,9 @@ static struct place origin;              // of the focus, when it resumed
 static volatile sig_atomic_t interrupts; // since the last resumption
 static ARRAY(struct debugged_launch *) launches;
 
-static bool is_stepping(void) { return resumption >= STEP && resumption <= FINISH; }
+static bool is_stepping(void) {
+    return resumption == STEP || resumption == NEXT || resumption == STEP_INSTRUCTION || resumption == FINISH;
+}
 
 static void take_commands(void) {
     session.next_listed = 0;

@@ -112,7 +112,8 @@ static bool find_in_kernel(const struct thread *thread, const char *name, struct
         return true;
     }
     array_each (object, &launch->kernel->objects) {
-        if (object->kind > IR_OBJECT_DYNAMIC || !is_named(object->name, name)) continue;
+        bool is_shared = object->kind == IR_OBJECT_SHARED || object->kind == IR_OBJECT_DYNAMIC;
+        if (!is_shared || !is_named(object->name, name)) continue;
         *value = pointer_to(ir_window(IR_SHARED) + object_span(launch, object).start, IR_B32);
         return true;
     }

@@ -106,7 +106,9 @@ static const char *name_of_access(const struct exec_op *op, bool writes) {
 }
 
 static bool are_both_atomic(struct role a, struct role b, bool in_one_block) {
-    return a.strength + b.strength > 2 * VOLATILE && (in_one_block || (a.spans_device && b.spans_device));
+    bool one_is_atomic = a.strength == ATOMIC || b.strength == ATOMIC;
+    return one_is_atomic && a.strength != PLAIN && b.strength != PLAIN &&
+           (in_one_block || (a.spans_device && b.spans_device));
 }
 
 static void report_conflict(const struct visit *visit, unsigned lane, uint64_t address, const struct event *other,

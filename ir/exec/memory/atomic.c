@@ -27,7 +27,8 @@ bool exec_decode_atomic(struct exec_op *op) {
 #undef T
     const struct ir_inst *inst = op->inst;
     int operation =
-        ir_choice(inst, MOD_ADD, MOD_INC, MOD_DEC, MOD_MIN, MOD_MAX, MOD_AND, MOD_OR, MOD_XOR, MOD_EXCH, MOD_CAS);
+        ir_choice(inst, [ADD] = MOD_ADD, [INC] = MOD_INC, [DEC] = MOD_DEC, [MINIMUM] = MOD_MIN, [MAXIMUM] = MOD_MAX,
+                  [AND] = MOD_AND, [OR] = MOD_OR, [XOR] = MOD_XOR, [EXCHANGE] = MOD_EXCH, [COMPARE_AND_SWAP] = MOD_CAS);
     op->variant = operation;
     unsigned elements = op->memory.bytes / op->memory.element_bytes;
     return operation >= 0 && types[operation] & IR_TYPE_BIT(inst->type[0]) && op->memory.bytes <= 16 &&

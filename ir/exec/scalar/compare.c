@@ -7,7 +7,10 @@
 
 bool exec_decode_comparison(struct exec_op *op) {
     unsigned outcomes = ir_meaning(op->inst, IR_COMPARES)->value;
-    int combiner = 1 + ir_choice(op->inst, MOD_AND, MOD_OR, MOD_XOR);
+    enum combiner combiner = ir_has(op->inst, MOD_AND)   ? COMBINE_AND
+                             : ir_has(op->inst, MOD_OR)  ? COMBINE_OR
+                             : ir_has(op->inst, MOD_XOR) ? COMBINE_XOR
+                                                         : COMBINE_NOTHING;
     if (!outcomes || (combiner != COMBINE_NOTHING) != (op->inst->source_count > 2)) return false;
     op->variant = outcomes | combiner << COMBINER_SHIFT;
     return true;

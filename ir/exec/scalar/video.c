@@ -131,8 +131,12 @@ bool select_scalar_video(struct exec_op *op) {
     if (!ir_is(inst, IR_HAS_SELECTORS) || !operand_type(op, VIDEO_B)) return false;
     op->variant = ir_meaning(inst, IR_COMPARES)->value;
     if (is_comparison(op) && !op->variant) return false;
+    enum second_step step = ir_has(inst, MOD_ADD)   ? ACCUMULATE
+                            : ir_has(inst, MOD_MIN) ? LEAST
+                            : ir_has(inst, MOD_MAX) ? MOST
+                                                    : MERGE;
     op->variant |= WRAPS * ir_has(inst, MOD_WRAP) | (1 + ir_choice(inst, MOD_SHR7, MOD_SHR15)) |
-                   PLUS_ONE * ir_has(inst, MOD_PO) | (1 + ir_choice(inst, MOD_ADD, MOD_MIN, MOD_MAX)) << STEP_SHIFT;
+                   PLUS_ONE * ir_has(inst, MOD_PO) | step << STEP_SHIFT;
     if (inst->opcode == IR_VMAD) return select_lane_function(op, multiply_add);
     if (is_shift(op) && (inst->type[VIDEO_B] != IR_U32 || !ir_has(inst, MOD_CLAMP, MOD_WRAP))) return false;
     unsigned count = video_element_count(inst);

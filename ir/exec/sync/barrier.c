@@ -88,7 +88,7 @@ bool select_barrier(struct exec_op *op) {
     const struct ir_inst *inst = op->inst;
     if (ir_ops[inst->opcode].unit != IR_UNIT_BARRIER) return false;
     if (inst->opcode == IR_BAR_RED) {
-        int reduction = ir_choice(inst, MOD_POPC, MOD_AND, MOD_OR);
+        int reduction = ir_choice(inst, [COUNT_VOTES] = MOD_POPC, [ALL_VOTED] = MOD_AND, [ANY_VOTED] = MOD_OR);
         if (reduction < 0 || (reduction == COUNT_VOTES) != (inst->type[0] == IR_U32)) return false;
         op->variant = reduction;
     }

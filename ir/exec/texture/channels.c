@@ -38,7 +38,7 @@ struct texel select_channels(const struct ir_texture *texture, struct texel stor
 
 static uint32_t border_channel(const struct ir_texture *texture, uint32_t bits) {
     double value = bits_float(bits), steps = ldexp(1, 8 * texture->channel_bytes + GUARD_BITS);
-    if (texture->kind <= IR_CHANNEL_SIGNED || texture->channel_bytes == 4) return extend(texture, bits);
+    if (ir_reads_as_integer(texture->kind) || texture->channel_bytes == 4) return extend(texture, bits);
     if (texture->kind == IR_CHANNEL_FLOAT) return format_encode(IR_F16, value, ROUND_ZERO);
     value = isnan(value) ? 0 : MAX(is_signed(texture) ? -1 : 0, MIN(value, 1));
     double scaled = trunc(value * steps) / steps * full_scale(texture);
@@ -66,7 +66,7 @@ static uint32_t normalize(int32_t number, uint32_t scale) {
 
 static uint32_t constant_for(const struct ir_texture *texture, unsigned component) {
     if (texture->swizzle[component] != IR_SWIZZLE_ONE) return 0;
-    return texture->kind <= IR_CHANNEL_SIGNED ? 1 : float_bits(1);
+    return ir_reads_as_integer(texture->kind) ? 1 : float_bits(1);
 }
 
 struct texel convert_channels(const struct ir_texture *texture, struct texel channels) {

@@ -72,7 +72,7 @@ static bool read_tap(struct exec_core *core, const struct exec_op *op, const str
 }
 
 static struct texel gathered_texel(const struct ir_texture *texture, const struct sample *sample, unsigned tap) {
-    if (sample->footprint.past_corner != 1U << tap || texture->kind <= IR_CHANNEL_SIGNED)
+    if (sample->footprint.past_corner != 1U << tap || ir_reads_as_integer(texture->kind))
         return convert_channels(texture, sample->texels[tap]);
     struct footprint alone = {.taps = 4, .used = low_bits(4), .past_corner = 1U << tap};
     alone.weight[tap] = FULL_WEIGHT;

@@ -93,8 +93,9 @@ COLLECTIVE(match) {
     scatter(core, parts, count, result, agreed);
 }
 
+enum { SUM, LEAST, MOST, AND, OR, XOR };
+
 static u32 reduce_members(const struct exec_op *op, const u32 *value, uint32_t members) {
-    enum { SUM, LEAST, MOST, AND, OR };
     u32 bias = ir_is_signed(op->inst->type[0]) ? 1U << 31 : 0, total = members ? value[__builtin_ctz(members)] : 0;
     each_bit (lane, members & (members - 1)) {
         u32 next = value[lane];
@@ -144,13 +145,21 @@ static bool select_mode(struct exec_op *op, exec_collective *collective, int mod
 bool FOR_THIS_ISA(select_across_lanes)(struct exec_op *op) {
     const struct ir_inst *inst = op->inst;
     switch (inst->opcode) {
-    case IR_SHFL: return select_mode(op, shuffle, ir_choice(inst, MOD_UP, MOD_DOWN, MOD_BFLY, MOD_IDX), 3);
+    case IR_SHFL:
+        return select_mode(op, shuffle,
+                           ir_choice(inst, [UP] = MOD_UP, [DOWN] = MOD_DOWN, [BUTTERFLY] = MOD_BFLY, [INDEX] = MOD_IDX),
+                           3);
     case IR_VOTE:
         return ir_has(inst, MOD_BALLOT) == (inst->type[0] == IR_B32) &&
-               select_mode(op, vote, ir_choice(inst, MOD_ALL, MOD_ANY, MOD_UNI, MOD_BALLOT), 1);
-    case IR_MATCH: return select_mode(op, match, ir_choice(inst, MOD_ALL, MOD_ANY), 1);
+               select_mode(
+                   op, vote,
+                   ir_choice(inst, [ALL] = MOD_ALL, [ANY] = MOD_ANY, [UNIFORM] = MOD_UNI, [BALLOT] = MOD_BALLOT), 1);
+    case IR_MATCH: return select_mode(op, match, ir_choice(inst, [ALL] = MOD_ALL, [ANY] = MOD_ANY), 1);
     case IR_REDUX:
-        return select_mode(op, reduce, ir_choice(inst, MOD_ADD, MOD_MIN, MOD_MAX, MOD_AND, MOD_OR, MOD_XOR), 1);
+        return select_mode(op, reduce,
+                           ir_choice(inst, [SUM] = MOD_ADD, [LEAST] = MOD_MIN, [MOST] = MOD_MAX, [AND] = MOD_AND,
+                                     [OR] = MOD_OR, [XOR] = MOD_XOR),
+                           1);
     case IR_ELECT: return select_mode(op, elect, 0, 0);
     case IR_WARP_SYNC: return select_mode(op, synchronise, 0, 0);
     default: return false;

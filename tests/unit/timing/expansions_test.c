@@ -1,11 +1,7 @@
 // A preset varies an expansion through a key, and an architecture through a row of its own.
 #include "device/config/config_file.h"
+#include "tests/check.h"
 #include "timing/cost/expansions.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
 
 static struct gpu_config preset(const char *name) {
     struct gpu_config config;
@@ -24,8 +20,7 @@ static uint32_t length_of(const struct expansions *table, enum ir_opcode opcode,
     return row ? row->length : 0;
 }
 
-static void a_key_sets_the_length(void **state) {
-    (void)state;
+TEST(a_key_sets_the_length) {
     struct gpu_config config = preset("h100");
     config.expand_int32_divide = 40;
     struct expansions table;
@@ -44,8 +39,7 @@ static uint32_t length_with_row_for_volta(const char *name) {
     return length_of(&table, IR_SAD, IR_S32);
 }
 
-static void a_row_holds_only_for_its_architectures(void **state) {
-    (void)state;
+TEST(a_row_holds_only_for_its_architectures) {
     assert_int_equal(length_with_row_for_volta("gtx480"), 0);
     assert_int_equal(length_with_row_for_volta("v100"), 3);
     assert_int_equal(length_with_row_for_volta("a100"), 0);

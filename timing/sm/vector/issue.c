@@ -120,7 +120,7 @@ ALWAYS_INLINE void update_warp(const struct issuing *issuing) {
 // Sub-cores take turns to go first, or the last would always lose the load/store unit to the others.
 ALWAYS_INLINE void take_way_to_lsu(struct issuing *issuing) {
     uint64_t *busy_until = issuing->subcore->busy_until;
-    enum pipe pipe = issuing->cost->pipe, other = PIPE_SHARED + PIPE_GLOBAL - pipe;
+    enum pipe pipe = issuing->cost->pipe, other = pipe == PIPE_SHARED ? PIPE_GLOBAL : PIPE_SHARED;
     busy_until[other] = MAX(busy_until[other], busy_until[pipe]);
     pair_vector precedence =
         ((pair_vector){0, 1, 2, 3, 4, 5, 6, 7} + (uint16_t)~issuing->subcore->number) % MAX_SUBCORES;
@@ -133,7 +133,7 @@ ALWAYS_INLINE void use_unit(struct issuing *issuing) {
     const struct op_cost *cost = issuing->cost;
     uint64_t ready_at = issuing->now + cost->latency;
     update_warp(issuing);
-    if (cost->pipe >= PIPE_SHARED) take_way_to_lsu(issuing);
+    if (leads_to_lsu(cost->pipe)) take_way_to_lsu(issuing);
     if (cost->kind == KIND_MEMORY) {
         ready_at = lsu_access_plainly(sm, warp, op_counters_of(issuing, cost));
     } else if (cost->kind == KIND_BARRIER) {
@@ -197,7 +197,7 @@ ALWAYS_INLINE bool go_on(struct issuing *issuing) {
 }
 
 ALWAYS_INLINE bool lsu_is_closed(const struct sm *sm, enum pipe pipe) {
-    return (pipe >= PIPE_SHARED && banks_are_backed_up(&sm->banks, sm->config, sm->now)) ||
+    return (leads_to_lsu(pipe) && banks_are_backed_up(&sm->banks, sm->config, sm->now)) ||
            (pipe == PIPE_GLOBAL && l1_is_full(&sm->l1));
 }
 
