@@ -169,7 +169,10 @@ void compile_or_exit(regex_t *compiled, const char *option, const char *pattern)
     if (!error) return;
     char message[128];
     regerror(error, compiled, message, sizeof message);
-    say_error("--%s is '%s'; that is not an extended regular expression: %s", option, pattern, message);
+    if (!option)
+        say_error("'%s' is not an extended regular expression: %s", pattern, message);
+    else
+        say_error("--%s is '%s'; that is not an extended regular expression: %s", option, pattern, message);
     exit(EXIT_USAGE);
 }
 

@@ -40,7 +40,7 @@ enum {
 
 extern const struct cli_command run_command, gpus_command, config_command, ir_command, show_command, platform_command;
 extern const struct cli_command cc_command, debug_command, compare_command, report_command, sweep_command;
-extern const struct cli_command explain_command;
+extern const struct cli_command explain_command, metrics_command;
 
 // Parses what follows the command's name, and runs it. Returns the exit status.
 int dispatch(const struct cli_command *command, char **words);
@@ -49,7 +49,7 @@ void append_to_setting(enum setting setting, const char *item);
 
 // These two say what is wrong and exit.
 void read_settings_or_exit(struct settings *settings);
-// A null pattern matches everything.
+// A null pattern matches everything. `option` is NULL for an operand.
 void compile_or_exit(regex_t *compiled, const char *option, const char *pattern);
 static inline bool matches(const regex_t *pattern, const char *text) { return !regexec(pattern, text, 0, NULL, 0); }
 
