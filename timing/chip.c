@@ -138,7 +138,7 @@ static uint64_t end_of_write_backlog(const struct chip *chip) {
 // Only a launch that is alone in the memory system answers for DRAM's backlog.
 static bool is_only_timed_launch(const struct chip *chip, const struct timed_launch *launch) {
     array_each (other, &chip->launches)
-        if (*other != launch && !(*other)->has_ended && has_reached_timing(*other)) return false;
+        if (*other != launch && !(*other)->has_ended && is_in_timing(*other)) return false;
     return true;
 }
 

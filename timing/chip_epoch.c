@@ -8,7 +8,7 @@ static struct epoch work_at_hand(const struct chip *chip) {
     struct epoch epoch = {0};
     array_each (launch, &chip->launches) {
         if ((*launch)->has_ended) continue;
-        epoch.has_timed |= has_reached_timing(*launch);
+        epoch.has_timed |= is_in_timing(*launch);
         epoch.has_functional |= has_functional_blocks(*launch);
     }
     return epoch;

@@ -45,11 +45,12 @@ struct timed_launch {
     int priority;
     // The blocks from the first of these up to the second are timed, and those before and after them are functional.
     uint64_t timed_from, timed_until;
-    bool warms;                        // the caches are to see its functional blocks' accesses
-    bool is_cold;                      // it started with empty caches
-    bool is_stopped;                   // it failed: its blocks end at once, and no more start
-    bool has_ended;                    // or will at a known cycle, with nothing left to do
-    struct last_figures *last_figures; // or NULL
+    enum { STAYS_TIMED, LEAVING_TIMING, LEFT_TIMING } handover; // of its resident blocks: see chip_leave_timing
+    bool warms;                                                 // the caches are to see its functional blocks' accesses
+    bool is_cold;                                               // it started with empty caches
+    bool is_stopped;                                            // it failed: its blocks end at once, and no more start
+    bool has_ended;                                             // or will at a known cycle, with nothing left to do
+    struct last_figures *last_figures;                          // or NULL
 
     // The dispatcher's:
     uint64_t ready_at, last_done_at;
@@ -71,8 +72,13 @@ static inline bool has_reached_timing(const struct timed_launch *launch) {
     return launch->timed_from < launch->timed_until && launch->blocks_started >= launch->timed_from;
 }
 
+// Whether it still needs the timing model.
+static inline bool is_in_timing(const struct timed_launch *launch) {
+    return has_reached_timing(launch) && launch->handover != LEFT_TIMING;
+}
+
 static inline bool has_functional_blocks(const struct timed_launch *launch) {
-    return launch->timed_from || launch->timed_until < launch->blocks;
+    return launch->timed_from || launch->timed_until < launch->blocks || launch->handover != STAYS_TIMED;
 }
 
 static inline struct timed_launch *timed_launch_of(const struct exec_block *block) {

@@ -117,14 +117,37 @@ static struct last_figures *take_figures(const struct chip *chip, const struct t
     return figures;
 }
 
+static void hand_over_drained_blocks(struct chip *chip, struct sm *sm) {
+    each_bit (slot, sm->drained_blocks) warming_adopt_block(chip, sm->core, &sm->core->blocks[slot]);
+    chip->functional_sms[sm->number].blocks |= sm->drained_blocks;
+    sm->drained_blocks = 0;
+    chip->status[sm->number].has_finished = sm->finished.count;
+}
+
+static bool has_timed_work(const struct sm *sm, const struct timed_launch *launch) {
+    const struct residency *residency = sm->residencies[launch->slot];
+    return fifo_length(&sm->starts) || sm->finished.count || (residency && (residency->warps || residency->requests));
+}
+
+void chip_leave_timing(struct chip *chip, struct timed_launch *launch, uint64_t now) {
+    if (launch->handover == LEFT_TIMING) return;
+    launch->timed_until = MIN(launch->timed_until, launch->blocks_started);
+    launch->handover = LEFT_TIMING;
+    each_sm (sm, chip) {
+        sm_drain(sm, launch, now);
+        hand_over_drained_blocks(chip, sm);
+        if (has_timed_work(sm, launch)) launch->handover = LEAVING_TIMING;
+    }
+}
+
 void chip_stop(struct chip *chip, struct timed_launch *launch, uint64_t now) {
     if (has_reached_timing(launch)) launch->last_figures = take_figures(chip, launch, now);
     launch->is_stopped = true;
     launch->blocks = launch->blocks_started;
     dispatcher_remove(&chip->dispatcher, launch);
     each_sm (sm, chip) {
-        sm_abandon(sm, launch, now);
-        chip->status[sm->number].has_finished = sm->finished.count;
+        sm_drain(sm, launch, now);
+        hand_over_drained_blocks(chip, sm);
     }
     each_core (core, chip) functional_abandon(&chip->functional_sms[core->number], warming_watcher(chip), launch);
     if (has_functional_blocks(launch)) dispatcher_settle(&chip->dispatcher);

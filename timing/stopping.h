@@ -1,6 +1,5 @@
-// What a launch has done on the simulated clock, if it is stopped or asked before its end. Its warps have executed
-// further than they have issued (timing/sm/subcore/run_ahead_buffer.h), and its counters lack what is counted only at
-// the end of a wait.
+// Ends a launch's timing, at its end or before. Before it, warps have executed further than they have issued
+// (timing/sm/subcore/run_ahead_buffer.h), and counters lack what is counted only at the end of a wait.
 #pragma once
 
 #include "timing/chip.h"
@@ -11,5 +10,8 @@ struct exec_tally *chip_issued_tally(const struct chip *chip, const struct timed
 void chip_count_instructions(const struct chip *chip, const struct timed_launch *launch, counters totals);
 // Ends the launch's blocks, and keeps its figures as they are now. Its requests have yet to drain.
 void chip_stop(struct chip *chip, struct timed_launch *launch, uint64_t now);
+// Fast-forwards the rest of the launch. Its timed blocks stop issuing, and each passes to the functional model once its
+// requests have returned. Call it after each epoch from then on.
+void chip_leave_timing(struct chip *chip, struct timed_launch *launch, uint64_t now);
 // Adds up the counters of the launch's timed blocks, and frees its slot.
 void chip_collect(struct chip *chip, const struct timed_launch *launch, counters totals);

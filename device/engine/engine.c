@@ -112,17 +112,15 @@ static void prepare(struct engine *engine, struct run *run, uint64_t stack_bytes
     timed->block_needs = launch_block_needs(request);
     timed->l2 = request->l2;
     timed->slot = free_slot(engine);
-    timed->warms = !run->launch->timed && run->launch->precedes_timing && !engine->options.flush_caches;
     timed->priority = run->launch->priority;
     timed->blocks = (uint64_t)request->grid[0] * request->grid[1] * request->grid[2];
-    timed->timed_from = run->launch->timed ? 0 : timed->blocks;
-    timed->timed_until = timed->blocks;
+    mode_plan_blocks(engine, run);
 }
 
 void engine_start(struct engine *engine, struct launch *launch, uint64_t time, uint64_t stack_bytes) {
     struct run *run = NEW(struct run);
     run->launch = launch;
-    run->start = MAX(engine->now, cycle_at(engine, time));
+    run->start = run->limited_from = MAX(engine->now, cycle_at(engine, time));
     run->end = NEVER;
     if (!engine->runs.count) engine->now = run->start;
     prepare(engine, run, stack_bytes);
@@ -167,12 +165,12 @@ static struct stops survey(struct engine *engine) {
     struct stops stops = {.first_end = NEVER, .deadline = limits_deadline(engine)};
     array_each (at, &engine->runs) {
         struct run *run = *at;
-        uint64_t limit = engine->options.max_cycles;
-        if (limit && !run->timed.is_stopped && run->end - run->start > limit) {
-            if (engine->now > run->start && engine->now - run->start >= limit)
+        uint64_t limit = engine->options.max_cycles, from = run->limited_from;
+        if (limit && !run->timed.is_stopped && !mode_is_warming_in_detail(run) && run->end - from > limit) {
+            if (engine->now > from && engine->now - from >= limit)
                 report_timeout(engine, run);
             else
-                stops.deadline = MIN(stops.deadline, run->start + limit);
+                stops.deadline = MIN(stops.deadline, from + limit);
         }
         stops.first_end = MIN(stops.first_end, run->end);
     }
@@ -181,7 +179,7 @@ static struct stops survey(struct engine *engine) {
 
 static void add_policy_count(void *context, const char *name, uint64_t count) {
     struct launch *launch = context;
-    launch->metrics[launch->metric_count++] = (struct metric){name, (double)count, true};
+    if (launch->timed) launch->metrics[launch->metric_count++] = (struct metric){name, (double)count, true};
 }
 
 static struct launch *finish_first(struct engine *engine, uint64_t end) {
@@ -196,7 +194,8 @@ static struct launch *finish_first(struct engine *engine, uint64_t end) {
     launch->end_ps = picoseconds_at(engine->config, last_cycle_of(run));
     fill_metrics(engine, run);
     if (launch->timed) limits_settle(engine, run);
-    if (launch->timed) policies_take_counts(&engine->chip->policies, run->timed.slot, add_policy_count, launch);
+    if (has_reached_timing(&run->timed))
+        policies_take_counts(&engine->chip->policies, run->timed.slot, add_policy_count, launch);
     observe_launch_end(run);
     free_run(run);
     return launch;

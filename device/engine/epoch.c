@@ -88,6 +88,9 @@ uint64_t engine_epoch(struct engine *engine) {
     engine->last_work = work.timed_steps + WORK_PER_REQUEST * work.requests + WORK_PER_NEW_WARP * new_warps +
                         work.functional_steps / FUNCTIONAL_SPEED_UP;
     array_each (core, &engine->deferring) report_faults(engine, *core);
-    array_each (run, &engine->runs) warm_after_epoch(engine, *run);
+    array_each (run, &engine->runs) {
+        warm_after_epoch(engine, *run);
+        mode_after_epoch(engine, *run);
+    }
     return work.functional_steps + work.timed_steps;
 }

@@ -10,8 +10,10 @@
 struct run {
     struct timed_launch timed;
     struct launch *launch;
-    uint64_t start, end; // cycles; the end is NEVER until it is known
+    uint64_t start, end;   // cycles; the end is NEVER until it is known
+    uint64_t limited_from; // where --max-cycles counts from: its start, or the end of its detailed warming
     counters totals;
+    uint64_t warming_work;       // done since its detailed warming began, in timed steps
     bool has_warm_caches;        // L2 has seen all that came before its first timed block
     struct watched_run *watched; // or NULL
 };
@@ -60,6 +62,11 @@ void engine_fail(struct engine *engine, struct run *run, enum tw_status status);
 // epoch.c
 // Runs one epoch. Returns the work done, in steps.
 uint64_t engine_epoch(struct engine *engine);
+
+// mode.c: which of a run's blocks are timed. That is planned before it starts, and may change after any epoch.
+void mode_plan_blocks(const struct engine *engine, struct run *run);
+bool mode_is_warming_in_detail(const struct run *run);
+void mode_after_epoch(const struct engine *engine, struct run *run);
 
 // faults.c
 // Explains a core's fault and warns of its stray access, if it has them.

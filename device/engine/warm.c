@@ -38,8 +38,10 @@ static void catch_up(struct engine *engine, const struct run *run) {
 // What has been noted does not say whose it is, so L2 sees such a launch's accesses apart from all others.
 static bool has_window(const struct run *run) { return run->timed.l2.window_bytes; }
 
+// A launch's own functional blocks come before its timed ones too.
 static void catch_up_before_timing(struct engine *engine, struct run *run) {
-    if (run->has_warm_caches || !has_reached_timing(&run->timed)) return;
+    if (run->has_warm_caches || !has_reached_timing(&run->timed) || run->timed.blocks_done < run->timed.timed_from)
+        return;
     run->has_warm_caches = true;
     catch_up(engine, run);
 }

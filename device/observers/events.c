@@ -28,12 +28,15 @@ struct watched_run {
 #define TELL_ALL(event, ...) TELL(low_bits(attached.count), attached.context, event, ##__VA_ARGS__)
 #define TELL_WATCHERS(watched, event, ...) TELL((watched)->observers, (watched)->state, event, __VA_ARGS__)
 
+// To an observer, a launch that warms the caches in detail is functional like any other that has no figures.
 static void issue(const struct sm *sm, unsigned slot) {
-    TELL_WATCHERS(run_of(&sm->warps[slot].block->launch->exec)->watched, issuing, sm, slot);
+    const struct run *run = run_of(&sm->warps[slot].block->launch->exec);
+    if (run->launch->timed) TELL_WATCHERS(run->watched, issuing, sm, slot);
 }
 
 static void leave_sm(const struct sm *sm, const struct timed_block *block) {
-    TELL_WATCHERS(run_of(&block->launch->exec)->watched, block_left, sm, block);
+    const struct run *run = run_of(&block->launch->exec);
+    if (run->launch->timed) TELL_WATCHERS(run->watched, block_left, sm, block);
 }
 
 static bool is_arithmetic(enum ir_opcode opcode) {
@@ -105,7 +108,7 @@ void observe_launch_start(const struct engine *engine, struct run *run) {
         watched->state[i] = observer->launch_starting ? observer->launch_starting(attached.context[i], &watched->launch)
                                                       : attached.context[i];
         if (watched->state[i] || !observer->launch_starting) watched->observers |= 1U << i;
-        if (observer->counts_each_op && !run->timed.op_counters)
+        if (observer->counts_each_op && run->launch->timed && !run->timed.op_counters)
             run->timed.op_counters = NEW_ARRAY(counters *, run->timed.exec.workers);
     }
 }

@@ -3,8 +3,8 @@
 #include "base/host/write_signals.h"
 #include "base/names.h"
 #include "device/code/kernel_name.h"
+#include "device/engine/mode.h"
 #include "device/gpu_state.h"
-#include "device/host/lock.h"
 #include "device/observers/events.h"
 #include "device/output/kernel_table.h"
 #include "device/output/output.h"
@@ -32,8 +32,8 @@ static struct {
     struct names kernel_numbers;
     ARRAY(struct kernel_entry) kernels;
     STAILQ_HEAD(, logged_launch) unwritten; // launches end in any order, but their records keep this one
-    uint64_t launches, matches;
-    bool paused, closed, has_stand_ins;
+    uint64_t launches;
+    bool closed, has_stand_ins;
     struct kernel_table summary;
     double host_seconds;
 } history = {.unwritten = STAILQ_HEAD_INITIALIZER(history.unwritten)};
@@ -41,37 +41,17 @@ static struct {
 static const struct kernel_entry *entry_for(const char *mangled) {
     uint32_t number = names_find(&history.kernel_numbers, mangled, strlen(mangled));
     if (number != NAME_ABSENT) return &history.kernels.items[number];
-    const struct settings *settings = run_settings();
     struct kernel_entry entry = {.mangled = must_strdup(mangled), .name = kernel_display_name(mangled)};
-    entry.matches_timed = settings->timed.text && !regexec(&settings->timed.pattern, entry.name, 0, NULL, 0);
+    entry.matches_timed = mode_pattern_matches(entry.name);
     names_set(&history.kernel_numbers, entry.mangled, strlen(mangled), history.kernels.count);
     array_push(&history.kernels, entry);
     return &array_last(&history.kernels);
 }
 
-static bool is_timed(const struct kernel_entry *kernel) {
-    const struct settings *settings = run_settings();
-    if (history.paused) return false;
-    // Programs set the variable between launches.
-    const char *asked = settings->gpgpu_sim && !settings->is_mode_chosen ? getenv("PTX_SIM_MODE_FUNC") : NULL;
-    if (asked && *asked) return !strtol(asked, NULL, 10);
-    if (!settings->timed.text) return !settings->functional;
-    if (!kernel->matches_timed) return false;
-    uint64_t match = history.matches++;
-    return match >= settings->timed.skip && match - settings->timed.skip < settings->timed.count;
-}
-
-static bool may_time_later(void) {
-    const struct settings *settings = run_settings();
-    if (!settings->timed.text) return !settings->functional;
-    return history.matches < settings->timed.skip || history.matches - settings->timed.skip < settings->timed.count;
-}
-
 struct logged_launch *launch_log_begin(struct launch *launch, const char *mangled_name) {
     const struct kernel_entry *kernel = entry_for(mangled_name);
     launch->name = kernel->name;
-    launch->timed = is_timed(kernel);
-    launch->precedes_timing = may_time_later();
+    mode_choose(launch, kernel->matches_timed);
     struct logged_launch *logged = NEW(struct logged_launch);
     launch->number = logged->number = history.launches++;
     STAILQ_INSERT_TAIL(&history.unwritten, logged, next);
@@ -155,18 +135,13 @@ void launch_log_close(void) {
     write_in_order();
     if (settings->quiet || !history.launches || stderr_is_taken_over()) return;
     print_summary();
-    if (settings->timed.text && history.matches <= settings->timed.skip)
-        say_warning("--timed '%s' chose no launch: %lu matched its pattern", settings->timed.text, history.matches);
+    mode_warn_if_none_was_chosen();
 }
 
 void launch_log_after_fork(void) {
     STAILQ_INIT(&history.unwritten);
     kernel_table_free(&history.summary);
-    history.launches = history.matches = 0;
+    mode_after_fork();
+    history.launches = 0;
     history.host_seconds = 0;
-}
-
-void tw_pause_timing(bool paused) {
-    WITH_DEVICE_LOCK;
-    history.paused = paused;
 }

@@ -1,5 +1,5 @@
-// The launches of this process, in order: names them, chooses their mode, and reports them in the records and in the
-// summary at exit. The caller holds the device lock.
+// The launches of this process, in order: names them, and reports them in the records and in the summary at exit.
+// The caller holds the device lock.
 #pragma once
 
 #include "device/output/records.h"

@@ -15,6 +15,13 @@ struct metric {
     bool whole; // a count, to be written without a fraction
 };
 
+// What a launch that is not timed does to the caches, for a later one that is.
+enum launch_warming {
+    WARMS_NOTHING,
+    WARMS_FUNCTIONALLY, // they see its accesses in an estimated order
+    WARMS_IN_DETAIL,    // and its last blocks are timed
+};
+
 struct launch {
     // Set by the queue:
     struct tw_launch request; // its parameters outlive the launch
@@ -22,8 +29,8 @@ struct launch {
     uint64_t number;          // the `id` of its record
     unsigned gpu, queue;
     enum tw_api api;
-    bool timed;
-    bool precedes_timing; // a later launch may be timed
+    bool timed; // its record has cycles. device/engine/mode.h chooses this and the next.
+    enum launch_warming warming;
     int priority;
     void *owner;
 

@@ -1,4 +1,5 @@
 #include "device/queues/transfer.h"
+#include "device/engine/mode.h"
 
 #include "device/gpu_state.h"
 #include "device/memory/address_space.h"
@@ -217,8 +218,7 @@ static void write_rows(const struct transfer *transfer, const struct side *to, c
 }
 
 static void pass_through_l2(const struct side *side, uint64_t offset, uint64_t bytes, bool is_write) {
-    const struct settings *settings = run_settings();
-    if (!side->gpu || (settings->functional && !settings->timed.text)) return;
+    if (!side->gpu || !mode_may_time()) return;
     engine_note_transfer(gpu_engine(side->gpu), side->physical + offset, bytes, is_write);
 }
 

@@ -19,7 +19,8 @@ struct seat {
 
 struct warming_sm {
     _Alignas(HOST_LINE_BYTES) uint32_t stamps[CORE_WARPS]; // of each warp's round
-    uint8_t ranks[CORE_WARPS];                             // its place within a round
+    uint8_t ages[CORE_WARPS];                              // below ROUND_STAMPS; the oldest warp on the SM has 0
+    uint64_t has_loaded;                                   // by slot
     struct seat seats[CORE_BLOCKS];
     FIFO(struct seat) free_seats;
     uint32_t last_stamp;
@@ -97,15 +98,14 @@ static struct seat take_seat(const struct chip *chip, const struct exec_core *co
 
 static void seat_block(struct chip *chip, const struct exec_core *core, const struct exec_block *block) {
     const struct timed_launch *launch = timed_launch_of(block);
-    const struct warming *warming = chip->warming;
-    struct warming_sm *sm = &warming->sms[core->number];
+    struct warming_sm *sm = &chip->warming->sms[core->number];
     uint32_t warps = launch->exec.block_warps;
     struct seat seat = sm->seats[block - core->blocks] = take_seat(chip, core, block, launch->seats);
+    sm->has_loaded &= ~block->warps;
     each_bit (slot, block->warps) {
-        uint32_t age =
+        sm->ages[slot] =
             (seat.number * warps + core->warps[slot].number) * ROUND_STAMPS / (launch->seats * warps) % ROUND_STAMPS;
         sm->stamps[slot] = stamp_after(seat.stamp);
-        sm->ranks[slot] = warming->order == IN_TURN ? 0 : warming->order == OLDEST_FIRST ? age : ROUND_STAMPS - 1 - age;
     }
 }
 
@@ -131,6 +131,13 @@ static uint32_t stack_shift(const struct exec_warp *warp, struct seat seat) {
     return (slot - warp->hardware_slot) * (launch->stack_limit * WARP_LANES / LINE_BYTES);
 }
 
+// A warp's place within a round. Those that wait for loads go on in the order in which they started, as their replies
+// come. The others go in the scheduler's order.
+static uint32_t rank_of(const struct warming_sm *sm, unsigned slot, enum warp_order order) {
+    if (order == OLDEST_FIRST || sm->has_loaded >> slot & 1) return sm->ages[slot];
+    return order == IN_TURN ? 0 : ROUND_STAMPS - 1 - sm->ages[slot];
+}
+
 static void note_span(struct chip *chip, const struct exec_core *core, const struct exec_warp *warp,
                       const struct exec_span *span) {
     struct warming_sm *own = &chip->warming->sms[core->number];
@@ -142,7 +149,8 @@ static void note_span(struct chip *chip, const struct exec_core *core, const str
         if (i) recency_prefetch(&chip->warming->recency, lines[i].line);
         sectors += sector_count(lines[i].sectors);
     }
-    struct touch touch = {.stamp = own->stamps[warp->slot] + own->ranks[warp->slot],
+    own->has_loaded |= (uint64_t)(span->access == EXEC_READ) << warp->slot;
+    struct touch touch = {.stamp = own->stamps[warp->slot] + rank_of(own, warp->slot, chip->warming->order),
                           .kind = span->access == EXEC_READ    ? TOUCH_READ
                                   : span->access == EXEC_WRITE ? TOUCH_WRITE
                                                                : TOUCH_ATOMIC,
@@ -173,9 +181,13 @@ static void watch_step(struct exec_core *core, struct exec_warp *warp) {
         if (reaches_l2(core->host, span)) note_span(chip_of(core), core, warp, span);
 }
 
+void warming_adopt_block(struct chip *chip, const struct exec_core *core, const struct exec_block *block) {
+    if (timed_launch_of(block)->warms) seat_block(chip, core, block);
+}
+
 static void watch_block_start(const struct exec_core *core, const struct exec_block *block) {
     if (core->host->watcher) core->host->watcher->block_started(core, block);
-    if (timed_launch_of(block)->warms) seat_block(chip_of(core), core, block);
+    warming_adopt_block(chip_of(core), core, block);
 }
 
 static void watch_block_end(const struct exec_core *core, const struct exec_block *block) {

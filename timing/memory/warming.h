@@ -2,7 +2,7 @@
 //
 // Such a launch runs its blocks one after another, where hardware runs many side by side. So each access is stamped
 // with when it would have come. A block starts when a seat on its SM is free. From there on its warps go in rounds,
-// each of which ends at a load, and within a round they go in the scheduler's order. L2 sees the accesses in the order
+// each of which ends at a load, and within a round they go by their ages. L2 sees the accesses in the order
 // of their stamps, and only when a timed launch needs it to.
 #pragma once
 
@@ -12,6 +12,8 @@
 // The life of a fast-forwarded launch, once the chip has prepared for it.
 void warming_start_launch(struct chip *chip, struct timed_launch *launch);
 void warming_end_launch(struct chip *chip, const struct timed_launch *launch);
+// A block has started in the functional model, or has passed to it.
+void warming_adopt_block(struct chip *chip, const struct exec_core *core, const struct exec_block *block);
 // What is to watch the functional blocks: the host's watcher, or while a launch warms, one that stands before it.
 const struct exec_watcher *warming_watcher(const struct chip *chip);
 void warming_free(struct warming *warming);

@@ -134,10 +134,14 @@ void sm_start_block(struct sm *sm, const struct block_message *message) {
 static void retire_block(struct sm *sm, struct timed_block *block) {
     if (sm->watcher && sm->watcher->block_ended) sm->watcher->block_ended(sm, block);
     sm->core->clock = sm->now;
-    if (block->executing) exec_block_retire(sm->core, block->executing);
     sm->used_warps &= ~block->warps;
     sm->retired &= ~block->warps;
     sm->used_blocks &= ~(UINT64_C(1) << (block - sm->blocks));
+    if (block->executing && block->executing->live_warps) {
+        sm->drained_blocks |= UINT64_C(1) << (block->executing - sm->core->blocks);
+        return;
+    }
+    if (block->executing) exec_block_retire(sm->core, block->executing);
     report_done(sm, block->launch);
 }
 
@@ -153,12 +157,12 @@ void sm_retire(struct sm *sm, unsigned slot) {
     if (!(warp->block->warps & ~sm->retired)) retire_block(sm, warp->block);
 }
 
-void sm_abandon(struct sm *sm, const struct timed_launch *launch, uint64_t now) {
+void sm_drain(struct sm *sm, const struct timed_launch *launch, uint64_t now) {
     sm->now = now;
     each_bit (number, sm->used_blocks) {
         struct timed_block *block = &sm->blocks[number];
         if (block->launch != launch) continue;
-        if (block->executing) exec_block_abandon(sm->core, block->executing);
+        if (launch->is_stopped && block->executing) exec_block_abandon(sm->core, block->executing);
         sm->sleeping &= ~block->warps;
         sm->loading &= ~block->warps;
         sm->at_barrier &= ~block->warps;

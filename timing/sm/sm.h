@@ -123,6 +123,7 @@ struct sm {
     uint64_t shown_warps; // it has been described in `shown`
     uint64_t polled;      // it has been round a polling loop
     uint64_t used_warps, used_blocks;
+    uint64_t drained_blocks; // by the core's slots: see sm_drain
     uint64_t next_age, next_warp_start, barrier_free;
 
     // Sub-cores.
@@ -163,8 +164,9 @@ void sm_destroy(struct sm *sm);
 void sm_run(struct sm *sm, struct sm_scratch *scratch, uint64_t start, uint64_t end);
 // After an epoch: the first cycle at which it has something to do unless a message comes, or NEVER.
 uint64_t sm_next_event(const struct sm *sm);
-// Ends the blocks of a launch that has been stopped.
-void sm_abandon(struct sm *sm, const struct timed_launch *launch, uint64_t now);
+// The launch's blocks issue no more, and each leaves when its requests have returned. If the launch has been stopped
+// they end there. Otherwise those that have more to execute stay on the core, as `drained_blocks`.
+void sm_drain(struct sm *sm, const struct timed_launch *launch, uint64_t now);
 
 static inline uint32_t next_pc_of(const struct timed_warp *warp) { return warp->cost - warp->costs; }
 

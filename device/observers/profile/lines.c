@@ -28,7 +28,7 @@ static void add(json_t *row, const char *name, uint64_t count) {
 }
 
 static void count_instruction(counters sums, const struct timed_launch *timed, size_t pc, struct exec_tally tally) {
-    for (unsigned worker = 0; worker < timed->exec.workers; worker++)
+    for (unsigned worker = 0; timed->op_counters && worker < timed->exec.workers; worker++)
         for (unsigned i = 0; timed->op_counters[worker] && i < COUNTER_COUNT; i++)
             sums[i] += timed->op_counters[worker][pc][i];
     sums[WARP_INSTRUCTIONS] = tally.executions * timed->costs->ops[pc].instructions;

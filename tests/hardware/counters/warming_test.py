@@ -11,17 +11,35 @@ SCENARIOS = "strided", "written", "waves", "stencil", "gather", "scatter", "atom
 
 
 class WarmingTest(SimulationTest):
-    def assert_as_in_full_run(self, program, *options):
+    def assert_as_in_full_run(self, program, *options, launch=-1, timed=None):
         full = self.metrics(program, *options)
-        last = len(full) - 1
-        picked = self.metrics(program, *options, "--timed", f".:{last}:1")
-        self.assertAlmostEqual(picked[last][CYCLES] / full[last][CYCLES], 1, delta=0.05)
+        picked = self.metrics(program, *options, "--timed", timed or f".:{launch % len(full)}:1")
+        self.assertAlmostEqual(picked[launch][CYCLES] / full[launch][CYCLES], 1, delta=0.05)
 
     def test_data_that_l2_holds_and_data_that_it_does_not(self):
         for scenario in SCENARIOS:
             for gpu, kib in (TWO_SIDES, 512), (TWO_SIDES, 2048), (ONE_SIDE, 640):
                 with self.subTest(scenario, gpu=gpu, kib=kib):
                     self.assert_as_in_full_run(f"sequences {scenario} {kib}", *gpu)
+
+    def test_data_that_long_lived_blocks_wrote_and_that_nearly_fits(self):
+        for timed in ".:1:1", "total:0:1":
+            self.assert_as_in_full_run("sequences written 7984", "--gpu", "v100", launch=1, timed=timed)
+
+    def test_a_launch_that_warms_in_detail_is_recorded_as_functional(self):
+        def first_launch(*options):
+            records = self.simulate("sequences written 512", *TWO_SIDES, "--profile", *options)
+            launch = next(record for record in records if record["type"] == "launch")
+            return launch["mode"], launch["metrics"], launch["profile"]
+
+        self.assertEqual(first_launch("--timed", "total:0:1"), first_launch("--mode", "functional"))
+
+    def test_launches_of_both_modes_in_two_streams(self):
+        for timed in ".:0:1", ".:1:1":
+            words = "sequences streams 2048", *TWO_SIDES, "--timed", timed
+            alone = self.simulate(*words, "--threads", "1")
+            self.assertEqual({record["mode"] for record in alone}, {"timing", "functional"})
+            self.assertEqual(self.simulate(*words, "--threads", "4"), alone)
 
     def test_code_and_translations(self):
         self.assert_as_in_full_run("sequences code 4")

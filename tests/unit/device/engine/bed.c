@@ -3,6 +3,7 @@
 #include "device/code/kernel.h"
 #include "device/config/config_file.h"
 #include "device/config/config_keys.h"
+#include "device/engine/state.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -47,21 +48,30 @@ static char *read_text(const char *path) {
     return text;
 }
 
-static void launch(const struct trial *trial, struct tw_kernel *kernel, struct outcome *outcome) {
-    struct {
-        uint64_t data;
-        uint32_t n;
-    } parameters = {BED_ADDRESS, trial->n};
-    outcome->launch = (struct launch){
+struct parameters {
+    uint64_t data;
+    uint32_t n;
+};
+
+static struct launch launch_of(const struct trial *trial, struct tw_kernel *kernel, struct parameters *parameters) {
+    *parameters = (struct parameters){BED_ADDRESS, trial->n};
+    return (struct launch){
         .request = {kernel,
                     {MAX(trial->blocks, 1), 1, 1},
                     {MAX(trial->threads, 1), 1, 1},
                     trial->shared_bytes,
-                    &parameters,
+                    parameters,
                     .cooperative = false},
         .name = trial->kernel,
         .timed = trial->timed,
+        .warming = trial->warming,
     };
+}
+
+static void launch(const struct trial *trial, struct tw_kernel *kernel, struct outcome *outcome) {
+    struct parameters parameters[2];
+    outcome->launch = launch_of(trial, kernel, &parameters[0]);
+    struct launch beside = trial->beside ? launch_of(trial->beside, kernel, &parameters[1]) : (struct launch){0};
     struct reason why;
     outcome->status = tw_check_launch(&outcome->launch.request, &why);
     if (outcome->status != TW_OK) {
@@ -75,13 +85,16 @@ static void launch(const struct trial *trial, struct tw_kernel *kernel, struct o
     int real_stderr = dup(STDERR_FILENO), captured = memfd_create("stderr", 0);
     dup2(captured, STDERR_FILENO);
     engine_start(engine, &outcome->launch, 0, 1024);
-    while (!engine_run(engine, UINT64_MAX, false)) continue;
+    if (trial->beside) engine_start(engine, &beside, 0, 1024);
+    while (engine_is_busy(engine)) engine_run(engine, UINT64_MAX, false);
+    outcome->built_caches = engine->chip->sms_built || engine->chip->partitions;
+    outcome->end_beside_ps = beside.end_ps;
     dup2(real_stderr, STDERR_FILENO);
     assert_true(pread(captured, outcome->messages, sizeof outcome->messages - 1, 0) >= 0);
     close(captured);
     close(real_stderr);
     engine_destroy(engine);
-    outcome->status = outcome->launch.status;
+    outcome->status = outcome->launch.status ?: beside.status;
     outcome->launch.request = (struct tw_launch){0};
 }
 

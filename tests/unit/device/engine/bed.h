@@ -13,7 +13,9 @@ struct trial {
     const char *kernel;
     uint32_t blocks, threads, n, shared_bytes;
     bool timed;
-    const char *settings;            // such as "gpu.sms=1 l2.ways=4", over the H100's
+    enum launch_warming warming;
+    const struct trial *beside; // or NULL: the same kernel is launched again at once, with this one's shape and mode
+    const char *settings;       // such as "gpu.sms=1 l2.ways=4", over the H100's
     const struct gpu_config *config; // or NULL; in their place
     uint64_t max_cycles;
     unsigned host_threads;
@@ -23,6 +25,8 @@ struct trial {
 struct outcome {
     enum tw_status status;
     struct launch launch;
+    uint64_t end_beside_ps;
+    bool built_caches;
     char messages[4096]; // what went to stderr, or why the kernel did not build or start
 };
 

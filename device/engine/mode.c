@@ -1,0 +1,111 @@
+#include "device/engine/mode.h"
+
+#include "device/engine/state.h"
+#include "device/gpu_state.h"
+#include "device/host/lock.h"
+#include "timing/stopping.h"
+
+// Detailed warming times the end of the launch before a timed one, and records nothing of that. It leaves L2 exactly as
+// a full run would, where functional warming has to estimate the order of the warps. These bound its cost.
+enum {
+    MOST_GUESSES = 3,     // launches after a candidate that get it, while the next one's distance is unknown
+    DETAILED_WAVES = 8,   // of blocks, at the launch's end
+    WORK_PER_L2_LINE = 64 // in timed steps: enough to fill L2 a few times. The rest is fast-forwarded.
+};
+
+// A candidate is a launch that is timed if its number among the candidates is in the range that --timed gives.
+static struct {
+    bool is_paused;
+    uint64_t candidates;
+    uint64_t since_candidate; // launches
+    uint64_t last_gap;        // launches between the last two candidates
+} history;
+
+bool mode_pattern_matches(const char *kernel_name) {
+    const struct settings *settings = run_settings();
+    return !settings->timed.text || !regexec(&settings->timed.pattern, kernel_name, 0, NULL, 0);
+}
+
+bool mode_may_time(void) { return run_settings()->timed.text || !run_settings()->functional; }
+
+static bool times_next_candidate(void) {
+    const struct settings *settings = run_settings();
+    if (!settings->timed.text) return !settings->functional;
+    return history.candidates >= settings->timed.skip &&
+           history.candidates - settings->timed.skip < settings->timed.count;
+}
+
+static bool times_a_later_candidate(void) {
+    return times_next_candidate() || (run_settings()->timed.text && history.candidates < run_settings()->timed.skip);
+}
+
+// Programs repeat their launches, so the next gap is taken to be like the last.
+static bool expects_candidate_next(void) {
+    return history.last_gap ? history.since_candidate == history.last_gap : history.since_candidate <= MOST_GUESSES;
+}
+
+static bool is_timed(bool matches_pattern) {
+    const struct settings *settings = run_settings();
+    if (history.is_paused || !matches_pattern) {
+        history.since_candidate++;
+        if (history.is_paused) return false;
+    }
+    // Programs set the variable between launches.
+    const char *asked = settings->gpgpu_sim && !settings->is_mode_chosen ? getenv("PTX_SIM_MODE_FUNC") : NULL;
+    if (asked && *asked) return !strtol(asked, NULL, 10);
+    if (!matches_pattern) return false;
+    bool is_chosen = times_next_candidate();
+    if (history.candidates++) history.last_gap = history.since_candidate;
+    history.since_candidate = 0;
+    return is_chosen;
+}
+
+// GPGPU-Sim's statistics add up all that the memory system has done, so its jobs get no detailed warming.
+static enum launch_warming warming_for_later_launches(void) {
+    if (!times_a_later_candidate()) return WARMS_NOTHING;
+    bool is_last = times_next_candidate() && expects_candidate_next();
+    return is_last && !run_settings()->gpgpu_sim ? WARMS_IN_DETAIL : WARMS_FUNCTIONALLY;
+}
+
+void mode_choose(struct launch *launch, bool matches_pattern) {
+    launch->timed = is_timed(matches_pattern);
+    launch->warming = warming_for_later_launches();
+}
+
+void mode_plan_blocks(const struct engine *engine, struct run *run) {
+    const struct gpu_config *config = engine->config;
+    struct timed_launch *grid = &run->timed;
+    enum launch_warming warming =
+        run->launch->timed || engine->options.flush_caches ? WARMS_NOTHING : run->launch->warming;
+    uint64_t timed_blocks = run->launch->timed ? grid->blocks : 0;
+    if (warming == WARMS_IN_DETAIL) {
+        uint64_t wave = (uint64_t)config->gpu_sms * blocks_that_fit(config, (struct resources){0}, grid->block_needs);
+        timed_blocks = MIN(DETAILED_WAVES * wave, grid->blocks);
+    }
+    grid->timed_from = grid->blocks - timed_blocks;
+    grid->timed_until = grid->blocks;
+    grid->warms = warming != WARMS_NOTHING;
+}
+
+bool mode_is_warming_in_detail(const struct run *run) { return !run->launch->timed && is_in_timing(&run->timed); }
+
+void mode_after_epoch(const struct engine *engine, struct run *run) {
+    if (run->end != NEVER || !mode_is_warming_in_detail(run)) return;
+    run->limited_from = engine->now;
+    run->warming_work += engine->last_work;
+    if (run->warming_work > WORK_PER_L2_LINE * (engine->config->l2_bytes / LINE_BYTES))
+        chip_leave_timing(engine->chip, &run->timed, engine->now);
+}
+
+void mode_warn_if_none_was_chosen(void) {
+    const struct settings *settings = run_settings();
+    if (settings->timed.text && history.candidates <= settings->timed.skip)
+        say_warning("--timed '%s' chose no launch: %lu matched its pattern", settings->timed.text, history.candidates);
+}
+
+void mode_after_fork(void) { history.candidates = history.since_candidate = history.last_gap = 0; }
+
+void tw_pause_timing(bool paused) {
+    WITH_DEVICE_LOCK;
+    history.is_paused = paused;
+}

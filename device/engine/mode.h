@@ -1,0 +1,14 @@
+// The one place that chooses how a launch runs: which launches are timed, and what the others do to warm the caches
+// for those. The caller holds the device lock.
+#pragma once
+
+#include "device/queues/launch.h"
+
+// Whether --timed's pattern lets launches of this kernel be timed, which all may if there is none.
+bool mode_pattern_matches(const char *kernel_name);
+// Sets the launch's `timed` and `warming`. Each launch comes here once, in the order in which the program makes them.
+void mode_choose(struct launch *launch, bool matches_pattern);
+// False if the run's options leave no launch to time.
+bool mode_may_time(void);
+void mode_warn_if_none_was_chosen(void);
+void mode_after_fork(void);
