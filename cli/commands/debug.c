@@ -1,7 +1,7 @@
 // `twinwarp debug` is `run` with the debugger asked for. The prompt itself is in device/observers/debug/.
 #include "cli/command.h"
 
-#include "device/config/config_file.h"
+#include "device/config/text_file.h"
 #include "device/observers/debug/debugger.h"
 
 enum { OPTION_COMMAND };
@@ -9,7 +9,7 @@ enum { OPTION_COMMAND };
 static int debug(const struct arguments *arguments) {
     const char *file = arguments->values[OPTION_COMMAND];
     struct reason why;
-    char *text = file ? config_read_text(file, &why) : NULL;
+    char *text = file ? read_text_file(file, "file of commands", &why) : NULL;
     if (file && !text) {
         say_error("%s", why.text);
         return EXIT_USAGE;

@@ -1,16 +1,13 @@
-// inih cannot read these files: it takes a ';' between quotes for a comment, and cuts long lines.
 #include "cli/sweep/study_file.h"
 
 #include "device/config/text.h"
+#include "device/config/text_file.h"
 
 #include <ctype.h>
 #include <jansson.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-
-enum { MAX_STUDY_BYTES = 1 << 20 };
 
 char *arena_format(struct arena *arena, const char *format, ...) {
     va_list measured, written;
@@ -47,12 +44,11 @@ static bool scan(struct scanner *at) {
     return true;
 }
 
-// Cuts the comment off, and makes plain the no-break spaces that come with text pasted from a web page.
-static bool clean_line(char *line, struct reason *why) {
-    struct scanner at = {.rest = line};
-    bool after_space = true;
-    for (char *here = line; scan(&at); here = line + (at.rest - line)) {
-        if (at.role == BARE && !strncmp(here, "\xC2\xA0", 2)) here[0] = here[1] = ' ';
+// A comment follows a space, outside quotes.
+static bool cut_comment(char *value, struct reason *why) {
+    struct scanner at = {.rest = value};
+    bool after_space = isspace((unsigned char)value[-1]);
+    for (char *here = value; scan(&at); here = value + (at.rest - value)) {
         if (at.role == BARE && after_space && (*here == ';' || *here == '#')) {
             *here = 0;
             break;
@@ -61,62 +57,27 @@ static bool clean_line(char *line, struct reason *why) {
             return because(why, "%.3s is a typographic quote; write \" or ' instead", here);
         after_space = at.role == BARE && isspace((unsigned char)*here);
     }
-    if (at.open_quote) return because(why, "a quote is not closed; write \\%c for one that is text", at.open_quote);
-    json_t *text = json_string(line);
-    json_decref(text);
-    return text || because(why, "the line is not UTF-8; save the file as UTF-8 text");
+    return !at.open_quote || because(why, "a quote is not closed; write \\%c for one that is text", at.open_quote);
 }
 
-static bool read_entry(char *line, struct entry *entry, entries *found, struct reason *why) {
-    if (!clean_line(line, why)) return false;
-    line = trim(line);
-    if (!*line) return true;
-    char *sign = strpbrk(line, "=:");
-    if (*line == '[' && ends_with(line, "]")) {
-        line[strlen(line) - 1] = 0;
-        *entry = (struct entry){.section = trim(line + 1), .line = entry->line};
-    } else if (sign && sign != line) {
-        *sign = 0;
-        entry->name = trim(line);
-        entry->value = trim(sign + 1);
-        if (!entry->section) return because(why, "%s stands before any heading, such as [study]", entry->name);
-        if (!*entry->value) return because(why, "%s has no value; give one, or leave the line out", entry->name);
-    } else {
-        return because(why, "expected '[section]', 'name = value' or a comment after ';'");
-    }
-    array_push(found, *entry);
-    return true;
-}
-
-static char *read_text(const char *path, struct arena *arena, struct reason *why) {
-    struct stat status;
-    if (!stat(path, &status) && (!S_ISREG(status.st_mode) || status.st_size > MAX_STUDY_BYTES)) {
-        because(why, "%s is not a study, which is a regular file of at most %d bytes", path, MAX_STUDY_BYTES);
-        return NULL;
-    }
-    FILE *file = fopen(path, "re");
-    if (!file) {
-        because(why, "cannot read the study %s: %m", path);
-        return NULL;
-    }
-    char *text = arena_alloc(arena, MAX_STUDY_BYTES + 1);
-    size_t length = fread(text, 1, MAX_STUDY_BYTES, file);
-    fclose(file);
-    if (strlen(text) == length) return strncmp(text, "\uFEFF", 3) ? text : text + 3;
-    because(why, "%s holds NUL bytes, as UTF-16 does; save it as UTF-8 text", path);
-    return NULL;
+static bool tidy_entry(struct entry *entry, struct reason *why) {
+    if (!*entry->section) return because(why, "%s stands before any heading, such as [study]", entry->name);
+    if (!cut_comment(entry->value, why)) return false;
+    entry->value = trim(entry->value);
+    if (!*entry->value) return because(why, "%s has no value; give one, or leave the line out", entry->name);
+    json_t *stored = json_pack("[ss]", entry->name, entry->value); // as the results will hold them
+    json_decref(stored);
+    return stored || because(why, "the line is not UTF-8; save the file as UTF-8 text");
 }
 
 bool read_entries(const char *path, struct arena *arena, entries *found, struct reason *why) {
-    char *rest = read_text(path, arena, why);
-    if (!rest) return false;
-    for (struct entry entry = {.line = 1}; *rest; entry.line++) {
-        char *line = rest, *end = line + strcspn(line, "\r\n");
-        rest = end + (*end != 0) + !strncmp(end, "\r\n", 2);
-        *end = 0;
-        struct reason cause;
-        if (!read_entry(line, &entry, found, &cause)) return because(why, "%s:%u: %s", path, entry.line, cause.text);
-    }
+    char *text = read_text_file(path, "study", why);
+    bool is_ini = text && read_ini(path, text, arena, found, why);
+    free(text);
+    if (!is_ini) return false;
+    struct reason cause;
+    array_each (entry, found)
+        if (entry->name && !tidy_entry(entry, &cause)) return because(why, "%s:%u: %s", path, entry->line, cause.text);
     return true;
 }
 

@@ -1,18 +1,9 @@
-// The syntax of a study file: sections, entries, lists and command lines.
+// What a study file adds to the INI syntax: lists and command lines, with a shell's quoting.
 #pragma once
 
-#include "base/arena.h"
-#include "base/array.h"
-#include "base/diag.h"
+#include "device/config/ini_file.h"
 
 typedef ARRAY(const char *) texts;
-
-struct entry {
-    const char *section, *name, *value; // a section's heading has no name
-    unsigned line;
-};
-
-typedef ARRAY(struct entry) entries;
 
 // Comments are gone from the values, and quotes are still there. A failure names the file and line.
 bool read_entries(const char *path, struct arena *arena, entries *found, struct reason *why);

@@ -20,7 +20,5 @@ const struct preset *preset_named(const char *name);
 bool config_load(struct gpu_config *config, const char *name, struct reason *why);
 // The same, and a file in GPGPU-Sim's format also fills the job. Whatever the outcome, gpgpu_job_free releases that.
 bool config_load_job(struct gpu_config *config, struct gpgpu_job *job, const char *name, struct reason *why);
-// A file's text, without byte-order marks or no-break spaces, or NULL. The caller frees it.
-char *config_read_text(const char *path, struct reason *why);
 // Writes every key with its unit and meaning, as a file that config_load reads.
 void config_print(const struct gpu_config *config, FILE *out);

@@ -1,7 +1,7 @@
 #include "device/gpgpu_sim/options.h"
 
-#include "device/config/config_file.h"
 #include "device/config/text.h"
+#include "device/config/text_file.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -147,7 +147,7 @@ static bool include(struct reader *reader, const struct given_option *given, con
     else if (++reader->includes > MAX_INCLUDES)
         because(&cause, "-config has included %d files; does %s include itself?", MAX_INCLUDES, path);
     else
-        text = config_read_text(path, &cause);
+        text = read_text_file(path, "configuration", &cause);
     bool ok = text ? read_text(reader, path, text) : fail_at(reader, given, &cause);
     free(text);
     return ok;

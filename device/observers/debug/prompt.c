@@ -1,7 +1,7 @@
 // Reads commands, from the file first and then from the terminal, and runs them.
 #include "base/words.h"
-#include "device/config/config_file.h"
 #include "device/config/text.h"
+#include "device/config/text_file.h"
 #include "device/observers/debug/session.h"
 
 #include <unistd.h>
@@ -113,7 +113,7 @@ static bool execute(const char *line, enum resumption *resumption, struct reason
 
 bool prompt_open(const char *path, struct reason *why) {
     bool has_script = strcmp(path, "-");
-    if (has_script && !(rest_of_script = script = config_read_text(path, why))) return false;
+    if (has_script && !(rest_of_script = script = read_text_file(path, "file of commands", why))) return false;
     // The program's own input may be a file. After a script, only a person who is watching is asked for more.
     FILE *terminal = isatty(STDERR_FILENO) ? fopen("/dev/tty", "re") : NULL;
     source = terminal ? TERMINAL : has_script ? NO_MORE : STANDARD_INPUT;

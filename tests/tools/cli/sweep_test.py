@@ -187,6 +187,10 @@ class Reading(SweepTest):
             ]
             self.assertEqual(self.sweep("--dry-run", study=end.join(lines)).stdout, clean)
 
+    def test_a_command_line_is_kept_whole(self):
+        words = f"'a ; b' 'c\u00a0# d' {'e' * 999}"
+        self.assertIn(f" {words}\n", self.sweep("--dry-run", study=f"[programs]\napp = {GUEST} {words} ; it's").stdout)
+
     def test_errors_give_the_line_before_anything_runs(self):
         for text, line, part in [
             ("[keys]\ngpu.smz = 1", 4, "did you mean 'gpu.sms'"),

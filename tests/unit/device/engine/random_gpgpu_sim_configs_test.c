@@ -1,5 +1,6 @@
 // Draws GPGPU-Sim configurations. Each must be refused with a reason, or run a kernel to the right results.
 #include "device/config/config_file.h"
+#include "device/config/text_file.h"
 #include "device/gpgpu_sim/values.h"
 #include "tests/unit/device/engine/bed.h"
 #include "tests/unit/device/seeded.h"
@@ -100,7 +101,7 @@ TEST(each_is_refused_or_runs_to_the_right_results) {
         write_gpgpu_sims(file);
         fflush(file);
         struct reason why;
-        char *text = config_read_text(path, &why);
+        char *text = read_text_file(path, "configuration", &why);
         assert_non_null(text);
         ran += try_file(path, text);
         free(text);
