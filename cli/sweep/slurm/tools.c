@@ -1,9 +1,7 @@
 #include "cli/sweep/slurm/tools.h"
 
-#include "base/words.h"
 #include "device/config/text.h"
 
-#include <ctype.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -16,7 +14,6 @@ enum {
     REPLY_SECONDS = 60, // Slurm's own limit on a message is 10 s by default
     TRIES = 3,
     RETRY_PAUSE_MS = 500,
-    DEFAULT_ARRAY_SIZE = 1001,
 };
 
 // Reads back, and closes, a file that a child has written.
@@ -80,21 +77,10 @@ static char *output_of(const char *const *words, unsigned tries, struct reason *
     }
 }
 
-// Finds "name = 12" or "name=12".
-static size_t number_after(const char *text, const char *name, size_t absent) {
-    const char *found = strstr(text, name);
-    if (!found) return absent;
-    found += strlen(name);
-    return strtoull(found + strspn(found, " ="), NULL, 10);
-}
-
 bool slurm_read_limits(struct slurm_limits *limits, struct reason *why) {
     char *config = output_of((const char *[]){"scontrol", "show", "config", NULL}, TRIES, why);
     if (!config) return false;
-    // MaxArraySize bounds the index, which starts at 0, and max_array_tasks the count.
-    size_t size = number_after(config, "MaxArraySize", DEFAULT_ARRAY_SIZE);
-    limits->array_tasks = MIN(size, number_after(config, "max_array_tasks", size));
-    limits->jobs = number_after(config, "MaxJobCount", SIZE_MAX);
+    *limits = slurm_parse_limits(config);
     free(config);
     return limits->array_tasks || because(why, "this Slurm allows no job arrays: its MaxArraySize is 0");
 }
@@ -106,35 +92,6 @@ static const char *log_option(struct arena *arena, const char *folder) {
     for (char *end = escaped; *folder; *end++ = *folder++)
         if (*folder == '%') *end++ = '%';
     return arena_format(arena, "--output=%s/%%a.log", escaped);
-}
-
-bool slurm_parse_job(const char *line, struct slurm_job *job) {
-    char *end = NULL;
-    line += strspn(line, " \t");
-    uint64_t number = isdigit((unsigned char)*line) ? strtoull(line, &end, 10) : 0;
-    if (!number) return false;
-    const char *cluster = end + (*end == ';');
-    size_t length = *end == ';' ? strcspn(cluster, " \t\r\n") : 0;
-    if (!strchr("\n", cluster[length + strspn(cluster + length, " \t\r")])) return false;
-    *job = (struct slurm_job){.number = number};
-    snprintf(job->cluster, sizeof job->cluster, "%.*s", (int)length, cluster);
-    return true;
-}
-
-// A site's banners and warnings may stand around it, and a site's wrapper may ignore --parsable.
-static bool find_job(char *output, struct slurm_job *job) {
-    static const char sentence[] = "Submitted batch job ";
-    bool found = false;
-    for (char *line = NULL; (line = strsep(&output, "\n"));) {
-        const char *cluster = strstr(line, " on cluster ");
-        char *plain = strncmp(line, sentence, strlen(sentence))
-                          ? must_strdup(line)
-                          : must_format("%llu;%s", strtoull(line + strlen(sentence), NULL, 10),
-                                        cluster ? strrchr(line, ' ') + 1 : "");
-        found |= slurm_parse_job(plain, job);
-        free(plain);
-    }
-    return found;
 }
 
 static bool may_have_arrived(const char *complaint) {
@@ -165,7 +122,7 @@ enum slurm_answer slurm_submit(const char *folder, size_t tasks, unsigned cores,
     array_each (option, options) *end++ = *option;
     memcpy(end, own, sizeof own);
     struct answer answer = run_tool(words, folder, why);
-    bool has_job = find_job(answer.output, job);
+    bool has_job = slurm_find_job(answer.output, job);
     free(answer.output);
     arena_free(&arena);
     if (answer.kind == ANSWERED && has_job) return SLURM_ACCEPTED;
@@ -174,20 +131,6 @@ enum slurm_answer slurm_submit(const char *folder, size_t tasks, unsigned cores,
     return is_refused && !has_job ? SLURM_REFUSED : SLURM_UNSURE;
 }
 
-// Such as "7", "12_7" or "12_[0-8:2,11%4]". A job that is no array has none.
-static void visit_indices(const char *array, const char *indices, const char *state, task_visitor *visit,
-                          void *context) {
-    const char *mark = strchr(indices, '_');
-    char *at = (char *)(mark ? mark + 1 : indices);
-    for (at += *at == '['; isdigit((unsigned char)*at); at += *at == ',') {
-        struct slurm_tasks tasks = {.first = strtoull(at, &at, 10), .step = 1};
-        tasks.last = *at == '-' ? strtoull(at + 1, &at, 10) : tasks.first;
-        if (*at == ':') tasks.step = strtoul(at + 1, &at, 10) ?: 1;
-        visit(context, array, tasks, state);
-    }
-}
-
-// Each line that counts has an array's name, some of its tasks and their state, which "by 1000" or a '+' may follow.
 static bool visit_reply(const char *const *words, unsigned tries, task_visitor *visit, void *context,
                         struct reason *why) {
     // A user's standing filters and formats would make running tasks look lost.
@@ -198,13 +141,9 @@ static bool visit_reply(const char *const *words, unsigned tries, task_visitor *
         free(name);
     }
     setenv("SLURM_BITSTR_LEN", "0", true); // or long lists of tasks are cut
-    char *output = output_of(words, tries, why), *rest = output;
+    char *output = output_of(words, tries, why);
     if (!output) return false;
-    for (char *line = NULL, *place = NULL; (line = strsep(&rest, "\n"));) {
-        const char *fields[3];
-        for (size_t i = 0; i < COUNT_OF(fields); i++) fields[i] = strtok_r(i ? NULL : line, " \t\r|+", &place);
-        if (fields[2]) visit_indices(fields[0], fields[1], fields[2], visit, context);
-    }
+    slurm_visit_tasks(output, visit, context);
     free(output);
     return true;
 }
@@ -239,18 +178,4 @@ bool slurm_recall_tasks(const struct slurm_job *job, task_visitor *visit, void *
                            NULL};
     struct reason why;
     return visit_reply(words, 1, visit, context, &why);
-}
-
-enum slurm_phase slurm_phase_of(const char *state) {
-    // Any other, such as SUSPENDED, COMPLETING or STAGE_OUT, belongs to a task that has its node.
-    static const char *const states[SLURM_RUNNING] = {
-        [SLURM_UNLISTED] = "REVOKED",
-        [SLURM_FAILED] = "CANCELLED DEADLINE FAILED OUT_OF_MEMORY TIMEOUT",
-        [SLURM_MAY_REQUEUE] = "BOOT_FAIL LAUNCH_FAILED NODE_FAIL PREEMPTED",
-        [SLURM_COMPLETED] = "COMPLETED",
-        [SLURM_QUEUED] = "CONFIGURING PENDING REQUEUED REQUEUE_FED REQUEUE_HOLD RESV_DEL_HOLD SPECIAL_EXIT",
-    };
-    enum slurm_phase phase = SLURM_UNLISTED;
-    while (phase < SLURM_RUNNING && word_index(states[phase], (struct word){state, strlen(state)}) < 0) phase++;
-    return phase;
 }
