@@ -73,7 +73,7 @@ static const char *scan_number(const char *start, double *value, bool *is_whole)
 static const char *scan_metrics(struct record *record, const char *at, const char *end) {
     while (*at == (record->metrics.count ? ',' : '{')) {
         const char *name = skip_spaces(at + 1), *quote = name < end ? memchr(name + 1, '"', end - name - 1) : NULL;
-        if (*name++ != '"' || !quote || quote[1] != ':' || memchr(name, '\\', quote - name)) return NULL;
+        if (*name++ != '"' || !quote || quote[1] != ':' || name + strcspn(name, "\"\\") != quote) return NULL;
         double value = 0;
         bool is_whole = false;
         if (!(at = scan_number(skip_spaces(quote + 2), &value, &is_whole))) return NULL;
