@@ -34,6 +34,16 @@ if(TWINWARP_SANITIZE)
   add_compile_options(-fsanitize=${TWINWARP_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${TWINWARP_SANITIZE})
 endif()
+if(TWINWARP_SANITIZE MATCHES address AND CMAKE_C_COMPILER_ID STREQUAL Clang)
+  # Programs built without ASan load our libraries, so its runtime must be a library too, as GCC's is.
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-runtime-dir
+                  OUTPUT_VARIABLE CLANG_RUNTIMES OUTPUT_STRIP_TRAILING_WHITESPACE)
+  add_link_options(-shared-libsan LINKER:-rpath,${CLANG_RUNTIMES})
+  # The same build serves the fuzzers.
+  set(TWINWARP_FUZZERS ON)
+  add_compile_options(-fsanitize=fuzzer-no-link
+                      -fsanitize-coverage-ignorelist=${PROJECT_SOURCE_DIR}/tests/fuzz/unguided.txt)
+endif()
 
 # The folders named vector/ are compiled once for each of these instruction sets.
 set(isas baseline)

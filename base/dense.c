@@ -1,6 +1,7 @@
 #include "base/dense.h"
 
 #include "base/alloc.h"
+#include "base/sanitizers.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -19,14 +20,7 @@ static struct {
 static _Thread_local struct { char *next, *end; } own_page;
 
 // ASan must see each piece to check it.
-static bool is_for_malloc(size_t size) {
-#ifdef __SANITIZE_ADDRESS__
-    (void)size;
-    return true;
-#else
-    return size > LARGEST;
-#endif
-}
+static bool is_for_malloc(size_t size) { return HAS_ASAN || size > LARGEST; }
 
 // Rounds the size up to one of four in each power of two.
 static unsigned class_of(size_t *size) {

@@ -1,5 +1,5 @@
 # Builds CUDA programs as users do. CMake's own CUDA language would make the toolkit a requirement of the project.
-find_program(NVCC nvcc PATHS /usr/local/cuda/bin)
+find_program(NVCC nvcc PATHS /usr/local/cuda/bin ${PROJECT_BINARY_DIR}/cuda/bin) # the last is from `./dev nvcc`
 
 # nvcc_output(OUTPUT [SOURCE file.cu] [INPUTS built files...] [OPTIONS ...]): compiles, links or both.
 function(nvcc_output output)
@@ -13,8 +13,11 @@ function(nvcc_output output)
   if(NOT ARG_OPTIONS MATCHES "-arch|-gencode")
     list(APPEND ARG_OPTIONS -arch=sm_90)
   endif()
+  if("-lcuda" IN_LIST ARG_OPTIONS)
+    set(driver cuda-stand-in) # what `./dev nvcc` fetches has no libcuda, and links with ours
+  endif()
   add_custom_command(OUTPUT ${output} COMMAND ${NVCC} ${ARG_SOURCE} ${ARG_INPUTS} ${ARG_OPTIONS} -o ${output}
-                     DEPENDS ${ARG_SOURCE} ${ARG_INPUTS} ${depfile} VERBATIM)
+                     DEPENDS ${ARG_SOURCE} ${ARG_INPUTS} ${driver} ${depfile} VERBATIM)
 endfunction()
 
 # cc_program(OUTPUT SOURCE): builds with `twinwarp cc`, which needs CUDA_CLANG and no toolkit.

@@ -2,20 +2,12 @@
 
 #include "base/alloc.h"
 #include "base/host/float_mode.h"
+#include "base/sanitizers.h"
 
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 #include <unistd.h>
-
-// The sanitizers cannot follow a change of stack.
-#if defined __has_feature
-#define IS_SANITIZED (__has_feature(address_sanitizer) || __has_feature(thread_sanitizer))
-#elif defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
-#define IS_SANITIZED true
-#else
-#define IS_SANITIZED false
-#endif
 
 // It lies at the top of the stack that it describes, to take none of the caller's.
 struct visit {
@@ -47,7 +39,7 @@ static void visit_large_stack(void (*function)(void *context), void *context) {
 
 void on_large_stack(void (*function)(void *context), void *context) {
     fenv_t host = enter_default_float_mode();
-    if (current || IS_SANITIZED)
+    if (current || HAS_ASAN || HAS_TSAN) // the sanitizers cannot follow a change of stack
         function(context);
     else
         visit_large_stack(function, context);

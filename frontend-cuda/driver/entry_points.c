@@ -22,7 +22,12 @@ struct row {
 // GCC's runtime makes a query to learn from its error whether it is within a callback, so that is no mistake.
 static bool is_query(const struct row *row) { return strstr(row->name, "Get"); }
 
-static cuda_error forward(WORDS(word), const struct row *row, bool has_own_default_stream, const void *caller) {
+// The ABI defines such a call, although C does not, so clang's check of the callee's type does not apply.
+#ifdef __clang__
+__attribute__((no_sanitize("function")))
+#endif
+static cuda_error
+forward(WORDS(word), const struct row *row, bool has_own_default_stream, const void *caller) {
     cuda_error runtime_error = this_thread.last_error;
     const void *outer_caller = this_thread.driver_caller;
     this_thread.driver_caller = caller;

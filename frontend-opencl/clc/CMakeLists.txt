@@ -47,14 +47,18 @@ add_custom_command(
   DEPENDS ${overlay} ${LIBCLC} VERBATIM)
 
 # LLVM is not built for sanitizers, and its headers change their layout under them, so this program has none.
+foreach(kind COMPILE_OPTIONS LINK_OPTIONS)
+  get_property(options DIRECTORY PROPERTY ${kind})
+  list(FILTER options EXCLUDE REGEX "sanitize|libsan")
+  set_property(DIRECTORY PROPERTY ${kind} ${options})
+endforeach()
 file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
 file(GLOB_RECURSE base_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/base/*.c)
 add_executable(twinwarp-clc ${sources} ../program/bundle.c ../program/options.c ../program/protocol.c ${base_sources}
                ${resources}/builtins.bc)
 target_include_directories(twinwarp-clc SYSTEM PRIVATE ${CLANG_HEADERS})
 target_compile_features(twinwarp-clc PRIVATE cxx_std_17)
-target_compile_options(twinwarp-clc PRIVATE -fno-sanitize=all $<$<COMPILE_LANGUAGE:CXX>:-O0>)
-target_link_options(twinwarp-clc PRIVATE -fno-sanitize=all)
+target_compile_options(twinwarp-clc PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 target_link_libraries(twinwarp-clc PRIVATE ${CLANG_LIBRARY} ${LLVM_LIBRARY} tw-opencl-dependencies)
 set_target_properties(twinwarp-clc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TWINWARP_LIB} INSTALL_RPATH_USE_LINK_PATH ON)
 

@@ -1,9 +1,8 @@
 # Each test builds its own client, and is skipped if that client is not installed.
-foreach(name Driver Gpus Libraries Directives Mpi Python)
-  string(TOLOWER ${name} short)
-  add_test(NAME ecosystem/${short} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/clients_test.py ${name})
-  set_tests_properties(ecosystem/${short} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
-                       "BUILD_DIR=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/tools/cli;XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
-  loads_twinwarp(ecosystem/${short})
-endforeach()
-set_tests_properties(ecosystem/libraries ecosystem/directives ecosystem/mpi ecosystem/python PROPERTIES LABELS slow)
+cmake_path(GET TOOLKIT_CUDART PARENT_PATH with_nvrtc)
+add_python_test(ecosystem/driver clients_test.py Driver NEEDS nvcc ENVIRONMENT LD_RUN_PATH=${with_nvrtc})
+add_python_test(ecosystem/gpus clients_test.py Gpus NEEDS nvcc)
+add_python_test(ecosystem/libraries clients_test.py Libraries NEEDS toolkit nvcc SLOW)
+add_python_test(ecosystem/directives clients_test.py Directives SLOW)
+add_python_test(ecosystem/mpi clients_test.py Mpi NEEDS nvcc SLOW)
+add_python_test(ecosystem/python clients_test.py Python NEEDS nvcc SLOW)

@@ -18,6 +18,8 @@ OFFLOAD = "-O2 -foffload=nvptx-none -foffload-options=-misa=sm_80 -fcf-protectio
 
 
 class ClientTest(CommandTest):
+    needs = ()
+
     def build(self, compiler, source, flags=""):
         self.execute(compiler, source, *flags.split(), "-o", source.stem, LD_PRELOAD="", LIBRARY_PATH=LIBRARIES)
         return f"./{source.stem}"
@@ -37,8 +39,6 @@ class ClientTest(CommandTest):
 
 
 class Driver(ClientTest):
-    needs = ("nvcc",)
-
     def test_ptx_from_nvrtc(self):
         [launch] = self.check_against_h100(
             self.build("nvcc", EXAMPLES / "driver_api.cu", "-cudart none -x c++ -lcuda -lnvrtc")
@@ -47,8 +47,6 @@ class Driver(ClientTest):
 
 
 class Gpus(ClientTest):
-    needs = ("nvcc",)
-
     def test_a_thread_for_each_and_the_link_between_them(self):
         program = self.build("nvcc", EXAMPLES / "several_gpus.cu", "-arch=sm_90 -Xcompiler -fopenmp")
         *fills, near, far = self.check("GPUs: 2, total: 536854528\n", "--gpu", "h100,h100", program)
@@ -59,7 +57,7 @@ class Gpus(ClientTest):
 
 
 class Mpi(ClientTest):
-    needs = "nvcc", "mpicxx"
+    needs = ("mpicxx",)
 
     def test_a_rank_for_each_gpu_and_one_file(self):
         program = self.build("nvcc", EXAMPLES / "mpi_ranks.cu", "-arch=sm_90 -ccbin mpicxx")
@@ -85,7 +83,7 @@ class Directives(ClientTest):
 
 
 class Libraries(ClientTest):
-    needs = "nvcc", LIBRARIES / "libcublas.so.13", LIBRARIES / "libcufft.so.12"
+    needs = LIBRARIES / "libcublas.so.13", LIBRARIES / "libcufft.so.12"
 
     def test_the_example_is_timed_and_labelled(self):
         program = self.build("nvcc", EXAMPLES / "blas_and_fft.cu", "-lcublas -lcufft")
@@ -118,7 +116,7 @@ class Libraries(ClientTest):
 
 
 class Python(ClientTest):
-    needs = "nvcc", PYTHON
+    needs = (PYTHON,)
 
     def test_pycuda_cupy_and_numba(self):
         for client, kernel in {"pycuda": "square", "cupy": "square", "numba": "__main__::sum_odd_squares"}.items():
@@ -129,6 +127,6 @@ class Python(ClientTest):
 
 for need in globals()[sys.argv[1]].needs:
     if not (shutil.which(need) or Path(need).exists()):
-        print("needs", need)
+        print("needs", Path(need).name)
         sys.exit(77)
 unittest.main()

@@ -1,10 +1,8 @@
 # How CUDA code is found, chosen and compiled.
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 
-add_test(NAME loading/driver-symbols
-         COMMAND env LD_LIBRARY_PATH=${TWINWARP_LIB} python3 -B ${here}/driver_symbols.py ${here}/driver_symbols.txt
-                 ${PROJECT_SOURCE_DIR}/frontend-cuda/driver/unsupported.def)
-loads_twinwarp(loading/driver-symbols)
+add_python_test(loading/driver-symbols driver_symbols.py ${here}/driver_symbols.txt
+                ${PROJECT_SOURCE_DIR}/frontend-cuda/driver/unsupported.def ENVIRONMENT LD_LIBRARY_PATH=${TWINWARP_LIB})
 
 if(NVCC)
   # build_kernels(OUTPUT CODES [OPTION]...): each of the codes is as 90:sm_90, for -gencode.
@@ -33,4 +31,4 @@ if(NVCC)
   nvcc_output(loading SOURCE loading.cu OPTIONS -std=c++17 -I${PROJECT_SOURCE_DIR} -lcuda)
   add_custom_target(loading-programs ALL DEPENDS ${builds} linked.cubin loading)
 endif()
-add_cuda_test(loading/code NVCC ${TWINWARP_BIN}/twinwarp run --quiet --gpu h100,a100,h100 ./loading)
+add_nvcc_test(loading/code COMMAND ${TWINWARP_BIN}/twinwarp run --quiet --gpu h100,a100,h100 ./loading)

@@ -1,4 +1,5 @@
 // The platform in a program that has small stacks, and signals that it handles.
+#include "base/sanitizers.h"
 #include "tests/api/opencl/fixture.h"
 
 #include <limits.h>
@@ -38,9 +39,7 @@ static void assert_in_child(bool (*succeeds)(void)) {
 static bool computes_on_the_least_stack(void) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-#ifndef __SANITIZE_ADDRESS__
-    pthread_attr_setstacksize(&attributes, PTHREAD_STACK_MIN);
-#endif
+    if (!HAS_ASAN) pthread_attr_setstacksize(&attributes, PTHREAD_STACK_MIN);
     pthread_t thread;
     void *result = NULL;
     return !pthread_create(&thread, &attributes, compute, NULL) && !pthread_join(thread, &result) && result;

@@ -166,7 +166,8 @@ TEST(level_zero_reaches_ptxas) {
                     slow * 21 / 20);
 }
 
-// tests/api/opencl/stored/README.md says what they hold.
+#define RELEASE "../../release/0.1.0/" // its README.md says what the files hold
+
 static cl_program stored(const char *path) {
     FILE *file = fopen(path, "rb");
     assert_non_null(file);
@@ -176,12 +177,15 @@ static cl_program stored(const char *path) {
 }
 
 TEST(binaries_of_version_0_1_still_run) {
-    cl_kernel kernel = MADE(clCreateKernel(built(stored("stored/executable.bin"), LIMITED), "test", &error));
+    cl_kernel kernel = MADE(clCreateKernel(built(stored(RELEASE "executable.bin"), LIMITED), "test", &error));
     OK(clSetKernelArg(kernel, 1, sizeof(int), NULL));
     OK(clSetKernelArg(kernel, 2, sizeof(cl_float16) + sizeof(int), NULL));
     assert_int_equal(result_of(kernel), 7);
-    if (built_result(STORES("__clang_major__"), "") < 22) skip(); // the LLVM that wrote the bitcode
-    assert_int_equal(program_result(LINK("", stored("stored/object.bin"), stored("stored/library.bin"))), 42);
+    if (built_result(STORES("__clang_major__"), "") < 22) {
+        puts("needs LLVM 22"); // which wrote the bitcode
+        skip();
+    }
+    assert_int_equal(program_result(LINK("", stored(RELEASE "object.bin"), stored(RELEASE "library.bin"))), 42);
 }
 
 int main(void) {

@@ -13,7 +13,7 @@ static bool tries_all;
 
 static void check_instances(const char *const *types, const char *body, const size_t *group) {
     static const int widths[] = {2, 3, 4, 8, 16};
-    for (; *types; types++) {
+    for (; *types; types += 2) {
         char *text = NULL;
         size_t size = 0;
         FILE *source = open_memstream(&text, &size);
@@ -35,7 +35,6 @@ static void check_instances(const char *const *types, const char *body, const si
         int code = 0;
         read_buffer(failed, &code, sizeof code);
         if (code) fail_msg("line %d fails for %s%d", code / 1000, *types, code % 1000 / 10);
-        types++;
     }
 }
 

@@ -8,10 +8,9 @@ target_link_libraries(isa-check PRIVATE isa-forms tw-internal)
 
 foreach(isa baseline avx2 avx512)
   foreach(passes on off)
-    set(name isa/${isa}-passes-${passes})
-    add_test(NAME ${name} COMMAND isa-check ${CMAKE_CURRENT_SOURCE_DIR}/h100.txt)
-    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
-      "TWINWARP_ISA=${isa};TWINWARP_PASSES=${passes};TWINWARP_MODE=functional;TWINWARP_THREADS=1;TWINWARP_QUIET=1")
+    add_command_test(isa/${isa}-passes-${passes} COMMAND isa-check ${CMAKE_CURRENT_SOURCE_DIR}/h100.txt
+                     ENVIRONMENT TWINWARP_ISA=${isa} TWINWARP_PASSES=${passes} TWINWARP_MODE=functional
+                                 TWINWARP_THREADS=1 TWINWARP_QUIET=1)
   endforeach()
   set_tests_properties(isa/${isa}-passes-off PROPERTIES LABELS slow) # each takes over 10 s under the sanitizers
 endforeach()

@@ -110,7 +110,10 @@ static bool host_lacks_isa(void) {
 }
 
 int main(int argc, char **argv) {
-    if (host_lacks_isa()) return SKIPPED;
+    if (host_lacks_isa()) {
+        printf("needs %s\n", getenv("TWINWARP_ISA"));
+        return SKIPPED;
+    }
     static struct bench bench;
     uint64_t address = 0;
     FILE *recording = argc > 1 ? fopen(argv[1], "r") : NULL;

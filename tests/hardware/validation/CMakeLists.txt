@@ -9,5 +9,5 @@ foreach(source ${sources})
 endforeach()
 add_custom_target(validation DEPENDS ${programs})
 
-add_cuda_test(validation/outputs NVCC ${CMAKE_CURRENT_SOURCE_DIR}/outputs.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
-set_tests_properties(validation/outputs PROPERTIES LABELS slow)
+add_nvcc_test(validation/outputs SLOW
+              COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/outputs.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})

@@ -1,15 +1,8 @@
 if(NVCC AND CUDA_CLANG)
   nvcc_output(library-nvcc SOURCE library.cu OPTIONS -std=c++17)
   add_custom_target(cc-programs ALL DEPENDS library-nvcc)
-  set(BOTH_COMPILERS ON)
 endif()
 
-function(add_cc_test name tool class)
-  add_cuda_test(cc/${name} ${tool} python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/cc_test.py ${class})
-  set_property(TEST cc/${name} APPEND PROPERTY ENVIRONMENT BUILD_DIR=${PROJECT_BINARY_DIR}
-               PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/tools/cli)
-endfunction()
-add_cc_test(command CUDA_CLANG Command)
-add_cc_test(library BOTH_COMPILERS Library)
-add_cc_test(workloads CUDA_CLANG Workloads)
-set_tests_properties(cc/workloads PROPERTIES LABELS slow)
+add_python_test(cc/command cc_test.py Command NEEDS llvm)
+add_python_test(cc/library cc_test.py Library NEEDS llvm nvcc)
+add_python_test(cc/workloads cc_test.py Workloads NEEDS llvm SLOW)

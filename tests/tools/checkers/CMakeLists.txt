@@ -1,6 +1,3 @@
-find_package(OpenCL REQUIRED)
-find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
-
 add_unit_tests(LIBRARIES tw-internal)
 
 add_executable(cases-opencl cases_opencl.c)
@@ -14,16 +11,8 @@ if(NVCC)
   add_custom_target(checker-programs ALL DEPENDS pipelines cases-cuda cases-cuda-debug buggy-sum buggy-sum-debug)
 endif()
 
-if(TARGET twinwarp-clc)
-  set(OPENCL_COMPILER ON)
-endif()
-function(add_script_test name tool script)
-  add_cuda_test(checkers/${name} ${tool} Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
-  set_property(TEST checkers/${name} APPEND PROPERTY ENVIRONMENT BUILD_DIR=${PROJECT_BINARY_DIR}
-               PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/tools/cli XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
-endfunction()
-add_script_test(cuda NVCC findings_test.py Cuda)
-add_script_test(opencl OPENCL_COMPILER findings_test.py OpenCl)
-add_script_test(debug-cuda NVCC debugger_test.py Cuda)
-add_script_test(debug-opencl OPENCL_COMPILER debugger_test.py OpenCl)
-add_script_test(debug-ptx Python3_FOUND debugger_test.py Ptx)
+add_python_test(checkers/cuda findings_test.py Cuda NEEDS nvcc)
+add_python_test(checkers/opencl findings_test.py OpenCl NEEDS llvm)
+add_python_test(checkers/debug-cuda debugger_test.py Cuda NEEDS nvcc)
+add_python_test(checkers/debug-opencl debugger_test.py OpenCl NEEDS llvm)
+add_python_test(checkers/debug-ptx debugger_test.py Ptx)

@@ -54,7 +54,7 @@ def isolate():
     # The shell is process 1, and reaps the orphans.
     unshare = ["unshare", "--net", "--uts", "--pid", "--mount-proc", "--kill-child", "sh", "-c", '"$@"; exit', "sh"]
     if not all(map(shutil.which, ["slurmctld", "slurmd", "sbatch", "ip"])) or subprocess.call([*unshare, "true"]):
-        print("needs slurmctld, slurmd, slurm-client and iproute2, and the right to make namespaces")
+        print("needs Slurm")
         sys.exit(SKIPPED)
     os.execvp("unshare", [*unshare, sys.executable, "-B", *sys.argv])
 

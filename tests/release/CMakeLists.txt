@@ -1,0 +1,1 @@
+add_python_test(release/files files_test.py NEEDS llvm)
