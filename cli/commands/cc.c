@@ -178,6 +178,7 @@ static int cc(const struct arguments *arguments) {
                   " and the rest that ./dev lists, and build again");
         return EXIT_FAILURE;
     }
+    unsetenv("LD_PRELOAD"); // what the user preloads, such as a sanitizer, is not meant for the compilers
     struct build build;
     int status = !read_build(&build, arguments->operands) || !claim_outputs(&build) ? EXIT_USAGE
                  : make(&build)                                                     ? EXIT_SUCCESS

@@ -24,16 +24,18 @@ static atomic_uint own_threads;
 
 int own_thread_start(pthread_t *thread, enum thread_role role, void *(*function)(void *), void *argument) {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
-    sigset_t blocked;
+    sigset_t blocked, callers;
     sigfillset(&blocked);
     for (size_t i = 0; i < COUNT_OF(faults); i++) sigdelset(&blocked, faults[i]);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setsigmask_np(&attributes, &blocked);
     size_t usual_stack = 0;
     pthread_attr_getstacksize(&attributes, &usual_stack);
     pthread_attr_setstacksize(&attributes, MAX(usual_stack, LARGE_STACK_BYTES));
+    // The thread inherits the mask. One among its attributes would be lost in a program built with clang's ASan.
+    pthread_sigmask(SIG_SETMASK, &blocked, &callers);
     int error = pthread_create(thread, &attributes, function, argument);
+    pthread_sigmask(SIG_SETMASK, &callers, NULL);
     pthread_attr_destroy(&attributes);
     if (error) return error;
     own_threads++;

@@ -74,7 +74,7 @@ cl_int clReleaseContext(cl_context context) { return object_release(context, CON
 
 cl_int clSetContextDestructorCallback(cl_context context, void(CL_CALLBACK *function)(cl_context, void *),
                                       void *user_data) {
-    return object_add_destructor(context, CONTEXT, (struct destructor){(void (*)(void *, void *))function, user_data});
+    return object_add_destructor(context, CONTEXT, (struct destructor){.of_context = function, .user_data = user_data});
 }
 
 cl_int clGetContextInfo(cl_context context, cl_context_info name, size_t size, void *value, size_t *size_needed) {

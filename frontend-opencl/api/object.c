@@ -56,7 +56,10 @@ struct due_destructor {
 static void call_destructor(void *context, enum tw_status status __attribute__((unused))) {
     struct due_destructor due = *(struct due_destructor *)context;
     free(context);
-    due.destructor.function(due.object, due.destructor.user_data);
+    if (due.destructor.of_context)
+        due.destructor.of_context(due.object, due.destructor.user_data);
+    else
+        due.destructor.of_memory(due.object, due.destructor.user_data);
 }
 
 // Gives up the lock, and destroys the object if nothing keeps it.
@@ -110,7 +113,7 @@ cl_int object_release(void *handle, enum object_kind kind) {
 
 cl_int object_add_destructor(void *handle, enum object_kind kind, struct destructor destructor) {
     REQUIRE_A(handle, kind);
-    REQUIRE(destructor.function, CL_INVALID_VALUE);
+    REQUIRE(destructor.of_context || destructor.of_memory, CL_INVALID_VALUE);
     lock_objects();
     array_push(&((struct object *)handle)->destructors, destructor);
     unlock_objects();

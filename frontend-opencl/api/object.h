@@ -28,7 +28,8 @@ enum object_kind {
 };
 
 struct destructor {
-    void(CL_CALLBACK *function)(void *object, void *user_data);
+    void(CL_CALLBACK *of_context)(cl_context context, void *user_data); // one of these two is set
+    void(CL_CALLBACK *of_memory)(cl_mem memory, void *user_data);
     void *user_data;
 };
 

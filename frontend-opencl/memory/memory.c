@@ -156,7 +156,7 @@ cl_int clReleaseMemObject(cl_mem memory) {
 }
 
 cl_int clSetMemObjectDestructorCallback(cl_mem memory, void(CL_CALLBACK *function)(cl_mem, void *), void *user_data) {
-    return object_add_destructor(memory, MEMORY, (struct destructor){(void (*)(void *, void *))function, user_data});
+    return object_add_destructor(memory, MEMORY, (struct destructor){.of_memory = function, .user_data = user_data});
 }
 
 static cl_uint count_mappings(cl_mem memory) {

@@ -76,7 +76,7 @@ class RecordsTest(CommandTest):
         for step, (error, said) in cases.items():
             with self.subTest(step):
                 options = ["--max-cycles", "50000"] if step == "endless" else []
-                launches = self.launches(f"append {step} append", "--quiet", *options)
+                launches = self.launches(f"append {step} append wait", "--quiet", *options)
                 self.assertEqual([launch.get("error") for launch in launches], [None, error, "cancelled"])
                 self.assertIn(said, self.done.stderr)
 
@@ -180,6 +180,11 @@ class ShowTest(CommandTest):
         once = sum(line["instructions"] for line in launch["profile"]["lines"].values())
         sums = [sum(line["instructions"] for line in kernel["listings"][0]["lines"].values()) for kernel in kernels]
         self.assertEqual(sums, [3 * once] * 300)
+
+    def test_a_nul_in_a_metrics_name_is_damage(self):
+        self.twinwarp("run", "--stats", "s.jsonl", GUEST, "append")
+        text = (self.folder / "s.jsonl").read_bytes().replace(b'"metrics":{"', b'"metrics":{"\0')
+        self.assertIn("no launches", self.twinwarp("show", self.write("nul.jsonl", text)).stdout)
 
     def test_unknown_types_and_resaved_files_are_read(self):
         clean = self.record("s.jsonl")

@@ -6,6 +6,7 @@ add_custom_target(reference)
 foreach(page metrics keys)
   set(file ${PROJECT_SOURCE_DIR}/docs/${page}.md)
   add_custom_command(TARGET reference POST_BUILD COMMAND write_page ${page} > ${file} VERBATIM)
-  add_test(NAME reference/${page}
-           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/is_fresh.sh $<TARGET_FILE:write_page> ${page} ${file} ${PROJECT_BINARY_DIR})
+  add_command_test(reference/${page}
+                   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/is_fresh.sh $<TARGET_FILE:write_page> ${page} ${file}
+                           ${PROJECT_BINARY_DIR})
 endforeach()

@@ -1,4 +1,5 @@
 // Draws GPGPU-Sim configurations. Each must be refused with a reason, or run a kernel to the right results.
+#include "base/sanitizers.h"
 #include "device/config/config_file.h"
 #include "device/config/text_file.h"
 #include "device/gpgpu_sim/values.h"
@@ -8,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { DRAWS = 400, THREADS = 64, BLOCKS = 12, WORDS = 4096, HANG_SECONDS = 120 };
+enum { DRAWS = HAS_ASAN ? 100 : 400, THREADS = 64, BLOCKS = 12, WORDS = 4096, HANG_SECONDS = 120 };
 
 #define ONE_OF(...) one_of((const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__})))
 static const char *one_of(const char *const *choices, size_t count) { return choices[random_below(count)]; }
