@@ -110,5 +110,5 @@ void chip_open_memory_side(struct chip *chip);
 void chip_run_partition(struct chip *chip, uint32_t number, unsigned worker);
 // The dispatcher and the link to other GPUs, which worker 0 can run beside the partitions. Returns the warps
 // dispatched.
-uint64_t chip_run_rest(struct chip *chip);
+uint64_t chip_run_serial_parts(struct chip *chip);
 void chip_close_epoch(struct chip *chip);

@@ -119,7 +119,7 @@ static uint64_t carry_blocks(struct chip *chip, uint64_t from, uint64_t horizon)
     return warps;
 }
 
-uint64_t chip_run_rest(struct chip *chip) {
+uint64_t chip_run_serial_parts(struct chip *chip) {
     const struct epoch *epoch = &chip->epoch;
     uint64_t latency = chip->config->crossbar_latency;
     if (!epoch->has_timed) return 0;

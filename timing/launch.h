@@ -38,10 +38,10 @@ struct timed_launch {
     // For a profile: each worker's counters by program counter, made when it first needs them. Otherwise NULL.
     counters **op_counters;
     struct resources block_needs;
-    struct l2_wishes l2; // its window's start is a physical address
-    uint32_t l1_bytes;   // what shared memory leaves
-    uint32_t seats;      // if it warms: the blocks that an SM would hold at once
-    uint8_t slot;        // below MAX_LAUNCHES, and unique among the running launches
+    struct l2_wishes l2;    // its window's start is a physical address
+    uint32_t l1_bytes;      // what shared memory leaves
+    uint32_t blocks_per_sm; // if it warms: those that an SM would hold at once
+    uint8_t slot;           // below MAX_LAUNCHES, and unique among the running launches
     int priority;
     // The blocks from the first of these up to the second are timed, and those before and after them are functional.
     uint64_t timed_from, timed_until;

@@ -39,11 +39,11 @@ struct engine *engine_create(const struct gpu_config *config, struct engine_opti
 }
 
 static void free_run(struct run *run) {
-    exec_launch_free(&run->timed.exec);
-    for (unsigned i = 0; run->timed.op_counters && i < run->timed.exec.workers; i++) free(run->timed.op_counters[i]);
-    free(run->timed.op_counters);
-    if (run->timed.last_figures) free(run->timed.last_figures->tally);
-    free(run->timed.last_figures);
+    exec_launch_free(&run->grid.exec);
+    for (unsigned i = 0; run->grid.op_counters && i < run->grid.exec.workers; i++) free(run->grid.op_counters[i]);
+    free(run->grid.op_counters);
+    if (run->grid.last_figures) free(run->grid.last_figures->tally);
+    free(run->grid.last_figures);
     free(run);
 }
 
@@ -76,7 +76,7 @@ bool engine_has_room(const struct engine *engine) {
 
 static uint8_t free_slot(const struct engine *engine) {
     bool is_taken[MAX_LAUNCHES + 1] = {0};
-    array_each (run, &engine->runs) is_taken[(*run)->timed.slot] = true;
+    array_each (run, &engine->runs) is_taken[(*run)->grid.slot] = true;
     return (bool *)memchr(is_taken, false, sizeof is_taken) - is_taken;
 }
 
@@ -90,8 +90,8 @@ static uint32_t stack_limit(const struct ir_kernel *kernel, uint64_t stack_bytes
 static void prepare(struct engine *engine, struct run *run, uint64_t stack_bytes) {
     const struct tw_launch *request = &run->launch->request;
     struct tw_kernel *kernel = request->kernel;
-    struct timed_launch *timed = &run->timed;
-    timed->exec = (struct exec_launch){
+    struct timed_launch *grid = &run->grid;
+    grid->exec = (struct exec_launch){
         .kernel = kernel->ir,
         .shared_bytes = kernel_shared_bytes(kernel, request->dynamic_shared_bytes) + kernel->ir->scratch_bytes,
         .stack_limit = stack_limit(kernel->ir, stack_bytes),
@@ -99,21 +99,21 @@ static void prepare(struct engine *engine, struct run *run, uint64_t stack_bytes
         .in_lockstep = runs_in_lockstep(engine->config),
         .owner = run,
     };
-    memcpy(timed->exec.grid, request->grid, sizeof request->grid);
-    memcpy(timed->exec.block, request->block, sizeof request->block);
+    memcpy(grid->exec.grid, request->grid, sizeof request->grid);
+    memcpy(grid->exec.block, request->block, sizeof request->block);
     struct ir_launch_words words = {.nsmid = engine->config->gpu_sms,
                                     .nwarpid = engine->config->sm_max_warps,
                                     .dynamic_smem_size = request->dynamic_shared_bytes,
-                                    .total_smem_size = timed->exec.shared_bytes - kernel->ir->scratch_bytes,
+                                    .total_smem_size = grid->exec.shared_bytes - kernel->ir->scratch_bytes,
                                     .gridid = ++engine->launch_count};
     memcpy(words.envreg, request->envreg, sizeof words.envreg);
-    exec_launch_prepare(&timed->exec, words, request->parameters);
-    timed->costs = &kernel->costs;
-    timed->block_needs = launch_block_needs(request);
-    timed->l2 = request->l2;
-    timed->slot = free_slot(engine);
-    timed->priority = run->launch->priority;
-    timed->blocks = (uint64_t)request->grid[0] * request->grid[1] * request->grid[2];
+    exec_launch_prepare(&grid->exec, words, request->parameters);
+    grid->costs = &kernel->costs;
+    grid->block_needs = launch_block_needs(request);
+    grid->l2 = request->l2;
+    grid->slot = free_slot(engine);
+    grid->priority = run->launch->priority;
+    grid->blocks = (uint64_t)request->grid[0] * request->grid[1] * request->grid[2];
     mode_plan_blocks(engine, run);
 }
 
@@ -124,20 +124,20 @@ void engine_start(struct engine *engine, struct launch *launch, uint64_t time, u
     run->end = NEVER;
     if (!engine->runs.count) engine->now = run->start;
     prepare(engine, run, stack_bytes);
-    launch->blocks = run->timed.blocks;
+    launch->blocks = run->grid.blocks;
     if (launch->timed) limits_admit(engine, run);
     launch->start_ps = picoseconds_at(engine->config, run->start);
     array_push(&engine->runs, run);
     watchdog_reset(engine);
     observe_launch_start(engine, run);
-    chip_start(engine->chip, &run->timed, run->start, engine->options.flush_caches);
+    chip_start(engine->chip, &run->grid, run->start, engine->options.flush_caches);
     warm_start(engine, run);
 }
 
 void engine_fail(struct engine *engine, struct run *run, enum tw_status status) {
-    if (run->timed.is_stopped) return;
+    if (run->grid.is_stopped) return;
     run->launch->status = status;
-    chip_stop(engine->chip, &run->timed, MIN(engine->now, run->end));
+    chip_stop(engine->chip, &run->grid, MIN(engine->now, run->end));
 }
 
 void engine_cancel(struct engine *engine, struct launch *launch) {
@@ -152,21 +152,21 @@ struct stops {
 };
 
 static void update_progress(struct engine *engine, struct run *run) {
-    run->launch->blocks_done = run->timed.blocks_done;
-    if (run->end == NEVER) run->end = chip_find_end(engine->chip, &run->timed, engine->now);
-    if (engine->chip->policies.roster->has_failed && has_reached_timing(&run->timed))
+    run->launch->blocks_done = run->grid.blocks_done;
+    if (run->end == NEVER) run->end = chip_find_end(engine->chip, &run->grid, engine->now);
+    if (engine->chip->policies.roster->has_failed && has_reached_timing(&run->grid))
         engine_fail(engine, run, TW_INVALID_VALUE);
 }
 
 // Also brings each run's progress up to date, and applies the limits.
-static struct stops survey(struct engine *engine) {
+static struct stops check_runs(struct engine *engine) {
     array_each (run, &engine->runs) update_progress(engine, *run);
     limits_enforce(engine);
     struct stops stops = {.first_end = NEVER, .deadline = limits_deadline(engine)};
     array_each (at, &engine->runs) {
         struct run *run = *at;
         uint64_t limit = engine->options.max_cycles, from = run->limited_from;
-        if (limit && !run->timed.is_stopped && !mode_is_warming_in_detail(run) && run->end - from > limit) {
+        if (limit && !run->grid.is_stopped && !mode_is_warming_in_detail(run) && run->end - from > limit) {
             if (engine->now > from && engine->now - from >= limit)
                 report_timeout(engine, run);
             else
@@ -188,14 +188,14 @@ static struct launch *finish_first(struct engine *engine, uint64_t end) {
     struct run *run = *at;
     struct launch *launch = run->launch;
     array_erase(&engine->runs, at);
-    chip_collect(engine->chip, &run->timed, run->totals);
+    chip_collect(engine->chip, &run->grid, run->totals);
     warm_end(engine, run);
     if (engine->options.flushes_l2) chip_flush_l2(engine->chip);
     launch->end_ps = picoseconds_at(engine->config, last_cycle_of(run));
     fill_metrics(engine, run);
     if (launch->timed) limits_settle(engine, run);
-    if (has_reached_timing(&run->timed))
-        policies_take_counts(&engine->chip->policies, run->timed.slot, add_policy_count, launch);
+    if (has_reached_timing(&run->grid))
+        policies_take_counts(&engine->chip->policies, run->grid.slot, add_policy_count, launch);
     observe_launch_end(run);
     free_run(run);
     return launch;
@@ -207,7 +207,7 @@ static uint64_t run_slice(struct engine *engine, uint64_t until, bool others_pen
     if (engine->watchdog.others_pending && !others_pending) watchdog_reset(engine);
     engine->watchdog.others_pending = others_pending;
     for (uint64_t work = 0;;) {
-        struct stops stops = survey(engine);
+        struct stops stops = check_runs(engine);
         if (stops.first_end <= engine->now) return stops.first_end;
         if (engine->now >= until || work >= SLICE_STEPS) return NEVER;
         uint64_t next = MIN(MIN(chip_next_event(engine->chip), stops.first_end), MIN(stops.deadline, until));

@@ -70,7 +70,7 @@ static uint64_t run_memory_side(struct engine *engine, uint64_t requests) {
     for (size_t i = 0; committers <= 1 && i < engine->storing.count; i++)
         log_commit_stores(&engine->storing.items[i]->log, changed);
     array_each (core, &engine->deferring) exec_commit_deferred(*core, changed);
-    uint64_t warps = chip_run_rest(chip);
+    uint64_t warps = chip_run_serial_parts(chip);
     double joined = host_seconds();
     workers_finish(engine->workers);
     engine->parallel_seconds += alone - began + host_seconds() - joined;

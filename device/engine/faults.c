@@ -112,7 +112,7 @@ static int by_warps(const void *a, const void *b) {
 static void print_warps(FILE *out, const struct engine *engine, const struct run *run, const uint32_t *block) {
     place_list places = {0};
     if (run->launch->timed && !block)
-        note_timed_warps(&places, engine->chip, &run->timed);
+        note_timed_warps(&places, engine->chip, &run->grid);
     else
         note_executing_warps(&places, engine, run, block);
     if (places.count) qsort(places.items, places.count, sizeof *places.items, by_warps);
@@ -124,7 +124,7 @@ static void print_warps(FILE *out, const struct engine *engine, const struct run
         print_position(out, place->op);
     }
     if (places.count > MOST_PLACES) fprintf(out, "\n  and warps at %zu other places", places.count - MOST_PLACES);
-    if (!block) fprintf(out, "\n  %lu of %lu blocks had finished", run->timed.blocks_done, run->launch->blocks);
+    if (!block) fprintf(out, "\n  %lu of %lu blocks had finished", run->grid.blocks_done, run->launch->blocks);
     array_free(&places);
 }
 
@@ -205,7 +205,7 @@ static enum tw_status print_cause(FILE *out, const struct exec_fault *fault) {
 static void report(struct engine *engine, const struct exec_fault *fault) {
     struct run *run = run_of(fault->launch);
     bool *has_strayed = &run->launch->request.kernel->has_strayed;
-    if (run->timed.is_stopped || (fault->kind == FAULT_STRAY && (*has_strayed || check_is_on(CHECK_MEMORY)))) return;
+    if (run->grid.is_stopped || (fault->kind == FAULT_STRAY && (*has_strayed || check_is_on(CHECK_MEMORY)))) return;
     *has_strayed |= fault->kind == FAULT_STRAY;
     struct message message;
     FILE *out = open_message(&message, run);
@@ -253,7 +253,7 @@ void report_endless_spin(struct engine *engine, struct run *run) {
     fputs("deadlock: its threads loop or wait, and nothing that they read can change any more. Look for a lock that is "
           "never released, or a wait for a block that is not resident",
           out);
-    if (run->timed.exec.in_lockstep)
+    if (run->grid.exec.in_lockstep)
         fputs(". Before Volta a warp runs in lockstep, so a thread that spins holds up the rest of its warp: release a "
               "lock within the loop that takes it, or choose a newer GPU",
               out);

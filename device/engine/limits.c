@@ -12,9 +12,9 @@ static bool is_at_limit(uint64_t used, uint64_t limit) { return limit && used >=
 
 void limits_admit(struct engine *engine, struct run *run) {
     uint64_t limit = engine->options.limits.blocks, before = engine->used.blocks;
-    engine->used.blocks += run->timed.blocks;
+    engine->used.blocks += run->grid.blocks;
     run->launch->is_at_limit = is_at_limit(engine->used.blocks, limit);
-    if (run->launch->is_at_limit) run->timed.blocks = before < limit ? limit - before : 1;
+    if (run->launch->is_at_limit) run->grid.blocks = before < limit ? limit - before : 1;
 }
 
 // Launches that overlap count their cycles once, from this one on.
@@ -35,14 +35,14 @@ static bool has_issued_enough(const struct engine *engine) {
     if (!limit) return false;
     each_timed_run (run, engine) {
         counters totals = {0};
-        chip_count_instructions(engine->chip, &(*run)->timed, totals);
+        chip_count_instructions(engine->chip, &(*run)->grid, totals);
         most += totals[THREAD_INSTRUCTIONS];
     }
     if (most < limit) return false;
     each_timed_run (run, engine) {
         counters totals = {0};
-        chip_count_instructions(engine->chip, &(*run)->timed, totals);
-        passing += mix_of_launch(engine->chip, &(*run)->timed, totals).passing_threads;
+        chip_count_instructions(engine->chip, &(*run)->grid, totals);
+        passing += mix_of_launch(engine->chip, &(*run)->grid, totals).passing_threads;
     }
     return passing >= limit;
 }
@@ -51,7 +51,7 @@ static bool has_issued_enough(const struct engine *engine) {
 void limits_enforce(struct engine *engine) {
     uint64_t blocks_done = engine->used.blocks_done, until = 0;
     each_timed_run (run, engine) {
-        blocks_done += (*run)->timed.blocks_done;
+        blocks_done += (*run)->grid.blocks_done;
         until = MAX(until, MIN((*run)->end, engine->now));
     }
     if (until < limits_deadline(engine) && !is_at_limit(blocks_done, engine->options.limits.blocks_done) &&
@@ -70,7 +70,7 @@ void limits_settle(struct engine *engine, const struct run *run) {
              until = last_cycle_of(run);
     engine->used.cycles += until - MIN(until, first);
     engine->used_until = MAX(engine->used_until, until);
-    engine->used.blocks_done += run->timed.blocks_done;
+    engine->used.blocks_done += run->grid.blocks_done;
     engine->used.thread_instructions += (uint64_t)launch_metric(run->launch, METRIC_PASSING_INSTRUCTIONS);
     each_timed_run (other, engine) {
         (*other)->launch->is_at_limit |= run->launch->is_at_limit;

@@ -21,7 +21,7 @@ static double ratio(double part, double whole) { return whole > 0 ? part / whole
 void fill_metrics(const struct engine *engine, struct run *run) {
     const struct gpu_config *config = engine->config;
     struct launch *launch = run->launch;
-    struct launch_mix mix = mix_of_launch(engine->chip, &run->timed, launch->timed ? run->totals : NULL);
+    struct launch_mix mix = mix_of_launch(engine->chip, &run->grid, launch->timed ? run->totals : NULL);
     if (!launch->timed) {
         run->totals[WARP_INSTRUCTIONS] = mix.warp_instructions;
         run->totals[THREAD_INSTRUCTIONS] = mix.thread_instructions;
@@ -34,8 +34,8 @@ void fill_metrics(const struct engine *engine, struct run *run) {
     struct power power =
         power_drawn(config, &(struct power_events){elapsed, run->totals, mix.unit_threads, mix.tensor_cycles});
 
-    uint32_t block_threads = run->timed.exec.block_threads;
-    struct resources needs = run->timed.block_needs, limits = occupancy_limits(config, (struct resources){0}, needs);
+    uint32_t block_threads = run->grid.exec.block_threads;
+    struct resources needs = run->grid.block_needs, limits = occupancy_limits(config, (struct resources){0}, needs);
     double resident_blocks = blocks_that_fit(config, (struct resources){0}, needs);
 
 #define WHOLE(number) round((double)(number)), true

@@ -74,7 +74,7 @@ void mode_choose(struct launch *launch, bool matches_pattern) {
 
 void mode_plan_blocks(const struct engine *engine, struct run *run) {
     const struct gpu_config *config = engine->config;
-    struct timed_launch *grid = &run->timed;
+    struct timed_launch *grid = &run->grid;
     enum launch_warming warming =
         run->launch->timed || engine->options.flush_caches ? WARMS_NOTHING : run->launch->warming;
     uint64_t timed_blocks = run->launch->timed ? grid->blocks : 0;
@@ -87,14 +87,14 @@ void mode_plan_blocks(const struct engine *engine, struct run *run) {
     grid->warms = warming != WARMS_NOTHING;
 }
 
-bool mode_is_warming_in_detail(const struct run *run) { return !run->launch->timed && is_in_timing(&run->timed); }
+bool mode_is_warming_in_detail(const struct run *run) { return !run->launch->timed && is_in_timing(&run->grid); }
 
 void mode_after_epoch(const struct engine *engine, struct run *run) {
     if (run->end != NEVER || !mode_is_warming_in_detail(run)) return;
     run->limited_from = engine->now;
     run->warming_work += engine->last_work;
     if (run->warming_work > WORK_PER_L2_LINE * (engine->config->l2_bytes / LINE_BYTES))
-        chip_leave_timing(engine->chip, &run->timed, engine->now);
+        chip_leave_timing(engine->chip, &run->grid, engine->now);
 }
 
 void mode_warn_if_none_was_chosen(void) {

@@ -8,7 +8,7 @@
 
 // A launch under way.
 struct run {
-    struct timed_launch timed;
+    struct timed_launch grid; // the chip's part of it
     struct launch *launch;
     uint64_t start, end;   // cycles; the end is NEVER until it is known
     uint64_t limited_from; // where --max-cycles counts from: its start, or the end of its detailed warming
@@ -53,7 +53,7 @@ static inline struct run *run_of(const struct exec_launch *launch) { return laun
 // Up to where its figures count. One that was stopped stays until its requests have drained, which is no work of its
 // own.
 static inline uint64_t last_cycle_of(const struct run *run) {
-    return run->timed.last_figures ? MAX(run->timed.last_figures->cycle, run->start + 1) : run->end;
+    return run->grid.last_figures ? MAX(run->grid.last_figures->cycle, run->start + 1) : run->end;
 }
 
 // Ends a run's blocks where they are.

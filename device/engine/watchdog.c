@@ -42,7 +42,7 @@ bool watchdog_finds_deadlock(struct engine *engine, uint64_t steps) {
     struct watchdog *watchdog = &engine->watchdog;
     uint64_t progress = 0;
     array_each (run, &engine->runs)
-        progress += (*run)->timed.blocks_done + (*run)->timed.blocks_started + ((*run)->start > engine->now);
+        progress += (*run)->grid.blocks_done + (*run)->grid.blocks_started + ((*run)->start > engine->now);
     if (progress != watchdog->progress) watchdog_reset(engine);
     watchdog->progress = progress;
     watchdog->quiet_steps += steps;

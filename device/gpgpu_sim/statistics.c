@@ -140,7 +140,7 @@ static void print_timed(const struct observed_launch *observed, double instructi
     all->cycles += (double)(observed->end_cycle - MAX(observed->start_cycle, all->last_end));
     all->last_end = observed->end_cycle;
     all->instructions += instructions;
-    all->blocks += (double)observed->timed->blocks_started;
+    all->blocks += (double)observed->grid->blocks_started;
 
     print_kernel_lines(stdout, launch);
     printf("kernel_stream_id = %u\n", launch->queue);

@@ -99,8 +99,8 @@ void observe_launch_start(const struct engine *engine, struct run *run) {
     if (!attached.of_launches) return;
     struct watched_run *watched = run->watched = NEW(struct watched_run);
     watched->launch = (struct observed_launch){.launch = run->launch,
-                                               .exec = &run->timed.exec,
-                                               .timed = &run->timed,
+                                               .exec = &run->grid.exec,
+                                               .grid = &run->grid,
                                                .chip = engine->chip,
                                                .start_cycle = run->start};
     each_bit (i, attached.of_launches) {
@@ -108,8 +108,8 @@ void observe_launch_start(const struct engine *engine, struct run *run) {
         watched->state[i] = observer->launch_starting ? observer->launch_starting(attached.context[i], &watched->launch)
                                                       : attached.context[i];
         if (watched->state[i] || !observer->launch_starting) watched->observers |= 1U << i;
-        if (observer->counts_each_op && run->launch->timed && !run->timed.op_counters)
-            run->timed.op_counters = NEW_ARRAY(counters *, run->timed.exec.workers);
+        if (observer->counts_each_op && run->launch->timed && !run->grid.op_counters)
+            run->grid.op_counters = NEW_ARRAY(counters *, run->grid.exec.workers);
     }
 }
 
@@ -118,7 +118,7 @@ static void tell_visit(const void *context, unsigned launch, const struct tw_vis
     const struct engine *engine = context;
     const struct run *cause = NULL;
     array_each (run, &engine->runs)
-        if ((*run)->launch->timed && (!cause || (*run)->timed.slot == launch)) cause = *run;
+        if ((*run)->launch->timed && (!cause || (*run)->grid.slot == launch)) cause = *run;
     each_bit (i, cause ? cause->watched->observers : 0)
         if (attached.observer[i]->levels >> visit->level & 1)
             attached.observer[i]->visited(cause->watched->state[i], visit);

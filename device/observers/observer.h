@@ -17,7 +17,7 @@ enum { MAX_OBSERVERS = 16 };
 struct observed_launch {
     const struct launch *launch; // its name, API and mode; at its end, also its status and metrics
     const struct exec_launch *exec;
-    const struct timed_launch *timed; // its costs by program counter, and its slot in the chip's counters
+    const struct timed_launch *grid; // its costs by program counter, and its slot in the chip's counters
     const struct chip *chip;
     uint64_t start_cycle, end_cycle; // the second is known at its end
 };
@@ -51,7 +51,7 @@ struct observer {
     bool is_per_sm;
 
     bool sees_only_wanted;
-    bool counts_each_op; // timed launches fill timed->op_counters
+    bool counts_each_op; // timed launches fill grid->op_counters
     unsigned levels;     // a bit for each enum tw_level that `visited` is told of
 
     // These get the context that it was attached with.

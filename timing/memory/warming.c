@@ -11,7 +11,7 @@ enum {
 };
 
 // Where a block stands on its SM.
-struct seat {
+struct block_slot {
     uint32_t stamp; // from which on it is free
     uint8_t number;
     uint8_t side; // of the SM that would have had the block
@@ -21,8 +21,8 @@ struct warming_sm {
     _Alignas(HOST_LINE_BYTES) uint32_t stamps[CORE_WARPS]; // of each warp's round
     uint8_t ages[CORE_WARPS];                              // below ROUND_STAMPS; the oldest warp on the SM has 0
     uint64_t has_loaded;                                   // by slot
-    struct seat seats[CORE_BLOCKS];
-    FIFO(struct seat) free_seats;
+    struct block_slot block_slots[CORE_BLOCKS];
+    FIFO(struct block_slot) free_slots;
     uint32_t last_stamp;
 };
 
@@ -39,7 +39,7 @@ struct warming {
 void warming_free(struct warming *warming) {
     if (!warming) return;
     recency_free(&warming->recency);
-    for (uint32_t i = 0; i < warming->sm_count; i++) fifo_free(&warming->sms[i].free_seats);
+    for (uint32_t i = 0; i < warming->sm_count; i++) fifo_free(&warming->sms[i].free_slots);
     free(warming->sms);
     free(warming);
 }
@@ -83,38 +83,39 @@ static void note_transfers(struct chip *chip, struct recency *recency) {
 
 // The first blocks go to the SMs in turn, as they do here. A later one goes to whichever has room first, so on either
 // side, and a few launches leave copies on both.
-static struct seat take_seat(const struct chip *chip, const struct exec_core *core, const struct exec_block *block,
-                             uint32_t seats) {
+static struct block_slot take_block_slot(const struct chip *chip, const struct exec_core *core,
+                                         const struct exec_block *block, uint32_t blocks_per_sm) {
     struct warming_sm *sm = &chip->warming->sms[core->number];
     const uint32_t *grid = block->launch->grid, *id = block->id;
     uint64_t index = id[0] + grid[0] * (id[1] + (uint64_t)grid[1] * id[2]), turn = index / chip->config->gpu_sms;
-    if (turn < seats || !fifo_length(&sm->free_seats))
-        return (struct seat){chip->warming->recency.since, turn % seats, side_of(chip, core->number)};
-    struct seat seat = *fifo_front(&sm->free_seats);
-    fifo_drop(&sm->free_seats, 1);
-    seat.side = side_of(chip, ((uint32_t)index * 0x9e3779b9 >> 31) + timed_launch_of(block)->costs->warming_launches);
-    return seat;
+    if (turn < blocks_per_sm || !fifo_length(&sm->free_slots))
+        return (struct block_slot){chip->warming->recency.since, turn % blocks_per_sm, side_of(chip, core->number)};
+    struct block_slot place = *fifo_front(&sm->free_slots);
+    fifo_drop(&sm->free_slots, 1);
+    place.side = side_of(chip, ((uint32_t)index * 0x9e3779b9 >> 31) + timed_launch_of(block)->costs->warming_launches);
+    return place;
 }
 
-static void seat_block(struct chip *chip, const struct exec_core *core, const struct exec_block *block) {
+static void place_block(struct chip *chip, const struct exec_core *core, const struct exec_block *block) {
     const struct timed_launch *launch = timed_launch_of(block);
     struct warming_sm *sm = &chip->warming->sms[core->number];
     uint32_t warps = launch->exec.block_warps;
-    struct seat seat = sm->seats[block - core->blocks] = take_seat(chip, core, block, launch->seats);
+    struct block_slot place = sm->block_slots[block - core->blocks] =
+        take_block_slot(chip, core, block, launch->blocks_per_sm);
     sm->has_loaded &= ~block->warps;
     each_bit (slot, block->warps) {
-        sm->ages[slot] =
-            (seat.number * warps + core->warps[slot].number) * ROUND_STAMPS / (launch->seats * warps) % ROUND_STAMPS;
-        sm->stamps[slot] = stamp_after(seat.stamp);
+        sm->ages[slot] = (place.number * warps + core->warps[slot].number) * ROUND_STAMPS /
+                         (launch->blocks_per_sm * warps) % ROUND_STAMPS;
+        sm->stamps[slot] = stamp_after(place.stamp);
     }
 }
 
-static void free_seat(struct chip *chip, const struct exec_core *core, const struct exec_block *block) {
+static void vacate_block_slot(struct chip *chip, const struct exec_core *core, const struct exec_block *block) {
     struct warming_sm *sm = &chip->warming->sms[core->number];
-    struct seat seat = sm->seats[block - core->blocks];
-    each_bit (slot, block->warps) seat.stamp = MAX(seat.stamp, sm->stamps[slot]);
-    sm->last_stamp = MAX(sm->last_stamp, seat.stamp);
-    fifo_push(&sm->free_seats, seat);
+    struct block_slot place = sm->block_slots[block - core->blocks];
+    each_bit (slot, block->warps) place.stamp = MAX(place.stamp, sm->stamps[slot]);
+    sm->last_stamp = MAX(sm->last_stamp, place.stamp);
+    fifo_push(&sm->free_slots, place);
 }
 
 // A thread's stack is read where it was written, so L1 mostly has it.
@@ -125,9 +126,9 @@ static bool reaches_l2(const struct exec_host *host, const struct exec_span *spa
 }
 
 // Blocks that run one after another reuse one warp's stack, where blocks side by side would each have their own.
-static uint32_t stack_shift(const struct exec_warp *warp, struct seat seat) {
+static uint32_t stack_shift(const struct exec_warp *warp, struct block_slot place) {
     const struct exec_launch *launch = warp->block->launch;
-    uint32_t slot = (seat.number * launch->block_warps + warp->number) % CORE_WARPS;
+    uint32_t slot = (place.number * launch->block_warps + warp->number) % CORE_WARPS;
     return (slot - warp->hardware_slot) * (launch->stack_limit * WARP_LANES / LINE_BYTES);
 }
 
@@ -141,11 +142,11 @@ static uint32_t rank_of(const struct warming_sm *sm, unsigned slot, enum warp_or
 static void note_span(struct chip *chip, const struct exec_core *core, const struct exec_warp *warp,
                       const struct exec_span *span) {
     struct warming_sm *own = &chip->warming->sms[core->number];
-    struct seat seat = own->seats[warp->block - core->blocks];
+    struct block_slot place = own->block_slots[warp->block - core->blocks];
     struct line_access lines[MAX_SPAN_LINES];
     unsigned count = vector_code_for(warp->block->launch->kernel->isa)->list_lines(span, lines), sectors = 0;
     for (unsigned i = 0; i < count; i++) {
-        if (span->space == IR_LOCAL) lines[i].line += stack_shift(warp, seat);
+        if (span->space == IR_LOCAL) lines[i].line += stack_shift(warp, place);
         if (i) recency_prefetch(&chip->warming->recency, lines[i].line);
         sectors += sector_count(lines[i].sectors);
     }
@@ -154,7 +155,7 @@ static void note_span(struct chip *chip, const struct exec_core *core, const str
                           .kind = span->access == EXEC_READ    ? TOUCH_READ
                                   : span->access == EXEC_WRITE ? TOUCH_WRITE
                                                                : TOUCH_ATOMIC,
-                          .side = seat.side,
+                          .side = place.side,
                           .bytes = partial_bytes(span, sectors)};
     if (span->access != EXEC_WRITE || chip->warming->order == IN_TURN)
         own->stamps[warp->slot] = stamp_after(own->stamps[warp->slot]);
@@ -182,7 +183,7 @@ static void watch_step(struct exec_core *core, struct exec_warp *warp) {
 }
 
 void warming_adopt_block(struct chip *chip, const struct exec_core *core, const struct exec_block *block) {
-    if (timed_launch_of(block)->warms) seat_block(chip, core, block);
+    if (timed_launch_of(block)->warms) place_block(chip, core, block);
 }
 
 static void watch_block_start(const struct exec_core *core, const struct exec_block *block) {
@@ -192,7 +193,7 @@ static void watch_block_start(const struct exec_core *core, const struct exec_bl
 
 static void watch_block_end(const struct exec_core *core, const struct exec_block *block) {
     if (core->host->watcher) core->host->watcher->block_ending(core, block);
-    if (timed_launch_of(block)->warms) free_seat(chip_of(core), core, block);
+    if (timed_launch_of(block)->warms) vacate_block_slot(chip_of(core), core, block);
 }
 
 // It sees the loads and stores, and passes on all that the host's watcher wants.
@@ -228,10 +229,10 @@ void warming_start_launch(struct chip *chip, struct timed_launch *launch) {
     warming->recency.since = stamp_after(last_stamp(warming));
     note_transfers(chip, &warming->recency);
     for (uint32_t i = 0; !warming->launches && i < warming->sm_count; i++)
-        warming->sms[i].free_seats.first = warming->sms[i].free_seats.count = 0;
+        warming->sms[i].free_slots.first = warming->sms[i].free_slots.count = 0;
     warming->launches++;
-    launch->seats = MIN(blocks_that_fit(chip->config, (struct resources){0}, launch->block_needs),
-                        divide_up(launch->blocks, chip->config->gpu_sms));
+    launch->blocks_per_sm = MIN(blocks_that_fit(chip->config, (struct resources){0}, launch->block_needs),
+                                divide_up(launch->blocks, chip->config->gpu_sms));
     launch->costs->warming_launches++;
 }
 

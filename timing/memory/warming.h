@@ -1,7 +1,7 @@
 // Leaves the chip as fast-forwarded launches would have, had they been timed, and passes copies through L2.
 //
 // Such a launch runs its blocks one after another, where hardware runs many side by side. So each access is stamped
-// with when it would have come. A block starts when a seat on its SM is free. From there on its warps go in rounds,
+// with when it would have come. A block starts when a slot on its SM is free. From there on its warps go in rounds,
 // each of which ends at a load, and within a round they go by their ages. L2 sees the accesses in the order
 // of their stamps, and only when a timed launch needs it to.
 #pragma once

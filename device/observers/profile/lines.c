@@ -27,21 +27,21 @@ static void add(json_t *row, const char *name, uint64_t count) {
         json_object_set_new_nocheck(row, name, json_integer((json_int_t)count));
 }
 
-static void count_instruction(counters sums, const struct timed_launch *timed, size_t pc, struct exec_tally tally) {
-    for (unsigned worker = 0; timed->op_counters && worker < timed->exec.workers; worker++)
-        for (unsigned i = 0; timed->op_counters[worker] && i < COUNTER_COUNT; i++)
-            sums[i] += timed->op_counters[worker][pc][i];
-    sums[WARP_INSTRUCTIONS] = tally.executions * timed->costs->ops[pc].instructions;
-    sums[THREAD_INSTRUCTIONS] = tally.lanes * timed->costs->ops[pc].instructions;
+static void count_instruction(counters sums, const struct timed_launch *grid, size_t pc, struct exec_tally tally) {
+    for (unsigned worker = 0; grid->op_counters && worker < grid->exec.workers; worker++)
+        for (unsigned i = 0; grid->op_counters[worker] && i < COUNTER_COUNT; i++)
+            sums[i] += grid->op_counters[worker][pc][i];
+    sums[WARP_INSTRUCTIONS] = tally.executions * grid->costs->ops[pc].instructions;
+    sums[THREAD_INSTRUCTIONS] = tally.lanes * grid->costs->ops[pc].instructions;
 }
 
 json_t *lines_value(const struct observed_launch *launch, const struct listing *listing) {
-    struct exec_tally *tally = chip_issued_tally(launch->chip, launch->timed);
+    struct exec_tally *tally = chip_issued_tally(launch->chip, launch->grid);
     json_t *lines = json_object();
     for (size_t pc = 0; pc < launch->exec->kernel->ops.count; pc++) {
         if (!tally[pc].executions) continue;
         counters sums = {0};
-        count_instruction(sums, launch->timed, pc, tally[pc]);
+        count_instruction(sums, launch->grid, pc, tally[pc]);
         char key[24];
         snprintf(key, sizeof key, "%u:%u", listing->positions[pc].file, listing->positions[pc].line);
         json_t *row = object_within(lines, key);

@@ -35,7 +35,7 @@ static void read_counters(struct series *series, const struct observed_launch *l
     uint64_t *sample = series->latest;
     memset(sample + FIRST_FIELD, 0, COUNT_OF(fields) * sizeof *sample);
     for (uint32_t i = 0; i < chip->sms_built; i++) {
-        const struct residency *residency = chip->sms[i] ? chip->sms[i]->residencies[launch->timed->slot] : NULL;
+        const struct residency *residency = chip->sms[i] ? chip->sms[i]->residencies[launch->grid->slot] : NULL;
         const uint64_t *own = residency ? residency->counters : NULL;
         if (!own || !own[WARP_INSTRUCTIONS]) continue;
         for (size_t field = 0; field < COUNT_OF(fields); field++)
@@ -45,7 +45,7 @@ static void read_counters(struct series *series, const struct observed_launch *l
     for (uint32_t i = 0; i < chip->partition_count; i++) {
         const struct partition *partition = &chip->partitions[i];
         for (size_t field = 0; field < COUNT_OF(fields); field++)
-            sample[FIRST_FIELD + field] += partition->counters[launch->timed->slot][fields[field].counter];
+            sample[FIRST_FIELD + field] += partition->counters[launch->grid->slot][fields[field].counter];
         for (uint32_t side = 0; side < partition->sides; side++)
             sample[series->first_channel + i * partition->sides + side] =
                 partition->channels[side].busy / TICKS_PER_CYCLE;
@@ -79,7 +79,7 @@ struct series *series_start(const struct observed_launch *launch) {
 }
 
 void series_sample(struct series *series, const struct observed_launch *launch, uint64_t cycle) {
-    if (launch->timed->last_figures && cycle > launch->timed->last_figures->cycle) return;
+    if (launch->grid->last_figures && cycle > launch->grid->last_figures->cycle) return;
     keep_if_due(series, cycle - MIN(cycle, chip_epoch_cycles(launch->chip->config))); // which ends an idle stretch
     read_counters(series, launch);
     keep_if_due(series, cycle);
