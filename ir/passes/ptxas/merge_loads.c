@@ -88,8 +88,8 @@ static bool merge(const struct facts *facts, struct ir_inst *first, unsigned byt
     operands[count] = ir_sources(group[0])[0];
     struct ir_inst merged = ir_make(facts->function, first, IR_LD, first->type[0], count, operands, count + 1);
     merged.space = first->space;
-    merged.modifiers =
-        IR_MODIFIERS(facts->function->arena, first->space == IR_CONST ? MOD_CONST : MOD_SHARED, count == 4 ? MOD_V4 : MOD_V2);
+    merged.modifiers = IR_MODIFIERS(facts->function->arena, first->space == IR_CONST ? MOD_CONST : MOD_SHARED,
+                                    count == 4 ? MOD_V4 : MOD_V2);
     for (unsigned i = 0; i < count; i++) drop(group[i]);
     *first = merged;
     return true;

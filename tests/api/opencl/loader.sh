@@ -4,7 +4,10 @@
 set -euo pipefail
 twinwarp=$1
 pocl=/etc/OpenCL/vendors/pocl.icd
-[[ -f $pocl ]] && command -v clinfo >/dev/null || { echo needs clinfo and PoCL && exit 77; }
+if [[ ! -f $pocl ]] || ! command -v clinfo >/dev/null; then
+    echo needs clinfo and PoCL
+    exit 77
+fi
 OCL_ICD_VENDORS=$(mktemp -d)
 export OCL_ICD_VENDORS
 trap 'rm -r "$OCL_ICD_VENDORS"' EXIT
