@@ -66,15 +66,16 @@ static size_t count_sent(const struct network *network, uint32_t receiver) {
 uint32_t crossbar_collect(struct crossbar *crossbar, unsigned worker, struct sm_port *port, uint64_t end) {
     if (!fifo_length(&port->requests)) return 0;
     packet_list *requests = lists_of(&crossbar->requests, worker);
-    uint32_t sent = 0;
-    for (; sent < fifo_length(&port->requests); sent++) {
-        const struct packet *packet = fifo_front(&port->requests) + sent;
-        if (packet->time >= end) break;
-        packet_list *list = &requests[packet->is_for_peer ? crossbar->requests.receivers - 1
-                                                          : (uint32_t)packet->channel >> crossbar->side_shift];
-        *array_add(list) = *packet;
-        host_prefetch(list->items + list->count + 3);
+    packet_list *for_peers = &requests[crossbar->requests.receivers - 1];
+    unsigned side_shift = crossbar->side_shift;
+    const struct packet *first = fifo_front(&port->requests), *last = &array_last(&port->requests), *packet = first;
+    for (; packet <= last && packet->time < end; packet++) {
+        packet_list *list = packet->is_for_peer ? for_peers : &requests[packet->channel >> side_shift];
+        struct packet *copy = array_add(list);
+        *copy = *packet;
+        host_prefetch(copy + 4);
     }
+    uint32_t sent = packet - first;
     if (sent) fifo_drop(&port->requests, sent);
     return sent;
 }
