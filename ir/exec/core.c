@@ -74,6 +74,7 @@ void exec_core_destroy(struct exec_core *core) {
         array_free(&warp->others);
         array_free(&warp->joins);
         array_free(&warp->reductions);
+        fifo_free(&warp->signals);
     }
     for (struct exec_block *block = core->blocks; block < core->blocks + CORE_BLOCKS; block++) {
         dense_free(block->shared, block->shared_capacity);

@@ -2,6 +2,7 @@
 // blocks, step the warps that are running, and commit between epochs. Until the commit, cores share nothing writable.
 #pragma once
 
+#include "base/fifo.h"
 #include "ir/exec/memory/log.h"
 
 enum { CORE_WARPS = 64, CORE_BLOCKS = 64, BLOCK_BARRIERS = 16, MAX_SPANS = 2 * WARP_LANES };
@@ -77,6 +78,8 @@ struct exec_warp {
     uint32_t at_cluster_barrier;         // lanes that have arrived there
     bool repeats_copy;                   // it has waited for the commit, to try a cp.async again
     uint32_t most_allocated, *allocated; // bytes from alloca; the second, by lane, is stale while the first is 0
+    FIFO(char *) signals;                // held back (async.h): an mbarrier for each arrival
+    uint32_t signals_made;               // counts all that have been held back
 };
 
 struct exec_barrier {

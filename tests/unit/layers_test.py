@@ -12,7 +12,15 @@ MOST_FILES = 26
 MAY_INCLUDE = {
     "base": (),
     "ir": (),
-    "timing": ("ir/",),
+    "timing": (
+        "ir/ir.h",  # what an instruction is
+        "ir/exec/op.h",
+        "ir/exec/core.h",  # stepping through it
+        "ir/exec/stretch.h",
+        "ir/exec/async.h",
+        "ir/exec/span.h",  # what it touched
+        "ir/exec/vector/lanes.h",  # the host's vectors
+    ),
     "device": ("ir/", "timing/"),
     "frontend-cuda": ("device/",),
     "frontend-opencl": ("device/",),

@@ -36,7 +36,7 @@ void sm_destroy(struct sm *sm) {
     if (!sm) return;
     for (unsigned slot = 0; slot < CORE_WARPS; slot++) {
         dense_free(sm->warps[slot].ahead.items, sm->warps[slot].ahead.capacity * sizeof(union run_ahead_entry));
-        fifo_free(&sm->copies[slot].queue);
+        async_queue_free(&sm->copies[slot]);
     }
     for (struct timed_block *block = sm->blocks; block < sm->blocks + CORE_BLOCKS; block++)
         dense_free(block->barriers, BLOCK_BARRIERS * sizeof *block->barriers);

@@ -5,9 +5,9 @@
 #include "base/fifo.h"
 #include "timing/memory/l1.h"
 #include "timing/policy/policy.h"
+#include "timing/sm/async_queue.h"
 #include "timing/sm/front_end/constant_cache.h"
 #include "timing/sm/front_end/fetch.h"
-#include "timing/sm/load_store/async_copies.h"
 #include "timing/sm/load_store/banks.h"
 #include "timing/sm/subcore/run_ahead_buffer.h"
 #include "timing/sm/subcore/subcore.h"
@@ -154,7 +154,7 @@ struct sm {
     uint64_t next_progress_check; // of a scheduler that leaves cycles idle
     struct timed_warp warps[CORE_WARPS];
     struct timed_block blocks[CORE_BLOCKS];
-    struct copies copies[CORE_WARPS];
+    struct async_queue copies[CORE_WARPS];
 };
 
 struct sm *sm_create(const struct gpu_config *config, const struct policies *policies, struct exec_core *core,

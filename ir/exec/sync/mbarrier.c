@@ -1,6 +1,7 @@
 // Barriers that threads poll: mbarriers in shared memory, and the barrier of a cluster, which here is one block.
 #include "ir/exec/sync/mbarrier.h"
 
+#include "ir/exec/async.h"
 #include "ir/exec/vector/transfer.h"
 
 enum { LARGEST_COUNT = (1 << 20) - 1 };
@@ -31,7 +32,10 @@ static bool apply(char *host, struct change change) {
     return true;
 }
 
-void exec_arrive_after_copies(char *mbarrier) { apply(mbarrier, (struct change){.pending = -1}); }
+void exec_async_complete(struct exec_warp *warp, uint32_t mark) {
+    for (; fifo_length(&warp->signals) > warp->signals_made - mark; fifo_drop(&warp->signals, 1))
+        apply(*fifo_front(&warp->signals), (struct change){.pending = -1});
+}
 
 unsigned exec_mbarrier_phase(const char *mbarrier) { return ((const union mbarrier *)mbarrier)->phase; }
 
@@ -48,11 +52,13 @@ static bool arrive(const struct exec_op *op, char *host, int64_t operand) {
                  (struct change){op->inst->opcode == IR_MBARRIER_DROP ? -count : 0, -count, expects ? operand : 0});
 }
 
-// Without a clock to wait by, the copies have landed already.
 static bool arrive_after_copies(const struct exec_core *core, const struct exec_op *op, char *host) {
     bool adds_arrival = !op->variant;
-    if (!core->stops_for_results) return !adds_arrival || apply(host, (struct change){.pending = 1});
-    return adds_arrival || apply(host, (struct change){.pending = -1});
+    // Without a clock to wait by, the copies have landed already.
+    if (core->stops_for_results) return adds_arrival || apply(host, (struct change){.pending = -1});
+    fifo_push(&core->warp->signals, host);
+    core->warp->signals_made++;
+    return !adds_arrival || apply(host, (struct change){.pending = 1});
 }
 
 static bool run_lane(const struct exec_core *core, const struct exec_op *op, unsigned lane, char *host) {

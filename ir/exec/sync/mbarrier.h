@@ -1,11 +1,8 @@
-// What others need of mbarriers: the timing model, which knows when a warp's copies have landed, and the checkers.
-// An mbarrier is at a place that an instruction's span gives.
+// What the checkers need of mbarriers. An mbarrier is at a place that an instruction's span gives.
 #pragma once
 
 #include "ir/exec/core.h"
 
-// Makes the arrival that a cp.async.mbarrier.arrive has left to be made.
-void exec_arrive_after_copies(char *mbarrier);
 // The parity of the phase under way.
 unsigned exec_mbarrier_phase(const char *mbarrier);
 // That of the phase whose end tells of the copies, just after a cp.async.mbarrier.arrive.

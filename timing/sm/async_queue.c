@@ -1,0 +1,31 @@
+#include "timing/sm/async_queue.h"
+
+#include "ir/exec/async.h"
+
+static void enter(struct async_queue *queue, struct async_entry entry) {
+    fifo_push(&queue->entries, entry);
+    queue->entered++;
+}
+
+void async_queue_issue(struct async_queue *queue, const struct exec_warp *warp) {
+    enter(queue, (struct async_entry){ASYNC_IN_FLIGHT, .mark = exec_async_mark(warp)});
+}
+
+void async_queue_finish(struct async_queue *queue, uint32_t number, uint64_t ready_at) {
+    uint32_t oldest = queue->entered - fifo_length(&queue->entries);
+    fifo_front(&queue->entries)[number - oldest] = (struct async_entry){ASYNC_FINISHED, .ready_at = ready_at};
+}
+
+void async_queue_end_group(struct async_queue *queue) {
+    enter(queue, (struct async_entry){.kind = ASYNC_GROUP_END});
+    queue->groups++;
+}
+
+void async_queue_complete(struct async_queue *queue, struct exec_warp *warp) {
+    while (fifo_length(&queue->entries) && fifo_front(&queue->entries)->kind != ASYNC_IN_FLIGHT) {
+        queue->ready_at = MAX(queue->ready_at, fifo_front(&queue->entries)->ready_at);
+        queue->groups -= fifo_front(&queue->entries)->kind == ASYNC_GROUP_END;
+        fifo_drop(&queue->entries, 1);
+    }
+    exec_async_complete(warp, fifo_length(&queue->entries) ? fifo_front(&queue->entries)->mark : exec_async_mark(warp));
+}
