@@ -5,8 +5,8 @@ find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
 # What a test may name after NEEDS. skips.py says how to get each.
 cmake_path(GET NVCC PARENT_PATH toolkit_programs)
-find_library(TOOLKIT_CUDART cudart HINTS ${toolkit_programs}/../lib64 ${toolkit_programs}/../lib)
-find_path(TOOLKIT_CUBLAS cublas_v2.h HINTS ${toolkit_programs}/../include)
+find_library(TOOLKIT_CUDART cudart HINTS ${toolkit_programs}/../lib64 ${toolkit_programs}/../lib PATHS /usr/local/cuda/lib64)
+find_path(TOOLKIT_CUBLAS cublas_v2.h HINTS ${toolkit_programs}/../include PATHS /usr/local/cuda/include)
 set(found_nvcc "${NVCC}")
 set(found_libcudart "${TOOLKIT_CUDART}")
 set(found_toolkit "${TOOLKIT_CUBLAS}")

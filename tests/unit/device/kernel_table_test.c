@@ -8,7 +8,8 @@ struct counters {
 };
 
 // A launch on a GPU of 1 GHz that reads 2 bytes a cycle.
-static double metric_of(const void *context, const char *name) {
+static double metric_of(const void *context, enum metric_id id) {
+    const char *name = metric_name(id);
     const struct counters *counters = context;
     if (strstr(name, "cycles_elapsed") || strstr(name, "cycles_active") || strstr(name, "duration"))
         return counters->cycles;
