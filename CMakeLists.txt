@@ -67,7 +67,7 @@ if(BUILD_TESTING)
 endif()
 
 # As in the source, so that their links hold.
-install(FILES CHANGELOG.md LICENSE NOTICES README.md DESTINATION share/doc/twinwarp)
+install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE NOTICES README.md DESTINATION share/doc/twinwarp)
 install(DIRECTORY docs DESTINATION share/doc/twinwarp OPTIONAL)
 foreach(folder tests/hardware/validation tests/hardware/workloads)
   install(FILES ${folder}/README.md DESTINATION share/doc/twinwarp/${folder} OPTIONAL)

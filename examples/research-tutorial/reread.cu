@@ -20,5 +20,7 @@ int main(int argc, char **argv) {
     for (int round = 0; round < ROUNDS; round++) reread<<<bytes / sizeof *values / BLOCK, BLOCK>>>(values, nonzero);
     cudaError_t status = cudaDeviceSynchronize();
     if (status != cudaSuccess) fprintf(stderr, "%s\n", cudaGetErrorString(status));
+    cudaFree(values);
+    cudaFree(nonzero);
     return status != cudaSuccess;
 }

@@ -65,4 +65,6 @@ int main() {
     cudaFuncSetAttribute(reverse, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes);
     reverse<<<N / BLOCK, BLOCK, shared_bytes>>>(in, out);
     finish("reverse", out);
+    cudaFree(in);
+    cudaFree(out);
 }

@@ -24,6 +24,8 @@ int main() {
     cudaMemcpy(in, matrix, sizeof matrix, cudaMemcpyHostToDevice);
     transpose<<<dim3(N / TILE, N / TILE), dim3(TILE, ROWS)>>>(in, out);
     cudaMemcpy(matrix, out, sizeof matrix, cudaMemcpyDeviceToHost);
+    cudaFree(in);
+    cudaFree(out);
 
     int wrong = 0;
     for (int i = 0; i < N * N; i++) wrong += matrix[i] != (float)(i % N * N + i / N);
