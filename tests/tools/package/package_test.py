@@ -7,6 +7,7 @@ import sys
 import unittest
 
 from harness import BUILD, SOURCE, CommandTest
+from tools.manual.links import broken_links
 
 PLACE = "new place, 'é' \"$HOME\" %j #1 (a&b)=*"
 COUNT_PLATFORMS = """
@@ -15,11 +16,6 @@ count = ctypes.c_uint()
 ctypes.CDLL("libOpenCL.so.1").clGetPlatformIDs(0, None, ctypes.byref(count))
 print(count.value)
 """
-
-
-def anchors(page):
-    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 class PackageTest(CommandTest):
@@ -51,11 +47,7 @@ class PackageTest(CommandTest):
         pages = list((self.prefix / "share/doc/twinwarp").rglob("*.md"))
         self.assertGreater(len(pages), 10)
         for page in pages:
-            for name, anchor in re.findall(r"\]\((?!\w+://)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
-                target = page.parent / name if name else page
-                self.assertTrue(
-                    target.exists() and (not anchor or anchor in anchors(target)), (page.name, name, anchor)
-                )
+            self.assertEqual(broken_links(page), [], page.name)
 
     def test_the_tarball_carries_its_libraries(self):
         self.execute("tar", "xf", self.pack("TGZ", "*.tar.gz"))
