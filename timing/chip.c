@@ -3,7 +3,8 @@
 
 #include "timing/memory/address_map.h"
 #include "timing/memory/warming.h"
-#include "timing/policy/adapters/hooks.h"
+#include "timing/policy/adapters/describe.h"
+#include "timing/policy/adapters/l2.h"
 #include "timing/sm/prefetch.h"
 
 struct chip *chip_create(const struct gpu_config *config, const struct exec_host *host, unsigned threads) {
@@ -90,7 +91,7 @@ void chip_prepare(struct chip *chip, const struct timed_launch *launch) {
         chip->partitions = dense_alloc(chip->partition_count * sizeof *chip->partitions);
         each_partition (partition, chip) {
             partition_init(partition, partition - chip->partitions, chip->config, &chip->policies);
-            l2_hooks_attach(&partition->l2, chip->sms);
+            l2_hooks_attach(&partition->l2);
         }
     }
     policies_resume(&chip->policies);

@@ -67,7 +67,8 @@ static void check_round(const struct policies *policies, uint32_t round) {
 
 void address_map_start(struct policies *policies) {
     policies->address_map = policy_start(policies, "dram", TW_ADDRESS_MAP, NULL, 0, NULL);
-    for (uint32_t round = 0; round < 1 << 20; round += 1 + round / 16) check_round(policies, round);
+    for (uint32_t round = 0; policies->address_map && round < 1 << 20; round += 1 + round / 16)
+        check_round(policies, round);
 }
 
 static uint32_t gather_bits(uint64_t value, uint64_t mask) {

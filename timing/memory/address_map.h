@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/exec/op.h"
-#include "timing/policy/builtin/spread.h"
+#include "timing/policy/inlined.h"
 #include "timing/policy/policy.h"
 
 struct line_place {
@@ -33,8 +33,9 @@ static inline uint32_t row_of(const struct gpu_config *config, uint32_t line) {
 
 static inline struct line_place place_line(const struct policies *policies, uint32_t line) {
     uint32_t shift = chunk_shift(policies->config), chunk = line >> shift, channels = policies->config->dram_channels;
-    return (struct line_place){UNLIKELY(policies->address_map) ? address_map_channel(policies, chunk)
-                                                               : deal_hashed(chunk, channels),
+    return (struct line_place){UNLIKELY(policies->address_map)
+                                   ? address_map_channel(policies, chunk)
+                                   : hashed_address_map.channel_of(absent(), chunk, channels),
                                chunk / channels << shift | (line & low_bits(shift))};
 }
 
@@ -42,5 +43,5 @@ static inline struct line_place place_line(const struct policies *policies, uint
 static inline struct row_place place_row(const struct policies *policies, uint32_t line) {
     if (UNLIKELY(policies->address_map)) return address_map_row(policies, line);
     uint32_t row = row_of(policies->config, line);
-    return (struct row_place){deal_hashed(row, policies->config->dram_banks), row};
+    return (struct row_place){hashed_address_map.bank_of(absent(), row, policies->config->dram_banks), row};
 }

@@ -1,7 +1,9 @@
 // The tags of a set-associative cache with sectored lines. It holds no data: values never come from the timing model.
+// Nor does it choose a line's set or a victim. For L1 and L2 their policies do, in data_cache.h.
 #pragma once
 
 #include "base/util.h"
+#include "timing/policy/plugin.h"
 
 #include <string.h>
 
@@ -13,24 +15,49 @@ enum { SECTOR_BYTES = 32, LINE_SECTORS = 4, ALL_SECTORS = 0xf };
 
 // Each is a mask of sectors.
 struct line_state {
-    uint8_t valid, pending, dirty;
+    uint8_t valid;
+    union {
+        struct {
+            uint8_t pending : LINE_SECTORS, dirty : LINE_SECTORS;
+        };
+        uint8_t both; // changing this takes the host one instruction, where either field takes five
+    };
 };
 
-typedef int8_t eight_ranks __attribute__((vector_size(8)));
+ALWAYS_INLINE void mark_pending(struct line_state *state, unsigned sectors) { state->both |= sectors; }
+ALWAYS_INLINE void mark_dirty(struct line_state *state, unsigned sectors) { state->both |= sectors << LINE_SECTORS; }
+
+// A miss's data has come. `state` is NULL if its line has been evicted meanwhile.
+ALWAYS_INLINE void mark_filled(struct line_state *state, unsigned sectors) {
+    if (!state) return;
+    state->valid |= sectors;
+    state->both &= ~sectors;
+}
+
+// A tag is a line's number plus one, or one of these.
+#define NEVER_USED UINT32_C(0)
+#define EMPTIED UINT32_MAX
 
 // One line of the host's cache. A set's ways fill in order, so while its first eight have room the others are not read.
 struct eight_ways {
-    _Alignas(HOST_LINE_BYTES) uint32_t tags[8]; // a line's number plus one, so that zeroed memory is empty
-    eight_ranks ranks;                          // as in policies/lru.c
+    _Alignas(HOST_LINE_BYTES) uint32_t tags[8];
     struct line_state states[8];
+    char policy_state[16]; // in a set's first: what the replacement policy keeps for all its ways, if that fits
 };
 
 struct cache {
     struct eight_ways *sets;   // the first ways of each; NULL until the first use
     struct eight_ways *deeper; // the other ways, set by set; NULL until a set needs them
+    char *policy_state;        // the first set's, in `sets` or in an array apart
+    uint32_t policy_stride;    // in bytes, to the next set's
     uint32_t set_count, ways;
-    uint32_t deep_sets;         // how many use more than eight ways
-    struct policy_cache *hooks; // under any but the default policies it has the tags, and `sets` stays NULL
+    uint32_t deep_sets; // how many use more than eight ways
+    bool is_often_deep, is_state_apart;
+    // The short cuts apply: it has been built, has at most 16 ways and their policy's state in `sets`, and is not
+    // special. It is special once a line needs more than the default index and the tags to be found or replaced.
+    bool is_usual, is_special;
+    struct cache_hooks *hooks;   // NULL if all its policies are inlined
+    struct demotions *demotions; // NULL until a line is demoted
 };
 
 struct eviction {
@@ -44,97 +71,113 @@ static inline uint32_t ways_that_divide(uint64_t lines, uint32_t most) {
     return most;
 }
 
-// Empties the cache too.
-void cache_configure(struct cache *cache, uint64_t bytes, uint32_t ways);
+// Empties the cache too. Its replacement policy keeps `way_bytes` for each way.
+void cache_shape(struct cache *cache, uint64_t bytes, uint32_t ways, size_t way_bytes);
 void cache_free(struct cache *cache);
 
-// Makes a line that it has the next of its set to go, unless it is used again.
-void cache_demote(struct cache *cache, uint32_t set, uint32_t line);
-
-// For a cache that has no sectors or policies. It is indexed by the low bits, so what is no larger than it fits in it.
-// Uses the line, and returns whether it was there.
+// These are for a cache without policies, such as a TLB. It evicts the line that was used longest ago.
+static inline void cache_configure(struct cache *cache, uint64_t bytes, uint32_t ways) {
+    cache_shape(cache, bytes, ways, 1);
+}
+struct line_state *cache_use(struct cache *cache, uint32_t set, uint32_t line);
+// With no sectors, and indexed by the low bits, so that what is no larger than the cache fits in it.
+// The first uses the line. Both return whether it was there.
 bool cache_touch(struct cache *cache, uint32_t line);
 bool cache_holds(const struct cache *cache, uint32_t line);
 
-// What cache_peek and cache_use do for a set with more than eight ways in use, or that has not been built.
-struct line_state *cache_peek_deep(const struct cache *cache, uint32_t set, uint32_t line);
-struct line_state *cache_use_deep(struct cache *cache, uint32_t set, uint32_t line, struct eviction *evicted);
+// One set. Code is compiled apart for the common cases, in which the last two are constants.
+struct set {
+    const struct cache *cache;
+    uint32_t number;
+    unsigned depth; // how many eights of ways it uses
+    bool is_usual;  // its cache is
+};
 
-ALWAYS_INLINE uint32_t cache_set_of(const struct cache *cache, uint32_t line) {
-    return (uint64_t)(line * 0x9e3779b9) * cache->set_count >> 32;
+ALWAYS_INLINE unsigned full_depth(const struct cache *cache) { return (cache->ways + 7) / 8; }
+
+// In a cache that has been built: whether the set has a depth of 1 even if it takes another line.
+ALWAYS_INLINE bool is_shallow(const struct cache *cache, uint32_t set) {
+    return cache->ways <= 8 || cache->sets[set].tags[7] == NEVER_USED;
 }
 
-// Returns the way that has the line, or 8.
-ALWAYS_INLINE unsigned way_with(const struct eight_ways *ways, uint32_t line) {
+static inline void cache_make_special(struct cache *cache) {
+    cache->is_special = true;
+    cache->is_usual = false;
+}
+
+// Allocates the first ways of all sets or, once it has those, the others.
+void cache_grow(struct cache *cache);
+
+// Makes a set ready to take another line.
+ALWAYS_INLINE struct set open_set(struct cache *cache, uint32_t number) {
+    if (UNLIKELY(!cache->sets)) cache_grow(cache);
+    if (is_shallow(cache, number)) return (struct set){cache, number, 1, false};
+    if (UNLIKELY(!cache->deeper)) cache_grow(cache);
+    return (struct set){cache, number, full_depth(cache), false};
+}
+
+ALWAYS_INLINE struct eight_ways *eight_with(struct set set, unsigned way) {
+    if (set.depth == 1 || way < 8) return &set.cache->sets[set.number];
+    return &set.cache->deeper[(size_t)set.number * (set.depth - 1) + way / 8 - 1];
+}
+
+ALWAYS_INLINE uint32_t *tag_in(struct set set, unsigned way) { return &eight_with(set, way)->tags[way % 8]; }
+ALWAYS_INLINE struct line_state *state_in(struct set set, unsigned way) {
+    return &eight_with(set, way)->states[way % 8];
+}
+
+// The set as its replacement policy sees it.
+ALWAYS_INLINE struct tw_set show_set(struct set set) {
+    uint32_t ways = set.cache->ways;
+    if (set.is_usual && ways > 16) __builtin_unreachable(); // so an inlined policy's loops take one turn
+    if (set.is_usual) return (struct tw_set){set.number, ways, set.cache->sets[set.number].policy_state};
+    return (struct tw_set){set.number, ways, set.cache->policy_state + (size_t)set.number * set.cache->policy_stride};
+}
+
+// A bit for each that matches.
+ALWAYS_INLINE uint64_t match_tags(const struct eight_ways *ways, uint32_t tag) {
 #ifdef __SSE2__
-    __m128i tag = _mm_set1_epi32((int)(line + 1));
+    __m128i wanted = _mm_set1_epi32((int)tag);
     const __m128i *tags = (const __m128i *)ways->tags;
-    __m128i matches = _mm_packs_epi32(_mm_cmpeq_epi32(tags[0], tag), _mm_cmpeq_epi32(tags[1], tag));
-    return __builtin_ctz(_mm_movemask_epi8(matches) | 1 << 16) / 2U;
+    __m128i matches = _mm_packs_epi32(_mm_cmpeq_epi32(tags[0], wanted), _mm_cmpeq_epi32(tags[1], wanted));
+    return (unsigned)_mm_movemask_epi8(_mm_packs_epi16(matches, _mm_setzero_si128()));
 #else
-    unsigned way = 0;
-    while (way < 8 && ways->tags[way] != line + 1) way++;
-    return way;
+    uint64_t matches = 0;
+    for (unsigned way = 0; way < 8; way++) matches |= (uint64_t)(ways->tags[way] == tag) << way;
+    return matches;
 #endif
 }
 
-// Returns 8 if the set's oldest way is not among these.
-ALWAYS_INLINE unsigned oldest_way(const struct eight_ways *ways) {
-    eight_ranks is_oldest = ways->ranks == 0;
-    uint64_t bits;
-    memcpy(&bits, &is_oldest, sizeof bits);
-    return bits ? __builtin_ctzll(bits) / 8U : 8;
+// The mask of the ways that have the tag. Those past the cache's last count as NEVER_USED.
+ALWAYS_INLINE uint64_t ways_tagged(struct set set, uint32_t tag) {
+    uint64_t ways = 0;
+    for (unsigned first = 0; first < 8 * set.depth; first += 8)
+        ways |= match_tags(eight_with(set, first), tag) << first;
+    return ways;
 }
 
-// Closes the gap that a way leaves when it becomes the newest.
-ALWAYS_INLINE void age_ways(struct eight_ways *ways, int8_t rank) { ways->ranks += ways->ranks > rank; }
-
-ALWAYS_INLINE void replace_way(struct eight_ways *ways, unsigned way, uint32_t line, struct eviction *evicted) {
-    *evicted = (struct eviction){ways->tags[way] - 1, ways->states[way].dirty};
-    ways->tags[way] = line + 1;
-    ways->states[way] = (struct line_state){0};
-}
-
-ALWAYS_INLINE bool is_shallow(const struct cache *cache, uint32_t set) {
-    return LIKELY(cache->sets) && (cache->ways <= 8 || !cache->sets[set].tags[7]);
-}
-
-ALWAYS_INLINE struct line_state *cache_peek_in(const struct cache *cache, uint32_t set, uint32_t line) {
-    if (!is_shallow(cache, set)) return cache_peek_deep(cache, set, line);
-    unsigned way = way_with(&cache->sets[set], line);
-    return way < 8 ? &cache->sets[set].states[way] : NULL;
+ALWAYS_INLINE struct line_state *peek_in(struct set set, uint32_t line) {
+    uint64_t found = ways_tagged(set, line + 1);
+    return found ? state_in(set, __builtin_ctzll(found)) : NULL;
 }
 
 // Returns NULL if the line is absent. Changes nothing.
-ALWAYS_INLINE struct line_state *cache_peek(const struct cache *cache, uint32_t line) {
-    return cache_peek_in(cache, cache_set_of(cache, line), line);
-}
+struct line_state *cache_peek(const struct cache *cache, uint32_t set, uint32_t line);
 
-ALWAYS_INLINE struct line_state *cache_use_in(struct cache *cache, uint32_t set, uint32_t line,
-                                              struct eviction *evicted) {
-    if (!is_shallow(cache, set)) return cache_use_deep(cache, set, line, evicted);
-    struct eight_ways *ways = &cache->sets[set];
-    unsigned way = way_with(ways, line);
-    evicted->dirty = 0;
-    if (way == 8) replace_way(ways, way = oldest_way(ways) % 8, line, evicted);
-    age_ways(ways, ways->ranks[way]);
-    ((int8_t *)&ways->ranks)[way] = (int8_t)(cache->ways - 1);
-    return &ways->states[way];
+// Gives a way to a line that has no valid sector yet.
+ALWAYS_INLINE struct line_state *replace_way(struct set set, unsigned way, uint32_t line, struct eviction *evicted) {
+    uint32_t *tag = tag_in(set, way);
+    struct line_state *state = state_in(set, way);
+    *evicted = (struct eviction){*tag - 1, state->dirty};
+    *tag = line + 1;
+    *state = (struct line_state){0};
+    return state;
 }
-
-// Uses the line, making room for it if it is absent.
-ALWAYS_INLINE struct line_state *cache_use(struct cache *cache, uint32_t line, struct eviction *evicted) {
-    return cache_use_in(cache, cache_set_of(cache, line), line, evicted);
-}
-
-ALWAYS_INLINE bool is_often_deep(const struct cache *cache) { return cache->deep_sets > cache->set_count / 8; }
 
 // Asks the host for a set that will soon be needed.
-ALWAYS_INLINE void cache_prefetch(const struct cache *cache, uint32_t line) {
-    if (UNLIKELY(!cache->sets)) return;
-    uint32_t set = cache_set_of(cache, line);
+ALWAYS_INLINE void cache_prefetch(const struct cache *cache, uint32_t set) {
     host_prefetch(&cache->sets[set]);
-    if (is_often_deep(cache)) host_prefetch(&cache->deeper[(size_t)set * ((cache->ways - 1) / 8)]);
+    if (cache->is_often_deep) host_prefetch(&cache->deeper[(size_t)set * (full_depth(cache) - 1)]);
 }
 
 // The lines of the host's cache that all its sets take, and a way to bring them there.

@@ -3,7 +3,12 @@
 #include "timing/launch.h"
 #include "timing/memory/address_map.h"
 #include "timing/memory/cache.h"
-#include "timing/policy/adapters/hooks.h"
+#include "timing/policy/adapters/dram.h"
+#include "timing/policy/inlined.h"
+
+// The default scheduler is inlined, and so is its view of the queue.
+#define tw_dram_request_at(self, position) show_dram_request((struct dram_view *)(self), position, absent())
+#include "timing/policy/builtin/fr_fcfs.c" // NOLINT(bugprone-suspicious-include)
 
 void dram_init(struct dram_channel *channel, const struct gpu_config *config, const struct policies *policies) {
 #define TICKS(key) ticks_of(config->dram_##key, config->dram_clock_mhz, config)
@@ -85,26 +90,20 @@ void dram_open_row(struct dram_channel *channel, uint32_t line) {
     channel->banks[place.bank].open_row = place.row + 1;
 }
 
-// The default scheduler, as policies/fr_fcfs.c has it.
-static unsigned first_ready(const struct dram_channel *channel, const struct dram_request *requests, unsigned count) {
-    unsigned best = 0;
-    uint64_t best_time = UINT64_MAX;
-    for (unsigned i = 0; i < count && best_time > channel->bus_free; i++) {
-        uint64_t time = dram_ready_time(channel, &requests[i]);
-        if (time < best_time) best = i, best_time = time;
-    }
-    for (unsigned i = best; !dram_row_is_open(channel, &requests[best]) && i < count; i++)
-        if (requests[i].bank == requests[best].bank && dram_row_is_open(channel, &requests[i])) return i;
-    return best;
+static unsigned pick_request(struct dram_channel *channel, const struct dram_request *requests, unsigned count) {
+    struct tw_dram_queue queue = {cycles_of(channel->next_decision), cycles_of(channel->bus_free), count,
+                                  channel->writes_to_drain};
+    if (UNLIKELY(channel->hooks && channel->hooks->scheduler)) return dram_hooks_pick(channel, requests, &queue);
+    struct dram_view view = {
+        .self = {absent(), absent(), (uintptr_t)absent(), absent()}, .channel = channel, .requests = requests};
+    return fr_fcfs_scheduler.pick_request(&view.self, &queue);
 }
 
 static struct dram_request take_request(struct dram_channel *channel, dram_queue *queue) {
     struct dram_request *oldest = fifo_front(queue);
     unsigned count = MIN(fifo_length(queue), channel->config->dram_window);
     while (count > 1 && oldest[count - 1].time > channel->next_decision) count--;
-    unsigned chosen = count == 1                 ? 0
-                      : UNLIKELY(channel->hooks) ? dram_hooks_pick(channel, oldest, count)
-                                                 : first_ready(channel, oldest, count);
+    unsigned chosen = count == 1 ? 0 : pick_request(channel, oldest, count);
     struct dram_request request = oldest[chosen];
     if (chosen) memmove(oldest + 1, oldest, chosen * sizeof *oldest);
     fifo_drop(queue, 1);

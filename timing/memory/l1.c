@@ -2,7 +2,7 @@
 #include "timing/memory/l1.h"
 
 #include "timing/memory/address_map.h"
-#include "timing/policy/adapters/hooks.h"
+#include "timing/policy/adapters/l1.h"
 
 void l1_init(struct l1 *l1, const struct gpu_config *config, const struct policies *policies, struct sm_port *port) {
     l1->config = config;
@@ -51,7 +51,7 @@ ALWAYS_INLINE void ask_l2(struct l1 *l1, struct l1_access *access, enum packet_k
                           uint32_t tag, bool has_hooks) {
     struct packet *request = send(l1, access, kind, line, tag, access->is_partial);
     access->replies += !is_store(kind);
-    if (has_hooks) l1_hooks_send(l1, request, line);
+    if (has_hooks) l1_hooks_send(l1_hooks_of(l1), request, l1_hooks_of(l1)->request.kind, line);
 }
 
 // Joins a store to an earlier one of its line that still waits for the crossbar. If it cannot, the caller sends it.
@@ -73,8 +73,11 @@ ALWAYS_INLINE bool merge_write(struct l1 *l1, const struct l1_access *access, st
 }
 
 ALWAYS_INLINE struct line_state *use_line(struct l1 *l1, uint32_t line, bool has_hooks) {
-    struct eviction evicted; // nothing is dirty under the default policies
-    return has_hooks ? policy_cache_take(l1->cache.hooks, line) : cache_use(&l1->cache, line, &evicted);
+    struct cache *cache = &l1->cache;
+    struct eviction evicted;
+    struct line_state *state = data_cache_use(cache, line, line, &evicted, has_hooks);
+    if (has_hooks && evicted.dirty) cache->hooks->port->write_back(cache->hooks, evicted.line, evicted.dirty);
+    return state;
 }
 
 // These two return the sectors that hit. One that is on its way counts, as it does for Nsight Compute.
@@ -82,30 +85,28 @@ ALWAYS_INLINE unsigned load(struct l1 *l1, struct l1_access *access, struct line
     struct line_state *state = use_line(l1, line.line, has_hooks);
     unsigned known = state->valid | state->pending, hits = line.sectors & known, missing = line.sectors & ~known;
     unsigned coming = hits & ~state->valid;
-    if (has_hooks) missing = widen_sectors(missing, l1->config->l1_fill_bytes) & ~known;
+    if (has_hooks && l1->config->l1_fill_bytes != SECTOR_BYTES)
+        missing = widen_sectors(missing, l1->config->l1_fill_bytes) & ~known;
     if (coming) access->replies += misses_join(&l1->misses, line.line, coming, access->waiter);
-    state->pending |= missing;
+    mark_pending(state, missing);
     if (missing)
         ask_l2(l1, access, PACKET_FILL, (struct line_access){line.line, missing, 0},
                misses_open(&l1->misses, line.line, missing, access->waiter), has_hooks);
-    if (has_hooks) policy_cache_train(l1->cache.hooks, hits);
+    data_cache_train(&l1->cache, hits, has_hooks);
     return hits;
 }
 
 ALWAYS_INLINE unsigned store(struct l1 *l1, struct l1_access *access, struct line_access line, bool has_hooks) {
-    struct write_outcome outcome = {.goes_on = true};
-    if (!has_hooks) {
-        struct line_state *state = use_line(l1, line.line, false);
-        outcome.hits = line.sectors & state->valid;
-        if (!access->is_partial) state->valid |= line.sectors;
-    } else if (l1_hooks_bypasses(l1)) {
-        policy_cache_evict(l1->cache.hooks, line.line);
+    struct write write = {TW_L1, line.line, line.sectors, access->is_partial, .goes_on = access->must_write_through};
+    if (data_cache_is_bypassed(&l1->cache, has_hooks)) {
+        data_cache_evict(&l1->cache, line.line);
+        write.goes_on = true;
     } else {
-        outcome = policy_cache_write(l1->cache.hooks, line.line, line.sectors, access->is_partial,
-                                     access->must_write_through);
+        data_cache_plan_write(&l1->cache, &write, has_hooks);
     }
-    if (outcome.goes_on && !merge_write(l1, access, line)) ask_l2(l1, access, PACKET_WRITE, line, 0, has_hooks);
-    return outcome.hits;
+    if (write.takes_line) data_cache_write(&l1->cache, &write, use_line(l1, line.line, has_hooks));
+    if (write.goes_on && !merge_write(l1, access, line)) ask_l2(l1, access, PACKET_WRITE, line, 0, has_hooks);
+    return write.hits;
 }
 
 ALWAYS_INLINE struct sector_counts serve(struct l1 *l1, struct l1_access *access, const struct line_access *lines,
@@ -114,7 +115,7 @@ ALWAYS_INLINE struct sector_counts serve(struct l1 *l1, struct l1_access *access
     for (const struct line_access *line = lines; line < lines + count; line++) {
         unsigned hits = 0;
         if (has_hooks) l1_hooks_look_up(l1, *line, line - lines);
-        if (kind == PACKET_FILL && !(has_hooks && l1_hooks_bypasses(l1)))
+        if (kind == PACKET_FILL && !data_cache_is_bypassed(&l1->cache, has_hooks))
             hits = load(l1, access, *line, has_hooks);
         else if (kind == PACKET_WRITE)
             hits = store(l1, access, *line, has_hooks);
@@ -129,12 +130,12 @@ ALWAYS_INLINE struct sector_counts serve(struct l1 *l1, struct l1_access *access
 
 HOT struct sector_counts l1_serve(struct l1 *l1, struct l1_access *access, const struct line_access *lines,
                                   unsigned count) {
-    if (UNLIKELY(l1->cache.hooks)) return serve(l1, access, lines, count, access->kind, true);
     if (!is_atomic(access->kind)) {
         l1->uses += count;
         for (unsigned i = 1; i < count && !l1->is_prefetched; i++)
             l1_prefetch_host(l1, lines[i].line, is_read(access->kind));
     }
+    if (UNLIKELY(l1->cache.hooks)) return serve(l1, access, lines, count, access->kind, true);
     if (access->kind == PACKET_FILL)
         return serve(l1, access, lines, count, PACKET_FILL, false); // the usual, on its own
     return serve(l1, access, lines, count, access->kind, false);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "timing/memory/crossbar/sm_port.h"
+#include "timing/memory/data_cache.h"
 #include "timing/memory/misses.h"
 #include "timing/memory/tlb.h"
 
@@ -66,7 +67,7 @@ ALWAYS_INLINE uint64_t l1_receive(struct l1 *l1, const struct packet *reply) {
 // Ends the miss that a fill answers. What it returns names one waiter, and l1_next_waiter the others.
 ALWAYS_INLINE struct miss l1_fill(struct l1 *l1, const struct packet *fill) {
     struct miss miss = misses_close(&l1->misses, fill->tag);
-    mark_filled(cache_peek(&l1->cache, miss.line), miss.sectors);
+    mark_filled(data_cache_peek(&l1->cache, miss.line, miss.line), miss.sectors);
     return miss;
 }
 
@@ -74,6 +75,6 @@ ALWAYS_INLINE bool l1_next_waiter(struct l1 *l1, struct miss *miss) { return mis
 
 // Asks the host for what looking a line up will need.
 ALWAYS_INLINE void l1_prefetch_host(const struct l1 *l1, uint32_t line, bool may_miss) {
-    cache_prefetch(&l1->cache, line);
+    data_cache_prefetch_host(&l1->cache, line);
     if (may_miss) host_prefetch(&l1->misses.buckets[miss_bucket(line)]);
 }

@@ -51,13 +51,6 @@ ALWAYS_INLINE struct miss misses_close(struct misses *misses, uint32_t number) {
     return miss;
 }
 
-// A miss's data has come. `state` is NULL if its line has been evicted meanwhile.
-ALWAYS_INLINE void mark_filled(struct line_state *state, unsigned sectors) {
-    if (!state) return;
-    state->valid |= sectors;
-    state->pending &= ~sectors;
-}
-
 // Moves miss->waiter on to the next. Returns false after the last.
 ALWAYS_INLINE bool misses_next_waiter(struct misses *misses, struct miss *miss) {
     if (miss->more == NO_LINK) return false;

@@ -28,7 +28,7 @@ static uint64_t next_step(const struct dram_channel *channel) {
 }
 
 // Takes the channels' steps before `time` in order, so that the result does not depend on how often this is called.
-static void run_dram(struct partition *partition, uint64_t time) {
+ALWAYS_INLINE void run_dram(struct partition *partition, uint64_t time, bool has_hooks) {
     for (;;) {
         uint32_t side = partition->sides > 1 && next_step(&partition->channels[1]) < next_step(&partition->channels[0]);
         struct dram_channel *channel = &partition->channels[side];
@@ -40,11 +40,11 @@ static void run_dram(struct partition *partition, uint64_t time) {
         if (!partition->l2.is_prefetched) prefetch_fills(&partition->l2, &channel->served);
         struct dram_request fill = *fifo_front(&channel->served);
         fifo_drop(&channel->served, 1);
-        l2_fill(&partition->l2, side, fill);
+        l2_fill(&partition->l2, side, fill, has_hooks);
     }
 }
 
-HOT void partition_run(struct partition *partition, uint64_t end) {
+ALWAYS_INLINE void run(struct partition *partition, uint64_t end, bool has_hooks) {
     enum { PREFETCH_AHEAD = 5 };
     struct l2 *l2 = &partition->l2;
     const packet_list *requests = partition->port.requests;
@@ -54,11 +54,24 @@ HOT void partition_run(struct partition *partition, uint64_t end) {
     for (size_t i = 0; i < requests->count; i++) {
         const struct packet *request = &requests->items[i];
         if (i + PREFETCH_AHEAD < cold) prefetch_request(l2, request + PREFETCH_AHEAD);
+        if (has_hooks && i + PREFETCH_AHEAD < requests->count)
+            origins_prefetch_host(l2->hooks->origins, request + PREFETCH_AHEAD);
         uint64_t arrival = memory_port_arrival(&partition->port, request->time);
-        run_dram(partition, arrival);
-        l2_serve(l2, request, arrival);
+        run_dram(partition, arrival, has_hooks);
+        l2_serve(l2, request, arrival, has_hooks);
     }
-    run_dram(partition, memory_port_arrival(&partition->port, end));
+    run_dram(partition, memory_port_arrival(&partition->port, end), has_hooks);
+}
+
+static HOT __attribute__((noinline)) void run_with_hooks(struct partition *partition, uint64_t end) {
+    run(partition, end, true);
+}
+
+HOT void partition_run(struct partition *partition, uint64_t end) {
+    if (UNLIKELY(partition->l2.hooks))
+        run_with_hooks(partition, end);
+    else
+        run(partition, end, false);
 }
 
 uint64_t partition_next_event(const struct partition *partition) {

@@ -1,7 +1,7 @@
 #include "timing/memory/warming.h"
 
 #include "timing/memory/l2/prefetch.h"
-#include "timing/policy/adapters/hooks.h"
+#include "timing/policy/adapters/l2.h"
 #include "timing/policy/adapters/scheduler.h"
 
 enum {
@@ -283,7 +283,8 @@ struct batch {
 ALWAYS_INLINE void apply_batch(struct batch *batch) {
     for (unsigned i = 0; i < batch->count; i++) {
         struct l2 *l2 = &partition_of(batch->task->chip, batch->items[i].place.channel)->l2;
-        if (UNLIKELY(l2->hooks)) l2_hooks_warm(l2, batch->items[i].touch, batch->task->launch, batch->task->now);
+        if (UNLIKELY(l2->hooks))
+            l2_hooks_warm(l2, batch->items[i].place, batch->items[i].touch, batch->task->launch, batch->task->now);
         l2_warm(l2, batch->items[i].place, batch->items[i].touch, batch->task->cause);
     }
     batch->count = 0;

@@ -94,7 +94,7 @@ struct tw_ranked_warp {
 
 struct tw_set {
     uint32_t number, ways;
-    void *state; // way_bytes for each way, zeroed whenever the cache is emptied
+    void *state; // way_bytes for each way, aligned and padded to 16 bytes; zeroed whenever the cache is emptied
 };
 
 // The requests that a DRAM channel chooses among: all reads or all writes, oldest first.

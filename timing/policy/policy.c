@@ -1,38 +1,46 @@
 #include "timing/policy/policy.h"
 
 #include "timing/memory/address_map.h"
-#include "timing/policy/adapters/hooks.h"
+#include "timing/policy/adapters/dram.h"
+#include "timing/policy/adapters/origins.h"
 #include "timing/policy/adapters/scheduler.h"
+#include "timing/policy/inlined.h"
 
 #include <stdarg.h>
 #include <string.h>
 
 unsigned traced_levels;
 
-// A policy is inlined in the model if it is the first of its kind, but for L2's write policy.
-static bool is_inlined(const struct gpu_config *config, const struct config_key *key) {
-    const char *inlined = strcmp(key->path, "l2.write_policy") ? policy_name(key->policy_kind, 0) : "write-back";
-    return !strcmp(config_text(config, key), inlined);
+static bool is_inlined(const struct gpu_config *config, const struct choice *choice) {
+    const struct tw_policy *hooks = choice->hooks;
+    if (hooks->kind == TW_WARP_SCHEDULER || absent_is_read() || !inlined_answers_need_no_hooks()) return false;
+    if (hooks->start || hooks->stop || hooks->counters) return false;
+    if (hooks->kind == TW_ADDRESS_MAP && address_bits_of(config, 'R')) return false;
+    return !strcmp(hooks->name,
+                   strcmp(choice->key->path, "l2.write_policy") ? policy_name(hooks->kind, 0) : write_back_policy.name);
 }
 
 void policies_init(struct policies *policies, const struct gpu_config *config) {
     *policies = (struct policies){
         .config = config,
-        .hooks_memory = config->l1_ideal || config->l2_ideal || config->l1_fill_bytes != SECTOR_BYTES || traced_levels,
+        .l1_has_hooks = config->l1_ideal || config->l1_fill_bytes != SECTOR_BYTES || is_traced(TW_L1),
+        .l2_has_hooks = config->l2_ideal || is_traced(TW_L2) || is_traced(TW_DRAM),
         .row_bits = address_bits_of(config, 'R'),
         .bank_bits = address_bits_of(config, 'B'),
         .roster = NEW(struct roster),
     };
-    bool hooks_map = policies->row_bits;
     for (const struct config_key *key = config_keys; key < config_keys + config_key_count; key++) {
         if (key->kind != CONFIG_POLICY) continue;
         struct choice *choice = array_add(&policies->roster->choices);
         choice->key = key;
         choice->hooks = policy_named(key->policy_kind, config_text(config, key), &choice->plugin);
-        if (key->policy_kind == TW_WARP_SCHEDULER || is_inlined(config, key)) continue;
-        *(key->policy_kind == TW_ADDRESS_MAP ? &hooks_map : &policies->hooks_memory) = true;
+        choice->is_inlined = is_inlined(config, choice);
+        if (choice->is_inlined || key->policy_kind == TW_WARP_SCHEDULER || key->policy_kind == TW_ADDRESS_MAP) continue;
+        *(strcmp(key->section, "l1") ? &policies->l2_has_hooks : &policies->l1_has_hooks) = true;
     }
-    if (hooks_map) address_map_start(policies);
+    policies->l1_has_hooks |= policies->l2_has_hooks;
+    if (policies->l2_has_hooks) policies->origins = must_alloc_aligned(config->gpu_sms * sizeof(struct origins));
+    address_map_start(policies);
 }
 
 void policies_stop(const struct policies *policies) {
@@ -71,6 +79,9 @@ void policies_free(struct policies *policies) {
         array_free(&(*site)->trace);
         free(*site);
     }
+    for (uint32_t sm = 0; policies->origins && sm < policies->config->gpu_sms; sm++)
+        origins_free(&policies->origins[sm]);
+    free(policies->origins);
     array_free(&roster->choices);
     array_free(&roster->policies);
     array_free(&roster->sites);
@@ -129,7 +140,7 @@ static double serve_metric(const struct tw_self *self, const char *name) {
 }
 
 static const struct tw_services services = {
-    serve_number, serve_text, serve_count, scheduler_serve_warp, policy_cache_serve_prefetch, dram_hooks_serve_request,
+    serve_number, serve_text, serve_count, scheduler_serve_warp, cache_hooks_serve_prefetch, dram_hooks_serve_request,
     serve_metric,
 };
 
@@ -157,6 +168,7 @@ const struct choice *policy_choice(const struct policies *policies, const char *
 struct policy *policy_start(const struct policies *policies, const char *section, enum tw_policy_kind kind,
                             struct site *site, uint32_t unit, void *owner) {
     const struct choice *choice = policy_choice(policies, section, kind);
+    if (choice->is_inlined) return NULL;
     struct policy *policy = NEW(struct policy);
     *policy = (struct policy){.self = {.unit = unit, .services = &services},
                               .hooks = choice->hooks,

@@ -1,5 +1,5 @@
 // The policies that a configuration chooses, and their running instances. Each is written against plugin.h, and
-// hooks/ connects it to the model. The default policies are also inlined in the model, which then has no hooks.
+// adapters/ connects it to the model. The memory system's defaults have no instances, as they are inlined (inlined.h).
 #pragma once
 
 #include "base/array.h"
@@ -28,7 +28,6 @@ bool policy_counters_fit(const struct gpu_config *config, struct reason *why);
 struct described_request {
     struct tw_request request;
     struct tw_warp warp;
-    struct tw_instruction instruction;
 };
 
 // A row of an access trace.
@@ -53,6 +52,7 @@ struct choice {
     const struct config_key *key;
     const struct tw_policy *hooks;
     const struct tw_plugin *plugin;
+    bool is_inlined;
 };
 
 struct policy {
@@ -81,8 +81,10 @@ struct roster {
 
 struct policies {
     const struct gpu_config *config;
-    bool hooks_memory;            // it covers L1, L2 and DRAM, since requests then carry their origins
-    struct policy *address_map;   // NULL for the default
+    // Whether each has an adapter. L2's serves DRAM too, and needs L1's to note the origins of requests.
+    bool l1_has_hooks, l2_has_hooks;
+    struct origins *origins;      // by SM, if L2 has hooks
+    struct policy *address_map;   // NULL if it is inlined
     uint64_t row_bits, bank_bits; // from dram.address_bits
     struct roster *roster;
 };
@@ -102,7 +104,8 @@ void policies_take_counts(const struct policies *policies, unsigned launch,
 const struct choice *policy_choice(const struct policies *policies, const char *section, enum tw_policy_kind kind);
 // These two are for one thread at a time. What they make lives until policies_free.
 struct site *site_create(const struct policies *policies);
-// Starts an instance of the policy of that kind that a section of the configuration chooses.
+// Starts an instance of the policy of that kind that a section of the configuration chooses. Returns NULL if that
+// policy is inlined.
 struct policy *policy_start(const struct policies *policies, const char *section, enum tw_policy_kind kind,
                             struct site *site, uint32_t unit, void *owner);
 
@@ -118,6 +121,8 @@ static inline uint32_t policy_answer(struct policy *policy, const char *hook, ui
 // A bit for each level whose accesses are traced. It is set before any GPU exists.
 extern unsigned traced_levels;
 static inline bool is_traced(enum tw_level level) { return traced_levels >> level & 1; }
+// Adds a row for what the site is serving.
+struct traced_access *trace_access(struct site *site, enum tw_level level, uint32_t unit);
 // Hands over the accesses of the epoch that has ended, by level and then by time.
 void policies_take_accesses(const struct policies *policies,
                             void (*take)(const void *context, unsigned launch, const struct tw_visit *visit),

@@ -1,5 +1,5 @@
 // An SM's own life, and the arrival and departure of its blocks.
-#include "timing/policy/adapters/hooks.h"
+#include "timing/policy/adapters/l1.h"
 #include "timing/policy/adapters/scheduler.h"
 #include "timing/sm/subcore/scoreboard.h"
 #include "timing/sm/subcore/turns.h"
@@ -82,7 +82,7 @@ static void start_warp(struct sm *sm, unsigned slot, struct timed_block *block, 
 static void take_up_residence(struct sm *sm, const struct timed_launch *launch) {
     scoreboards_widen(sm, launch->costs->scoreboard_size);
     if (sm->l1_owner != launch && !sm->used_blocks) { // L1 is not coherent, so a kernel starts with it empty
-        cache_configure(&sm->l1.cache, launch->l1_bytes, sm->config->l1_ways);
+        data_cache_configure(&sm->l1.cache, launch->l1_bytes, sm->config->l1_ways);
         sm->l1_owner = launch;
     }
     if (!sm->residencies[launch->slot]) sm->residencies[launch->slot] = dense_alloc(sizeof(struct residency));

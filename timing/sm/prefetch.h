@@ -26,7 +26,6 @@ ALWAYS_INLINE void prefetch_warp(const struct sm *sm, size_t slot) {
 enum reply_step { FETCH_MISS = 6, FETCH_LOAD = 3, FETCH_WARP = 1 };
 
 ALWAYS_INLINE void prefetch_reply(const struct sm *sm, const struct packet *reply, enum reply_step step) {
-    if (UNLIKELY(sm->l1.cache.hooks)) return;
     if (reply->kind != PACKET_FILL) {
         if (step == FETCH_LOAD)
             host_prefetch(brings_data(reply) ? (void *)&sm->loads.items[reply->tag] : &sm->warps[reply->tag].stores);
@@ -36,9 +35,9 @@ ALWAYS_INLINE void prefetch_reply(const struct sm *sm, const struct packet *repl
     if (step == FETCH_MISS) {
         host_prefetch(miss);
     } else if (step == FETCH_LOAD) {
-        cache_prefetch(&sm->l1.cache, misses_prefetch(&sm->l1.misses, reply->tag)->line);
-        host_prefetch(&sm->loads.items[miss->waiter]);
-    } else {
+        data_cache_prefetch_host(&sm->l1.cache, misses_prefetch(&sm->l1.misses, reply->tag)->line);
+        if (miss->waiter != NO_LINK) host_prefetch(&sm->loads.items[miss->waiter]);
+    } else if (miss->waiter != NO_LINK) {
         prefetch_warp(sm, sm->loads.items[miss->waiter].warp);
     }
 }

@@ -1,4 +1,5 @@
 // An SM's epoch: its messages in the order of their times, and the issues between them.
+#include "timing/policy/adapters/l1.h"
 #include "timing/sm/load_store/lsu.h"
 #include "timing/sm/prefetch.h"
 #include "timing/sm/subcore/scoreboard.h"
@@ -28,6 +29,7 @@ static void run_until(struct sm *sm, uint64_t cycle) {
 HOT void sm_run(struct sm *sm, struct sm_scratch *scratch, uint64_t start, uint64_t end) {
     const struct packet **replies = scratch->replies.sorted.items;
     size_t count = scratch->replies.sorted.count;
+    if (UNLIKELY(sm->l1.cache.hooks)) l1_hooks_receive(&sm->l1, replies, count);
     prefetch_l1_if_busy(sm, count);
     size_t cold = sm->l1.is_prefetched ? 0 : count; // replies for which the host is asked, some ahead
     for (size_t i = 0; i < MIN(cold, FETCH_MISS); i++) prefetch_reply(sm, replies[i], FETCH_MISS);

@@ -16,7 +16,7 @@ class DefaultsTest(SimulationTest):
             plain = self.metrics("everything", *base)
             variants = [
                 [*SAME, "--set", f"sm.scheduler={SCHEDULERS.get(gpu, 'same-greedy-youngest')}"],
-                [*SAME, "--set", "l1.index=same;l2.index=same"],  # any policy of memory puts all of them behind hooks
+                [*SAME, "--set", "l1.index=same;l2.index=same"],
                 [*SAME, "--set", "dram.address_map=same"],
                 ["--plugin", BUILT / "libidle_observer.so"],
                 ["--profile"],

@@ -17,13 +17,13 @@ TEST(a_set_evicts_as_a_list_in_order_of_use_does) {
     for (uint32_t ways = 1; ways <= 19; ways += 3) {
         struct cache cache = {0};
         uint32_t recent[19], count = 0; // newest first
-        cache_configure(&cache, ways * LINE_BYTES, ways);
+        data_cache_configure(&cache, ways * LINE_BYTES, ways);
         for (unsigned step = 0; step < 2000; step++) {
             uint32_t line = random_below(2 * ways), at = 0;
             while (at < count && recent[at] != line) at++;
-            assert_int_equal(cache_peek(&cache, line) != NULL, at < count);
+            assert_int_equal(cache_peek(&cache, 0, line) != NULL, at < count);
             struct eviction evicted = {0};
-            cache_use(&cache, line, &evicted)->dirty = 1;
+            data_cache_use(&cache, 0, line, &evicted, step % 2)->dirty = 1;
             assert_int_equal(evicted.dirty, at == ways);
             if (at == ways) assert_int_equal(evicted.line, recent[--at]);
             count = MAX(count, at + 1);

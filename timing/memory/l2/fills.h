@@ -28,7 +28,8 @@ static inline void l2_read_dram(struct l2 *l2, struct dram_transfer read, unsign
 // Uses the request's line in one of its slices, and writes back what that evicts.
 static inline struct line_state *use_line(const struct transaction *request, struct slice *slice) {
     struct eviction evicted;
-    struct line_state *state = slice_use(request->l2, slice, request->key, request->packet, &evicted);
+    struct line_state *state =
+        slice_use(request->l2, slice, request->key, request->packet, &evicted, request->has_hooks);
     if (evicted.dirty)
         l2_write_dram(request->l2,
                       (struct dram_transfer){slice->channel, request->arrival, evicted.line, evicted.dirty},
@@ -56,7 +57,7 @@ static inline void reply_when_valid(const struct transaction *request, struct li
     unsigned misses = coming ? misses_join(&l2->misses, request->key, coming, waiter) : 0;
     if (unasked) {
         unsigned fetched = widen_sectors(unasked, l2->fill_bytes);
-        state->pending |= fetched;
+        mark_pending(state, fetched);
         l2_read_dram(l2, (struct dram_transfer){request->home->channel, request->arrival, request->key, fetched},
                      fetched, waiter, request->counters);
     }
@@ -75,16 +76,16 @@ static inline void complete_from_dram(const struct transaction *write, struct di
 }
 
 // Takes data from the channel on one side, and answers the requests that waited only for it.
-static inline void l2_fill(struct l2 *l2, uint32_t side, struct dram_request fill) {
+static inline void l2_fill(struct l2 *l2, uint32_t side, struct dram_request fill, bool has_hooks) {
     struct miss miss = misses_close(&l2->misses, fill.tag);
-    if (UNLIKELY(l2->hooks)) l2_hooks_fill(l2, &miss, fill.time);
+    if (has_hooks) l2_hooks_fill(l2, &miss, fill.time);
     const struct slice *slice = slice_for(l2, side, miss.line);
     mark_filled(slice_peek(l2, slice, miss.line), miss.sectors);
     do {
         if (UNLIKELY(miss.waiter == NO_LINK)) continue; // L2 asked by itself
         struct pending_request *pending = &l2->pending.items[miss.waiter];
         if (--pending->misses) continue;
-        struct transaction request = transaction_for(l2, &pending->packet, fill.time);
+        struct transaction request = transaction_for(l2, &pending->packet, fill.time, has_hooks);
         request.time = MAX(fill.time, slice->links.free_at[NEAR_LINK]);
         reply_from_home(&request);
         pool_give(&l2->pending, miss.waiter);

@@ -1,7 +1,7 @@
 #include "timing/memory/l2/l2.h"
 
 #include "timing/memory/l2/persistence.h"
-#include "timing/policy/adapters/hooks.h"
+#include "timing/policy/adapters/l2.h"
 
 void l2_init(struct l2 *l2, const struct policies *policies, struct memory_port *port, struct dram_channel *channels,
              counters *launch_counters) {
@@ -44,7 +44,7 @@ void l2_flush(struct l2 *l2) {
         // Where the sets do not divide evenly, some slices get one more.
         uint32_t number = l2->port->number * slice_count(l2) + i;
         uint64_t own_sets = sets * (number + 1) / config->l2_slices - sets * number / config->l2_slices;
-        cache_configure(&l2->slices[i].cache, own_sets * set_bytes, config->l2_ways);
+        data_cache_configure(&l2->slices[i].cache, own_sets * set_bytes, config->l2_ways);
         free(l2->slices[i].partial);
         l2->slices[i].partial = NULL;
     }

@@ -6,6 +6,7 @@
 
 #include "timing/memory/address_map.h"
 #include "timing/memory/crossbar/memory_port.h"
+#include "timing/memory/data_cache.h"
 #include "timing/memory/dram.h"
 #include "timing/memory/misses.h"
 #include "timing/memory/recency.h"

@@ -64,15 +64,16 @@ struct line_state *persistence_use(const struct l2 *l2, struct slice *slice, uin
                                    struct eviction *evicted) {
     struct persistence *persistence = l2->persistence;
     struct cache *persisting = persistence->ways ? &persistence->persisting[slice - l2->slices] : NULL;
-    uint32_t set = set_in_slice(l2, slice, key), wanted = key;
+    uint32_t line = key_within_slice(l2, key); // any other line that is used here is of the same set
+    uint32_t set = data_cache_set_of(&slice->cache, line, true), wanted = key;
     enum l2_property property = property_of(l2, key, packet);
     struct line_state restored = {0};
     for (uint32_t turns = 0;; turns++) {
         *evicted = (struct eviction){.line = UINT32_MAX};
-        struct line_state *state = cache_use_in(&slice->cache, set, wanted, evicted);
+        struct line_state *state = data_cache_use(&slice->cache, line, wanted, evicted, true);
         if (wanted != key) *state = restored;
         const struct line_state *mark =
-            persisting && evicted->line != UINT32_MAX ? cache_peek_in(persisting, set, evicted->line) : NULL;
+            persisting && evicted->line != UINT32_MAX ? cache_peek(persisting, set, evicted->line) : NULL;
         if (!mark || !mark->valid || turns == slice->cache.ways) break;
         wanted = evicted->line;
         restored = (struct line_state){.valid = mark->valid | evicted->dirty, .dirty = evicted->dirty};
@@ -80,11 +81,12 @@ struct line_state *persistence_use(const struct l2 *l2, struct slice *slice, uin
 
     struct eviction unused;
     struct line_state *mark = !persisting                 ? NULL
-                              : property == L2_PERSISTING ? cache_use_in(persisting, set, key, &unused)
-                                                          : cache_peek_in(persisting, set, key);
+                              : property == L2_PERSISTING ? cache_use(persisting, set, key)
+                                                          : cache_peek(persisting, set, key);
     if (mark && property != L2_UNCHANGED) mark->valid = property == L2_PERSISTING ? mark->valid | packet->sectors : 0;
     // A policy that is not by age may have evicted the line itself meanwhile.
-    struct line_state *state = cache_peek_in(&slice->cache, set, key) ?: cache_use_in(&slice->cache, set, key, &unused);
-    if (property == L2_STREAMING) cache_demote(&slice->cache, set, key);
+    struct line_state *state =
+        data_cache_peek(&slice->cache, line, key) ?: data_cache_use(&slice->cache, line, key, &unused, true);
+    if (property == L2_STREAMING) data_cache_demote(&slice->cache, set, key);
     return state;
 }

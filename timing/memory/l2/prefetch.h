@@ -4,19 +4,19 @@
 
 #include "timing/memory/l2/slices.h"
 
-static inline void prefetch_sets(const struct l2 *l2, uint32_t key) {
+ALWAYS_INLINE void prefetch_sets(const struct l2 *l2, uint32_t key) {
     const struct slice *slice = slice_for(l2, 0, key);
-    cache_prefetch(&slice->cache, key_within_slice(l2, key));
-    if (slice->opposite) cache_prefetch(&slice->opposite->cache, key_within_slice(l2, key));
+    data_cache_prefetch_host(&slice->cache, key_within_slice(l2, key));
+    if (slice->opposite) data_cache_prefetch_host(&slice->opposite->cache, key_within_slice(l2, key));
 }
 
 // What a fill needs comes in two steps, since its miss names the rest.
 static inline void prefetch_fills(const struct l2 *l2, const dram_queue *served) {
     if (fifo_length(served) > 4) host_prefetch(&l2->misses.open.items[fifo_front(served)[4].tag]);
-    if (fifo_length(served) <= 2 || l2->hooks) return;
+    if (fifo_length(served) <= 2) return;
     const struct miss *miss = misses_prefetch(&l2->misses, fifo_front(served)[2].tag);
     prefetch_sets(l2, miss->line);
-    host_prefetch(&l2->pending.items[miss->waiter]);
+    if (miss->waiter != NO_LINK) host_prefetch(&l2->pending.items[miss->waiter]);
 }
 
 static inline void prefetch_request(const struct l2 *l2, const struct packet *packet) {

@@ -6,7 +6,7 @@
 static inline void occupy_slice(struct transaction *request, struct slice *slice, uint64_t ticks,
                                 unsigned hit_sectors) {
     if (request->is_merged) return;
-    if (UNLIKELY(slice->cache.hooks)) l2_hooks_look_up(slice, hit_sectors);
+    if (request->has_hooks) l2_hooks_look_up(request->l2->hooks, slice, hit_sectors);
     // One unit does all that modifies a line in place, wherever it comes from.
     bool is_from_afar = (slice != request->near) & !is_atomic(request->packet->kind) & !request->is_repeat;
     uint64_t through = memory_port_hold_link(request->l2->port, &slice->links, is_from_afar ? FAR_LINK : NEAR_LINK,
@@ -48,10 +48,11 @@ static inline uint64_t look_up(struct transaction *read) {
         }
     }
     struct line_state *state = use_line(read, read->home);
-    occupy_slice(read, read->home, transfer_ticks(read, read->home), state->valid | state->pending);
+    unsigned known = state->valid | state->pending;
+    occupy_slice(read, read->home, transfer_ticks(read, read->home), known);
     uint64_t dram = sectors & ~state->valid ? l2->channels->latency + l2->channels->cl : 0;
     reply_when_valid(read, state);
-    if (UNLIKELY(l2->hooks) && !read->is_merged) l2_hooks_load(l2, read->key);
+    if (!read->is_merged) data_cache_train(&read->home->cache, sectors & known, read->has_hooks);
     return reply_time(read, is_far(read)) + dram;
 }
 
@@ -69,6 +70,12 @@ static inline void serve_read(struct transaction *read) {
     read->counters[L2_READ_HITS] += read->hits;
 }
 
+ALWAYS_INLINE unsigned write_home_line(const struct transaction *request) {
+    struct write write = plan_home_write(request->home, request->key, request->packet->sectors, request->packet->rounds,
+                                         request->has_hooks);
+    return write_at_home(request->home, &write, write.takes_line ? use_line(request, request->home) : NULL);
+}
+
 // A write counts as a hit.
 static inline void serve_write(struct transaction *write) {
     struct l2 *l2 = write->l2;
@@ -80,8 +87,7 @@ static inline void serve_write(struct transaction *write) {
     } else {
         drop_copy(l2, write->home, write->key, sectors);
     }
-    unsigned were_valid = UNLIKELY(l2->hooks) ? l2_hooks_write(l2, write->key, sectors, bytes)
-                                              : mark_written(use_line(write, write->home), sectors);
+    unsigned were_valid = write_home_line(write);
     occupy_slice(write, write->home, transfer_ticks(write, write->home), ALL_SECTORS);
     struct displaced displaced = note_written_bytes(l2, write->home, write->key, sectors, bytes, were_valid);
     if (displaced.incomplete)
@@ -95,7 +101,7 @@ static inline void serve_atomic(struct transaction *atomic) {
     const struct l2 *l2 = atomic->l2;
     drop_copy(l2, atomic->home, atomic->key, atomic->packet->sectors);
     struct line_state *state = use_line(atomic, atomic->home);
-    state->dirty |= atomic->packet->sectors;
+    mark_dirty(state, atomic->packet->sectors);
     note_modification(atomic, atomic->home);
     uint32_t cycles = atomic->is_repeat ? l2->config->l2_same_line_cycles : l2->config->l2_atomic_cycles;
     // An integer's sum is there for the next atomic a cycle later.
@@ -105,8 +111,8 @@ static inline void serve_atomic(struct transaction *atomic) {
 }
 
 // Requests come in the order of their arrivals, which are in ticks.
-static inline void l2_serve(struct l2 *l2, const struct packet *packet, uint64_t arrival) {
-    struct transaction request = transaction_for(l2, packet, arrival);
+static inline void l2_serve(struct l2 *l2, const struct packet *packet, uint64_t arrival, bool has_hooks) {
+    struct transaction request = transaction_for(l2, packet, arrival, has_hooks);
     if (is_read(packet->kind))
         serve_read(&request);
     else if (packet->kind == PACKET_WRITE)

@@ -28,19 +28,15 @@ ALWAYS_INLINE uint32_t key_within_slice(const struct l2 *l2, uint32_t key) {
     return count == 1 ? key : key_of(l2, key, line_of(l2, key) / count);
 }
 
-ALWAYS_INLINE uint32_t set_in_slice(const struct l2 *l2, const struct slice *slice, uint32_t key) {
-    return cache_set_of(&slice->cache, key_within_slice(l2, key));
-}
-
 ALWAYS_INLINE struct line_state *slice_peek(const struct l2 *l2, const struct slice *slice, uint32_t key) {
-    return cache_peek_in(&slice->cache, set_in_slice(l2, slice, key), key);
+    return data_cache_peek(&slice->cache, key_within_slice(l2, key), key);
 }
 
 // Uses the line, making room for it if it is absent. `packet` is NULL for an access that no window applies to.
 ALWAYS_INLINE struct line_state *slice_use(const struct l2 *l2, struct slice *slice, uint32_t key,
-                                           const struct packet *packet, struct eviction *evicted) {
+                                           const struct packet *packet, struct eviction *evicted, bool has_hooks) {
     if (UNLIKELY(l2->persistence)) return persistence_use(l2, slice, key, packet, evicted);
-    return cache_use_in(&slice->cache, set_in_slice(l2, slice, key), key, evicted);
+    return data_cache_use(&slice->cache, key_within_slice(l2, key), key, evicted, has_hooks);
 }
 
 // Invalidates the other side's copy of sectors that change at their home.
@@ -49,10 +45,22 @@ ALWAYS_INLINE void drop_copy(const struct l2 *l2, const struct slice *home, uint
     if (copy) copy->valid &= ~sectors;
 }
 
-// Returns the sectors that needed nothing more from DRAM.
-static inline unsigned mark_written(struct line_state *state, unsigned sectors) {
-    unsigned were_valid = state->valid | state->pending;
-    state->valid |= sectors;
-    state->dirty |= sectors;
-    return were_valid;
+// A write at its home slice, in the two steps of data_cache.h. `bytes` is as a packet's rounds.
+ALWAYS_INLINE struct write plan_home_write(struct slice *home, uint32_t key, unsigned sectors, unsigned bytes,
+                                           bool has_hooks) {
+    struct write write = {TW_L2, key, sectors, .is_partial = bytes};
+    data_cache_plan_write(&home->cache, &write, has_hooks);
+    return write;
+}
+
+// Returns the sectors that need nothing more from DRAM. `state` is NULL unless the write takes its line.
+ALWAYS_INLINE unsigned write_at_home(const struct slice *home, struct write *write, struct line_state *state) {
+    unsigned were_valid = ALL_SECTORS;
+    if (write->takes_line) {
+        were_valid = state->valid;
+        data_cache_write(&home->cache, write, state);
+        were_valid |= state->pending;
+    }
+    if (write->goes_on) home->cache.hooks->port->write_back(home->cache.hooks, write->key, write->sectors);
+    return write->goes_on ? ALL_SECTORS : were_valid;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "timing/memory/l2/slices.h"
-#include "timing/policy/adapters/hooks.h"
+#include "timing/policy/adapters/l2.h"
 
 struct transaction {
     struct l2 *l2;
@@ -14,10 +14,12 @@ struct transaction {
     uint32_t hits;  // sectors, in the last slice that it came to
     bool is_repeat; // it modifies the line that its slice modified last
     bool is_merged; // it rides on another read, so no slice sees it
+    bool has_hooks; // L2 has. The partition's loop is compiled for each value.
 };
 
-static inline struct transaction transaction_for(struct l2 *l2, const struct packet *packet, uint64_t time) {
-    if (UNLIKELY(l2->hooks)) l2_hooks_visit(l2, packet, time);
+static inline struct transaction transaction_for(struct l2 *l2, const struct packet *packet, uint64_t time,
+                                                 bool has_hooks) {
+    if (has_hooks) l2_hooks_visit(l2, packet, time);
     uint32_t key = key_of(l2, packet->channel, packet->line);
     return (struct transaction){.l2 = l2,
                                 .packet = packet,
@@ -27,7 +29,8 @@ static inline struct transaction transaction_for(struct l2 *l2, const struct pac
                                 .sector_count = sector_count(packet->sectors),
                                 .arrival = time,
                                 .time = time,
-                                .counters = l2->counters[packet->launch]};
+                                .counters = l2->counters[packet->launch],
+                                .has_hooks = has_hooks};
 }
 
 static inline bool is_far(const struct transaction *request) { return request->near != request->home; }

@@ -1,6 +1,5 @@
 // What copies and fast-forwarded launches leave in L2 (timing/memory/warming.h).
 #include "timing/memory/l2/partial_writes.h"
-#include "timing/policy/adapters/hooks.h"
 
 static __attribute__((noinline)) void warm_with_access(struct l2 *l2, struct slice *home, uint32_t key,
                                                        struct touch touch, const struct timed_launch *cause) {
@@ -8,24 +7,24 @@ static __attribute__((noinline)) void warm_with_access(struct l2 *l2, struct sli
         cause ? &(struct packet){.line = line_of(l2, key), .sectors = touch.sectors, .launch = cause->slot} : NULL;
     struct eviction evicted;
     if (touch.side != home_of(l2, key) && touch.kind != TOUCH_ATOMIC) {
-        struct line_state *copy = slice_use(l2, home->opposite, key, packet, &evicted);
+        struct line_state *copy = slice_use(l2, home->opposite, key, packet, &evicted, l2->hooks);
         if (touch.kind == TOUCH_READ && !(touch.sectors & ~copy->valid)) return;
         copy->valid |= touch.sectors;
     } else if (touch.kind != TOUCH_READ) {
         drop_copy(l2, home, key, touch.sectors);
     }
     if (touch.kind == TOUCH_WRITE) {
-        unsigned were_valid = UNLIKELY(l2->hooks)
-                                  ? l2_hooks_write(l2, key, touch.sectors, touch.bytes)
-                                  : mark_written(slice_use(l2, home, key, packet, &evicted), touch.sectors);
+        struct write write = plan_home_write(home, key, touch.sectors, touch.bytes, l2->hooks);
+        unsigned were_valid = write_at_home(
+            home, &write, write.takes_line ? slice_use(l2, home, key, packet, &evicted, l2->hooks) : NULL);
         note_written_bytes(l2, home, key, touch.sectors, touch.bytes, were_valid);
         return;
     }
-    struct line_state *state = slice_use(l2, home, key, packet, &evicted);
+    struct line_state *state = slice_use(l2, home, key, packet, &evicted, l2->hooks);
     if (touch.sectors & ~state->valid) dram_open_row(home->channel, line_of(l2, key));
     state->valid |= widen_sectors(touch.sectors & ~state->valid, l2->fill_bytes);
     state->dirty |= touch.kind == TOUCH_ATOMIC ? touch.sectors : 0;
-    if (UNLIKELY(l2->hooks)) policy_cache_fill(home->cache.hooks, key);
+    if (UNLIKELY(l2->hooks)) data_cache_fill(&home->cache, key);
 }
 
 void l2_warm(struct l2 *l2, struct line_place place, struct touch touch, const struct timed_launch *cause) {
@@ -36,7 +35,7 @@ void l2_warm(struct l2 *l2, struct line_place place, struct touch touch, const s
         return;
     }
     struct eviction evicted;
-    struct line_state *state = slice_use(l2, home, key, NULL, &evicted);
+    struct line_state *state = slice_use(l2, home, key, NULL, &evicted, l2->hooks);
     state->valid = ALL_SECTORS;
     if (touch.kind != TOUCH_WRITE) return;
     state->dirty = ALL_SECTORS;

@@ -60,9 +60,3 @@ void describe_kernel(const struct timed_launch *launch) {
     costs->described = ARENA_NEW(&costs->arena, struct tw_instruction, kernel->ops.count);
     for (uint32_t pc = 0; pc < kernel->ops.count; pc++) costs->described[pc] = describe_op(&kernel->ops.items[pc], pc);
 }
-
-struct tw_request *request_in(struct described_request *described) {
-    if (described->request.warp) described->request.warp = &described->warp;
-    if (described->warp.instruction) described->warp.instruction = &described->instruction;
-    return &described->request;
-}

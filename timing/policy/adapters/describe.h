@@ -15,8 +15,6 @@ const struct tw_instruction *describe_instruction(const struct sm *sm, unsigned 
                                                   struct tw_instruction *instruction);
 // Describes each of a kernel's instructions once, in its costs, for policies that see them at every step.
 void describe_kernel(const struct timed_launch *launch);
-// Makes a description point into itself again, after a move.
-struct tw_request *request_in(struct described_request *described);
 
 static inline enum tw_request_kind request_kind_of(enum exec_access access) {
     return access == EXEC_READ ? TW_LOAD : access == EXEC_WRITE ? TW_STORE : TW_ATOMIC;

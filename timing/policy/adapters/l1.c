@@ -1,146 +1,108 @@
-// L1 under its policies. A line's key is its physical number.
-#include "ir/exec/span.h"
-#include "timing/policy/adapters/hooks.h"
+#include "timing/policy/adapters/l1.h"
 
-// What stays on the SM while a packet is away, so that packets need not grow.
-struct origin {
-    struct described_request what;
-    uint32_t tag; // the packet's own
-};
+#include "timing/policy/adapters/describe.h"
+#include "timing/sm/load_store/lsu.h"
 
-struct l1_hooks {
-    struct sm *sm;
-    struct policy *bypass;
-    const struct l1_access *access;   // the one being served
-    struct described_request current; // and its line
-    struct packet reply;
-    POOL(struct origin) origins;
-};
-
-static struct l1_hooks *hooks_of(const struct l1 *l1) { return l1->cache.hooks->owner; }
-
-static void note_origin(struct l1_hooks *hooks, struct packet *packet, enum tw_request_kind reason,
-                        struct line_access line) {
-    uint32_t number = pool_take(&hooks->origins);
-    struct origin *origin = &hooks->origins.items[number];
-    *origin = (struct origin){hooks->current, packet->tag};
-    origin->what.request.kind = reason;
-    origin->what.request.sectors = line.sectors;
-    origin->what.request.address = (uint64_t)line.line * LINE_BYTES;
-    origin->what.request.is_local = origin->what.request.address >= LOCAL_PHYSICAL;
-    packet->tag = number;
-}
-
-void l1_hooks_send(struct l1 *l1, struct packet *request, struct line_access line) {
-    note_origin(hooks_of(l1), request, hooks_of(l1)->current.request.kind, line);
-}
-
-static void fetch(struct policy_cache *cache, uint32_t key, unsigned sectors) {
+static void fetch(struct cache_hooks *cache, uint32_t key, unsigned sectors) {
     struct l1_hooks *hooks = cache->owner;
     struct line_access line = {key, sectors, 0};
-    note_origin(hooks, l1_prefetch(&hooks->sm->l1, hooks->access, line), TW_PREFETCH, line);
+    l1_hooks_send(hooks, l1_prefetch(&hooks->sm->l1, hooks->access, line), TW_PREFETCH, line);
 }
 
-static void write_back(struct policy_cache *cache, uint32_t key, unsigned sectors) {
+static void write_back(struct cache_hooks *cache, uint32_t key, unsigned sectors) {
     struct l1_hooks *hooks = cache->owner;
     struct line_access line = {key, sectors, 0};
-    note_origin(hooks, l1_write_back(&hooks->sm->l1, hooks->access, line), TW_WRITE_BACK, line);
+    l1_hooks_send(hooks, l1_write_back(&hooks->sm->l1, hooks->access, line), TW_WRITE_BACK, line);
 }
 
-static bool find(struct policy_cache *cache, uint64_t line, uint32_t *key, uint64_t *address) {
+static bool find(struct cache_hooks *cache, uint64_t line, uint32_t *key, uint64_t *address) {
     const struct sm *sm = ((struct l1_hooks *)cache->owner)->sm;
     *key = line;
     *address = line * LINE_BYTES;
-    return line < UINT32_MAX && !l1_is_full(&sm->l1);
+    return line < EMPTIED - 1 && !l1_is_full(&sm->l1);
 }
 
 void l1_hooks_attach(struct sm *sm) {
     static const struct cache_port port = {TW_L1, "l1", fetch, write_back, find};
-    if (!sm->policies->hooks_memory) return;
-    struct l1_hooks *hooks = NEW(struct l1_hooks);
-    struct site *site = site_create(sm->policies);
-    site->request = &hooks->current.request;
+    const struct policies *policies = sm->policies;
+    if (!policies->l1_has_hooks) return;
+    struct l1_hooks *hooks = must_alloc_aligned(sizeof *hooks);
+    struct site *site = site_create(policies);
+    site->request = &hooks->request;
+    cache_hooks_attach(&sm->l1.cache, policies, &port, hooks, site, sm->number);
     hooks->sm = sm;
-    hooks->bypass = policy_start(sm->policies, "l1", TW_BYPASS, site, sm->core->number, hooks);
-    sm->l1.cache.hooks = policy_cache_create(sm->policies, &port, hooks, site, sm->core->number);
+    hooks->origins = policies->origins ? &policies->origins[sm->number] : NULL;
+    hooks->may_await = sm->l1.cache.hooks->allocation != NULL;
 }
 
 void l1_hooks_free(struct sm *sm) {
     if (!sm->l1.cache.hooks) return;
-    pool_free(&hooks_of(&sm->l1)->origins);
-    free(hooks_of(&sm->l1));
-    policy_cache_destroy(sm->l1.cache.hooks);
+    array_free(&l1_hooks_of(&sm->l1)->fills);
+    free(l1_hooks_of(&sm->l1));
+    cache_hooks_free(&sm->l1.cache);
 }
 
-// `cost` is NULL where L1 acts by itself.
-static struct tw_request *begin(struct l1_hooks *hooks, const struct l1_access *access, const struct op_cost *cost) {
-    struct described_request *current = &hooks->current;
+static struct l1_hooks *begin(const struct l1 *l1, const struct l1_access *access) {
+    struct l1_hooks *hooks = l1_hooks_of(l1);
+    l1->cache.hooks->site->launch = access->launch;
     hooks->access = access;
-    hooks->sm->l1.cache.hooks->site->launch = access->launch;
-    describe_warp(hooks->sm, access->warp, &current->warp);
-    const struct timed_warp *warp = &hooks->sm->warps[access->warp];
-    if (cost) {
-        current->instruction = warp->block->launch->costs->described[cost - warp->costs];
-        current->warp.instruction = &current->instruction;
-    }
-    current->request = (struct tw_request){.cycle = hooks->sm->now, .warp = &current->warp};
-    return &current->request;
+    hooks->sender = NO_LINK;
+    return hooks;
 }
 
 void l1_hooks_begin(struct l1 *l1, const struct l1_access *access, const struct op_cost *cost,
                     const struct buffered_span *span) {
-    struct tw_request *request = begin(hooks_of(l1), access, cost);
-    request->kind = request_kind_of(span->access);
-    request->is_local = span->space == IR_LOCAL;
-    request->lines = span->lines;
+    struct l1_hooks *hooks = begin(l1, access);
+    const struct timed_warp *warp = &hooks->sm->warps[access->warp];
+    describe_warp(hooks->sm, access->warp, &hooks->warp);
+    hooks->warp.instruction = &warp->block->launch->costs->described[cost - warp->costs];
+    hooks->request = (struct tw_request){.kind = request_kind_of(span->access),
+                                         .cycle = hooks->sm->now,
+                                         .lines = span->lines,
+                                         .is_local = span->space == IR_LOCAL,
+                                         .warp = &hooks->warp};
 }
 
-void l1_hooks_look_up(struct l1 *l1, struct line_access line, unsigned position) {
-    struct tw_request *request = &hooks_of(l1)->current.request;
-    request->line = line.line;
-    request->address = request->line * LINE_BYTES;
-    request->sectors = line.sectors;
-    request->position = position;
-}
-
-bool l1_hooks_bypasses(const struct l1 *l1) {
-    const struct l1_hooks *hooks = hooks_of(l1);
-    return !l1->cache.hooks->is_ideal && hooks->bypass->hooks->bypasses(&hooks->bypass->self, &hooks->current.request);
-}
-
-void l1_hooks_served(struct l1 *l1, unsigned hits) {
-    const struct policy_cache *cache = l1->cache.hooks;
-    if (is_traced(TW_L1)) trace_access(cache->site, TW_L1, cache->unit)->hits = hits;
-}
-
-const struct packet *l1_hooks_receive(struct l1 *l1, const struct packet *reply) {
-    struct l1_hooks *hooks = hooks_of(l1);
-    struct sm *sm = hooks->sm;
-    const struct origin *origin = &hooks->origins.items[reply->tag];
-    hooks->reply = *reply;
-    hooks->reply.tag = origin->tag;
-    if (reply->kind == PACKET_FILL && sm->l1.cache.hooks->awaited_tags.count) {
-        hooks->current = origin->what;
-        struct tw_request *request = request_in(&hooks->current);
-        request->cycle = sm->now;
-        request->line = request->address / LINE_BYTES;
-        sm->l1.cache.hooks->site->launch = reply->launch;
-        struct l1_access access = lsu_access_for(sm, request->warp->slot, reply->launch);
-        hooks->access = &access;
-        policy_cache_fill(sm->l1.cache.hooks, request->line);
-        hooks->access = NULL;
+// The packets are the SM's own by now.
+void l1_hooks_receive(struct l1 *l1, const struct packet *const *replies, size_t count) {
+    struct origins *origins = l1_hooks_of(l1)->origins;
+    if (!origins) return;
+    if (count > origins->of_requests.count / 8) { // streaming them all in costs the host less than fetching each
+        array_touch(&origins->of_requests);
+        array_touch(&origins->senders);
     }
-    pool_give(&hooks->origins, reply->tag);
-    return &hooks->reply;
+    for (size_t i = 0; i < count; i++) origins_remove(origins, (struct packet *)replies[i]);
+}
+
+void l1_hooks_keep_fill(struct l1_hooks *hooks, uint32_t miss, enum tw_request_kind kind, struct line_access line) {
+    while (hooks->fills.count <= miss) array_push(&hooks->fills, {0});
+    struct described_request *fill = &hooks->fills.items[miss];
+    fill->warp = hooks->warp;
+    fill->request = hooks->request;
+    fill->request.kind = kind;
+    fill->request.sectors = line.sectors;
+    fill->request.line = line.line;
+    fill->request.address = fill->request.line * LINE_BYTES;
+    fill->request.is_local = fill->request.address >= LOCAL_PHYSICAL;
+}
+
+void l1_hooks_fill(struct l1 *l1, const struct packet *fill) {
+    if (fill->kind != PACKET_FILL || !l1->cache.hooks->awaited_tags.count) return;
+    struct l1_hooks *hooks = l1_hooks_of(l1);
+    hooks->warp = hooks->fills.items[fill->tag].warp;
+    hooks->request = hooks->fills.items[fill->tag].request;
+    hooks->request.cycle = hooks->sm->now;
+    struct l1_access access = lsu_access_for(hooks->sm, hooks->warp.slot, fill->launch);
+    begin(l1, &access);
+    data_cache_fill(&l1->cache, hooks->request.line);
+    hooks->access = NULL;
 }
 
 void l1_hooks_write_back(struct sm *sm, unsigned slot) {
     struct l1_access access = lsu_access_for(sm, slot, sm->warps[slot].launch);
-    begin(hooks_of(&sm->l1), &access, NULL);
-    policy_cache_write_back_all(sm->l1.cache.hooks);
-    hooks_of(&sm->l1)->access = NULL;
-}
-
-struct tw_request *l1_hooks_origin(const struct l1 *l1, const struct packet *packet) {
-    return request_in(&hooks_of(l1)->origins.items[packet->tag].what);
+    struct l1_hooks *hooks = begin(&sm->l1, &access);
+    describe_warp(sm, slot, &hooks->warp);
+    hooks->request = (struct tw_request){.cycle = sm->now, .warp = &hooks->warp};
+    data_cache_write_back_all(&sm->l1.cache);
+    hooks->access = NULL;
 }

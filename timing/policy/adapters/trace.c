@@ -1,12 +1,11 @@
 // Access traces. Each site gathers its rows through an epoch, so their order does not depend on the host's threads.
-#include "timing/policy/adapters/hooks.h"
+#include "timing/policy/policy.h"
 
 struct traced_access *trace_access(struct site *site, enum tw_level level, uint32_t unit) {
     struct traced_access *row = array_add(&site->trace);
     const struct tw_warp *warp = site->request->warp;
     *row = (struct traced_access){.level = level, .unit = unit, .launch = site->launch, .what.request = *site->request};
     if (warp) row->what.warp = *warp;
-    if (warp && warp->instruction) row->what.instruction = *warp->instruction;
     return row;
 }
 
@@ -32,7 +31,8 @@ void policies_take_accesses(const struct policies *policies,
         qsort(roster->sorted.items, roster->sorted.count, sizeof(struct traced_access *), by_time);
     array_each (at, &roster->sorted) {
         struct traced_access *row = *at;
+        if (row->what.request.warp) row->what.request.warp = &row->what.warp;
         take(context, row->launch,
-             &(struct tw_visit){row->level, row->unit, request_in(&row->what), row->hits, row->bank, row->row});
+             &(struct tw_visit){row->level, row->unit, &row->what.request, row->hits, row->bank, row->row});
     }
 }

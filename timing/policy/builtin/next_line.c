@@ -12,9 +12,3 @@ static void on_load(struct tw_self *self, const struct tw_request *request, unsi
 
 const struct tw_policy next_line_prefetcher = {TW_PREFETCHER, "next-line",    sizeof(unsigned),
                                                counters,      .start = start, .on_load = on_load};
-
-static void do_nothing(struct tw_self *self, const struct tw_request *request, unsigned hits) {
-    (void)self, (void)request, (void)hits;
-}
-
-const struct tw_policy no_prefetcher = {TW_PREFETCHER, "none", .on_load = do_nothing};

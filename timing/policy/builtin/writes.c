@@ -1,6 +1,5 @@
 // What stores do in a cache.
-#include "timing/policy/builtin/constant.h"
-#include "timing/policy/plugin.h"
+#include "timing/policy/builtin/builtin.h"
 
 #define WRITE_POLICY(variable, name, answer)                                                                           \
     CONSTANT_POLICY(variable, TW_WRITE_POLICY, name, enum tw_write_policy, on_write, answer)
@@ -14,7 +13,7 @@ static enum tw_write_policy keep_local(struct tw_self *self, const struct tw_req
     return request->is_local ? TW_WRITE_LATER : TW_WRITE_EVICT;
 }
 
-const struct tw_policy local_write_back_policy = {TW_WRITE_POLICY, "local-write-back", .on_write = keep_local};
+BUILTIN_POLICY local_write_back_policy = {TW_WRITE_POLICY, "local-write-back", .on_write = keep_local};
 
 #define WRITE_ALLOCATE(variable, name, answer)                                                                         \
     CONSTANT_POLICY(variable, TW_WRITE_ALLOCATE, name, enum tw_write_allocate, on_write_miss, answer)

@@ -1,6 +1,6 @@
 #include "timing/sm/load_store/lsu.h"
 
-#include "timing/policy/adapters/hooks.h"
+#include "timing/policy/adapters/l1.h"
 
 // One instruction on its way through the unit.
 struct instruction {

@@ -1,5 +1,5 @@
 // The way back from L2: a reply fills L1, completes the loads that waited for it, and wakes their warps.
-#include "timing/policy/adapters/hooks.h"
+#include "timing/policy/adapters/l1.h"
 #include "timing/sm/load_store/lsu.h"
 #include "timing/sm/subcore/scoreboard.h"
 #include "timing/sm/subcore/turns.h"
@@ -26,7 +26,7 @@ static void count_reply(struct sm *sm, uint32_t number, uint64_t ready_at) {
 }
 
 HOT void lsu_receive(struct sm *sm, const struct packet *reply) {
-    if (UNLIKELY(sm->l1.cache.hooks)) reply = l1_hooks_receive(&sm->l1, reply);
+    if (UNLIKELY(sm->l1.cache.hooks)) l1_hooks_fill(&sm->l1, reply);
     uint64_t ready_at = l1_receive(&sm->l1, reply);
     sm->residencies[reply->launch]->requests--;
     sm->residencies[reply->launch]->last_reply = sm->now;

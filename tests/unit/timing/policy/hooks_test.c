@@ -1,6 +1,8 @@
 // The hooks through which policies run: they agree with the inlined defaults, and catch a policy that misbehaves.
+#include "device/config/config_file.h"
 #include "device/config/plugins.h"
 #include "tests/unit/timing/policy/mixed.h"
+#include "timing/policy/policy.h"
 
 enum { BLOCKS = 40 };
 
@@ -29,16 +31,37 @@ TEST(a_copy_of_each_default_gives_the_same_counters) {
     assert_true(plugin_add(&plugin, &why));
     struct outcome inlined = run_mixed(CROWDED "sm.scheduler=greedy-oldest", BLOCKS, 1);
     assert_true(metric_of(&inlined, "dram__bytes_write.sum") > 0);
-    static const char *const hooked[] = {CROWDED "sm.scheduler=copy",
-                                         CROWDED "sm.scheduler=greedy-oldest l1.replacement=copy",
-                                         CROWDED "sm.scheduler=greedy-oldest dram.address_map=copy"};
-    for (size_t i = 0; i < COUNT_OF(hooked); i++) {
-        struct outcome same = run_mixed(hooked[i], BLOCKS, 1);
+    static const char *const keys[] = {"sm.scheduler",      "l1.replacement",   "l1.index",          "l1.write_policy",
+                                       "l1.write_allocate", "l1.allocation",    "l1.bypass",         "l1.prefetcher",
+                                       "l2.replacement",    "l2.index",         "l2.write_allocate", "l2.allocation",
+                                       "l2.prefetcher",     "dram.address_map", "dram.scheduler"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        char *settings = must_format(CROWDED "sm.scheduler=greedy-oldest %s=copy", keys[i]);
+        struct outcome same = run_mixed(settings, BLOCKS, 1);
+        free(settings);
         assert_same(&same, &inlined);
     }
     inlined = run_mixed(CROWDED "sm.subcores=3 sm.scheduler=greedy-oldest", BLOCKS, 1);
     struct outcome outcome = run_mixed(CROWDED "sm.subcores=3 sm.scheduler=copy", BLOCKS, 1);
     assert_same(&outcome, &inlined);
+}
+
+// A default that is not inlined gives the same results, only later.
+TEST(an_optimised_build_inlines_the_defaults_and_only_those) {
+    struct gpu_config config;
+    struct reason why;
+    assert_true(config_load(&config, "h100", &why));
+    strcpy(config.l1_replacement, "rrip");
+    struct policies policies;
+    policies_init(&policies, &config);
+    assert_true(policies.l1_has_hooks);
+    assert_false(policy_choice(&policies, "l1", TW_REPLACEMENT)->is_inlined);
+#if defined __OPTIMIZE__ && !defined __clang__ && !defined __SANITIZE_ADDRESS__ && !defined __SANITIZE_THREAD__
+    assert_true(policy_choice(&policies, "l1", TW_INDEX)->is_inlined);
+    assert_false(policies.l2_has_hooks);
+    assert_null(policies.address_map);
+#endif
+    policies_free(&policies);
 }
 
 // What a scheduler's ranks mean, as a pick_warp. The rank is any function of the age.
@@ -188,6 +211,7 @@ TEST(a_wrong_declaration_is_refused_and_adds_nothing) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_copy_of_each_default_gives_the_same_counters),
+        cmocka_unit_test(an_optimised_build_inlines_the_defaults_and_only_those),
         cmocka_unit_test(a_scheduler_that_ranks_equals_one_that_picks_by_that_rank),
         cmocka_unit_test(host_threads_change_no_counter),
         cmocka_unit_test(a_policy_that_misbehaves_fails_the_launch_by_name),
