@@ -5,7 +5,8 @@
 #include <string.h>
 
 const struct ir_modifier_info ir_modifier_infos[IR_MODIFIER_COUNT] = {
-#define MODIFIER(name, text, kind, ...) [MOD_##name] = {text, sizeof(text) - 1, IR_##kind, __VA_ARGS__},
+#define MODIFIER(name, spelling, of, ...)                                                                              \
+    [MOD_##name] = {.text = spelling, .length = sizeof(spelling) - 1, .kind = IR_##of, __VA_ARGS__},
 #include "ir/modifiers.def"
 #undef MODIFIER
 };

@@ -47,9 +47,12 @@ struct exec_tally *chip_issued_tally(const struct chip *chip, const struct timed
 }
 
 void chip_count_instructions(const struct chip *chip, const struct timed_launch *launch, counters totals) {
-    each_sm (sm, chip)
-        for (enum counter i = WARP_INSTRUCTIONS; sm->residencies[launch->slot] && i <= THREAD_INSTRUCTIONS; i++)
-            totals[i] += sm->residencies[launch->slot]->counters[i];
+    each_sm (sm, chip) {
+        const struct residency *residency = sm->residencies[launch->slot];
+        if (!residency) continue;
+        totals[WARP_INSTRUCTIONS] += residency->counters[WARP_INSTRUCTIONS];
+        totals[THREAD_INSTRUCTIONS] += residency->counters[THREAD_INSTRUCTIONS];
+    }
 }
 
 // A scheduled warp's stalls have been counted up to its waking, and any other's up to its last issue.

@@ -73,7 +73,7 @@ static bool locate(const struct transfer *transfer, struct tw_extent extent, con
         .extent = extent,
         .host = region.host + offset,
         .discardable = found.kind != TW_MEMORY_REGISTERED,
-        .gpu = found.kind <= TW_MEMORY_MANAGED ? found.gpu : NULL,
+        .gpu = tw_lies_on_device(found.kind) ? found.gpu : NULL,
         .physical = region.physical + offset,
     };
     return true;
