@@ -39,7 +39,8 @@ static void visit_large_stack(void (*function)(void *context), void *context) {
 
 void on_large_stack(void (*function)(void *context), void *context) {
     fenv_t host = enter_default_float_mode();
-    if (current || HAS_ASAN || HAS_TSAN) // the sanitizers cannot follow a change of stack
+    bool must_stay = HAS_ASAN + HAS_TSAN; // the sanitizers cannot follow a change of stack
+    if (current || must_stay)
         function(context);
     else
         visit_large_stack(function, context);
