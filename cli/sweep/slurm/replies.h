@@ -28,6 +28,6 @@ typedef void task_visitor(void *context, const char *array, struct slurm_tasks t
 // Cuts up what squeue or sacct printed.
 void slurm_visit_tasks(char *output, task_visitor *visit, void *context);
 
-// From the least hope of a result to the most.
+// Ordered, and compared so: from the least hope of a result to the most.
 enum slurm_phase { SLURM_UNLISTED, SLURM_FAILED, SLURM_MAY_REQUEUE, SLURM_COMPLETED, SLURM_QUEUED, SLURM_RUNNING };
 enum slurm_phase slurm_phase_of(const char *state);
