@@ -3,7 +3,7 @@
 
 #include "ir/exec/core.h"
 #include "timing/cost/cost.h"
-#include "timing/memory/l2_wishes.h"
+#include "timing/memory/l2/controls.h"
 #include "timing/sm/occupancy.h"
 
 #define NEVER UINT64_MAX
@@ -38,7 +38,7 @@ struct timed_launch {
     // For a profile: each worker's counters by program counter, made when it first needs them. Otherwise NULL.
     counters **op_counters;
     struct resources block_needs;
-    struct l2_wishes l2;    // its window's start is a physical address
+    struct l2_controls l2;  // its window's start is a physical address
     uint32_t l1_bytes;      // what shared memory leaves
     uint32_t blocks_per_sm; // if it warms: those that an SM would hold at once
     uint8_t slot;           // below MAX_LAUNCHES, and unique among the running launches

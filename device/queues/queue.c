@@ -105,19 +105,19 @@ static enum tw_status add_grid_sync(struct tw_queue *queue, struct tw_launch *la
 }
 
 // A window counts as far as the allocation at its start goes.
-static void complete_wishes(const struct tw_gpu *gpu, struct l2_wishes *wishes) {
+static void complete_controls(const struct tw_gpu *gpu, struct l2_controls *controls) {
     uint64_t fill_bytes = gpu->limits[TW_LIMIT_L2_FILL_BYTES] ?: gpu->config->l2_fill_bytes;
-    wishes->fill_bytes = fill_bytes <= 32 ? 32 : fill_bytes <= 64 ? 64 : 128;
-    wishes->persisting_bytes = gpu->limits[TW_LIMIT_PERSISTING_BYTES];
-    wishes->resets = gpu->persisting_resets;
+    controls->fill_bytes = fill_bytes <= 32 ? 32 : fill_bytes <= 64 ? 64 : 128;
+    controls->persisting_bytes = gpu->limits[TW_LIMIT_PERSISTING_BYTES];
+    controls->resets = gpu->persisting_resets;
     struct ir_region region;
-    if (!wishes->window_bytes || !memory_find_region(wishes->window_start, &region)) {
-        wishes->window_bytes = 0;
+    if (!controls->window_bytes || !memory_find_region(controls->window_start, &region)) {
+        controls->window_bytes = 0;
         return;
     }
-    uint64_t offset = wishes->window_start - region.address;
-    wishes->window_start = region.physical + offset;
-    wishes->window_bytes = MIN(wishes->window_bytes, region.bytes - offset);
+    uint64_t offset = controls->window_start - region.address;
+    controls->window_start = region.physical + offset;
+    controls->window_bytes = MIN(controls->window_bytes, region.bytes - offset);
 }
 
 static enum tw_status prepare_launch(struct command *command, const struct tw_launch *request,
@@ -127,7 +127,7 @@ static enum tw_status prepare_launch(struct command *command, const struct tw_la
     launch->request = *request;
     if (kernel->parameter_bytes) memcpy(command->parameters, request->parameters, kernel->parameter_bytes);
     launch->request.parameters = command->parameters;
-    complete_wishes(queue->gpu, &launch->request.l2);
+    complete_controls(queue->gpu, &launch->request.l2);
     launch->gpu = tw_gpu_index(queue->gpu);
     launch->queue = queue->number;
     launch->api = queue->options.api;

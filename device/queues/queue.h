@@ -3,7 +3,7 @@
 #pragma once
 
 #include "device/code/module.h"
-#include "timing/memory/l2_wishes.h"
+#include "timing/memory/l2/controls.h"
 
 struct tw_queue;
 struct tw_event; // the state of one command, or of a user event; counts its references
@@ -22,8 +22,8 @@ struct tw_launch {
     const void *parameters; // tw_kernel_info's parameter_bytes, copied by tw_enqueue
     uint32_t envreg[TW_ENVREG_COUNT];
     struct tw_carveout carveout;
-    struct l2_wishes l2; // the caller gives the window, and the GPU's limits the rest
-    int priority;        // counts instead of its queue's if `has_priority`
+    struct l2_controls l2; // the caller gives the window, and the GPU's limits the rest
+    int priority;          // counts instead of its queue's if `has_priority`
     bool has_priority;
     bool cooperative;
     bool driver_chose_block;            // the program left its size open

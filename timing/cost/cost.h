@@ -68,7 +68,7 @@ struct op_cost {
     bool yields : 1; // a polling loop, which lets the other warps go first
 
     // From plan_issue:
-    bool is_timely;          // see run_ahead_buffer.h
+    bool is_serialising;     // see run_ahead_buffer.h
     bool accesses;           // it leaves spans in the run-ahead buffer
     bool is_simple;          // it needs only its sub-core, and has one result at most
     bool is_unusual;         // it drains, or has places that are not near

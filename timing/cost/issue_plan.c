@@ -56,14 +56,14 @@ static bool is_blind_update(const struct exec_op *op) {
            !ir_has(op->inst, MOD_EXCH, MOD_CAS, MOD_ACQUIRE, MOD_RELEASE, MOD_ACQ_REL);
 }
 
-static bool is_timely(const struct exec_op *op, const struct op_cost *cost, bool barriers_are_timely) {
+static bool is_serialising(const struct exec_op *op, const struct op_cost *cost, bool barriers_serialise) {
     const struct ir_inst *inst = op->inst;
     switch (ir_ops[inst->opcode].unit) {
     case IR_UNIT_FENCE:
     case IR_UNIT_SERVICE:
     case IR_UNIT_COPY:
     case IR_UNIT_SLEEP: return true;
-    case IR_UNIT_BARRIER: return barriers_are_timely;
+    case IR_UNIT_BARRIER: return barriers_serialise;
     case IR_UNIT_SPECIAL: return ir_orders(inst);
     case IR_UNIT_MEMORY:
     case IR_UNIT_TEXTURE:
@@ -87,17 +87,17 @@ static void lay_out_code(const struct ir_kernel *kernel, const struct gpu_config
 }
 
 void plan_issue(const struct ir_kernel *kernel, const struct gpu_config *config, struct kernel_costs *costs) {
-    bool barriers_are_timely = has_counted_barriers(kernel);
+    bool barriers_serialise = has_counted_barriers(kernel);
     array_each (op, &kernel->ops) {
         struct op_cost *cost = &costs->ops[op - kernel->ops.items];
         find_places(op, cost, &costs->arena);
         bool follows_sleep = cost > costs->ops && cost[-1].kind == KIND_SLEEP; // others must not see it any sooner
-        cost->is_timely = follows_sleep || is_timely(op, cost, barriers_are_timely);
+        cost->is_serialising = follows_sleep || is_serialising(op, cost, barriers_serialise);
         cost->accesses = cost->kind == KIND_MEMORY || op->inst->opcode == IR_CP_ASYNC;
         find_holds(cost);
         costs->scoreboard_size =
             MAX(costs->scoreboard_size, FIRST_PLACE + op->function->predicate_count + op->function->row_count);
     }
-    costs->ops[kernel->ops.count].is_timely = true;
+    costs->ops[kernel->ops.count].is_serialising = true;
     lay_out_code(kernel, config, costs);
 }

@@ -1,8 +1,8 @@
 // An SM's own life, and the arrival and departure of its blocks.
 #include "timing/policy/adapters/l1.h"
 #include "timing/policy/adapters/scheduler.h"
+#include "timing/sm/subcore/arbiter.h"
 #include "timing/sm/subcore/scoreboard.h"
-#include "timing/sm/subcore/turns.h"
 
 const struct vector_code *vector_code_for(enum ir_isa isa) {
 #ifdef __x86_64__
@@ -23,7 +23,7 @@ struct sm *sm_create(const struct gpu_config *config, const struct policies *pol
     sm->number = core->number;
     sm->code = vector_code_baseline;
     sm->guard_delay = config->sm_predicate_cycles << STALL_BITS;
-    turns_init(sm);
+    arbiter_init(sm);
     fetch_flush(&sm->fetch, config);
     sm_port_init(&sm->port, config, sm->number);
     l1_init(&sm->l1, config, policies, &sm->port);
@@ -124,7 +124,7 @@ void sm_start_block(struct sm *sm, const struct block_message *message) {
     block->live_warps = block->warps;
     sm->polled &= ~block->warps;
     sm->used_warps |= block->warps;
-    turns_rank(sm, block->warps);
+    arbiter_rank(sm, block->warps);
     each_bit (slot, block->warps) {
         scheduler_tell(sm, sm->scheduler->on_warp_start, slot);
         sm_resume(sm, slot);

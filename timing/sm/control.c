@@ -1,5 +1,5 @@
 // What the end of a warp's segment leads to: jumps, barriers, and the warp's own end.
-#include "timing/sm/subcore/turns.h"
+#include "timing/sm/subcore/arbiter.h"
 
 void sm_resume(struct sm *sm, unsigned slot) {
     struct timed_warp *warp = &sm->warps[slot];
@@ -15,7 +15,7 @@ void sm_resume(struct sm *sm, unsigned slot) {
 // A warp that polls must not keep the load/store unit from the one that it waits for.
 static void give_way(struct sm *sm, unsigned slot) {
     sm->polled |= UINT64_C(1) << slot;
-    turns_rank(sm, UINT64_C(1) << slot);
+    arbiter_rank(sm, UINT64_C(1) << slot);
 }
 
 // The executor has kept its own count, and may be several releases ahead.

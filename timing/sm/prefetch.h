@@ -43,7 +43,7 @@ ALWAYS_INLINE void prefetch_reply(const struct sm *sm, const struct packet *repl
 }
 
 static inline void prefetch_warps(const struct sm *sm) {
-    uint64_t awake = sm->starved ? 0 : sm->used_warps & ~(sm->loading | sm->sleeping | sm->retired);
+    uint64_t awake = sm->backpressured ? 0 : sm->used_warps & ~(sm->loading | sm->sleeping | sm->retired);
     size_t scoreboard_bytes = sm->scoreboard_places * sizeof *sm->scoreboards;
     each_bit (slot, awake) {
         host_touch(&sm->warps[slot], sizeof sm->warps[slot]);

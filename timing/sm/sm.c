@@ -2,8 +2,8 @@
 #include "timing/policy/adapters/l1.h"
 #include "timing/sm/load_store/lsu.h"
 #include "timing/sm/prefetch.h"
+#include "timing/sm/subcore/arbiter.h"
 #include "timing/sm/subcore/scoreboard.h"
-#include "timing/sm/subcore/turns.h"
 
 static void issue_until(struct sm *sm, uint64_t cycle) {
     unsigned until = cycle - sm->epoch_start;
@@ -14,7 +14,7 @@ static uint64_t next_start(const struct sm *sm) {
     return fifo_length(&sm->starts) ? fifo_front(&sm->starts)->time : NEVER;
 }
 
-// Runs up to a cycle. Within one, replies come first, then new blocks, and then the sub-cores' turns.
+// Runs up to a cycle. Within one, replies come first, then new blocks, and then the sub-cores issue.
 static void run_until(struct sm *sm, uint64_t cycle) {
     while (UNLIKELY(sm->next_start < cycle)) {
         issue_until(sm, sm->next_start);
@@ -35,7 +35,7 @@ HOT void sm_run(struct sm *sm, struct sm_scratch *scratch, uint64_t start, uint6
     for (size_t i = 0; i < MIN(cold, FETCH_MISS); i++) prefetch_reply(sm, replies[i], FETCH_MISS);
     prefetch_warps(sm);
     for (size_t i = 0; i < MIN(cold, FETCH_LOAD); i++) prefetch_reply(sm, replies[i], FETCH_LOAD);
-    turns_open_epoch(sm, start);
+    arbiter_open_epoch(sm, start);
     scoreboards_keep_up(sm, start);
     sm->scratch = scratch;
     sm->steps = sm->l1.uses = 0;
@@ -53,6 +53,6 @@ HOT void sm_run(struct sm *sm, struct sm_scratch *scratch, uint64_t start, uint6
 }
 
 uint64_t sm_next_event(const struct sm *sm) {
-    uint64_t turn = turns_next_event(sm), packet = sm_port_next_event(&sm->port);
-    return MIN(MIN(turn, packet), sm->next_start);
+    uint64_t grant = arbiter_next_event(sm), packet = sm_port_next_event(&sm->port);
+    return MIN(MIN(grant, packet), sm->next_start);
 }

@@ -24,7 +24,7 @@ struct timed_block {
     uint64_t started_at;
     uint32_t id[3];
     uint16_t used_barriers;
-    bool is_pinned; // it has run a timely instruction, which may leave pointers to its registers and shared memory
+    bool is_pinned; // it has run a serialising instruction, which may leave pointers to its registers and shared memory
     struct timed_barrier *barriers; // BLOCK_BARRIERS of them
 };
 
@@ -127,12 +127,12 @@ struct sm {
     uint64_t next_age, next_warp_start, barrier_free;
 
     // Sub-cores.
-    unsigned stale;      // their turns must be found again
-    unsigned starved;    // their PIPE_GLOBAL is closed until there is room for a request
-    unsigned next_issue; // the cycle of the first turn, unless some are stale
+    unsigned stale;         // their grants must be found again
+    unsigned backpressured; // their PIPE_GLOBAL is closed until there is room for a request
+    unsigned next_issue;    // the cycle of the first grant, unless some are stale
     unsigned subcore_groups;
-    // Two bytes for each: its precedence within a cycle, and the cycle of its next turn to issue.
-    byte_vector turns;
+    // Two bytes for each: its precedence within a cycle, and the cycle of its next grant.
+    byte_vector grants;
 
     uint32_t number;
     struct banks banks;

@@ -29,27 +29,27 @@ void persistence_free(struct l2 *l2) {
     free(l2->persistence);
 }
 
-static struct window window_of(const struct policies *policies, const struct l2_wishes *wishes) {
-    if (!wishes->window_bytes) return (struct window){0};
+static struct window window_of(const struct policies *policies, const struct l2_controls *controls) {
+    if (!controls->window_bytes) return (struct window){0};
     uint32_t within_chunk = low_bits(chunk_shift(policies->config));
-    uint64_t last = wishes->window_start + wishes->window_bytes - 1;
-    return (struct window){place_line(policies, wishes->window_start / LINE_BYTES).line & ~within_chunk,
+    uint64_t last = controls->window_start + controls->window_bytes - 1;
+    return (struct window){place_line(policies, controls->window_start / LINE_BYTES).line & ~within_chunk,
                            (place_line(policies, last / LINE_BYTES).line | within_chunk) + 1,
-                           (uint64_t)(wishes->hit_ratio * 0x1p32), wishes->hit, wishes->miss};
+                           (uint64_t)(controls->hit_ratio * 0x1p32), controls->hit, controls->miss};
 }
 
 void persistence_start(struct l2 *l2, const struct timed_launch *launch) {
-    const struct l2_wishes *wishes = &launch->l2;
+    const struct l2_controls *controls = &launch->l2;
     const struct gpu_config *config = l2->config;
-    if (!l2->persistence && !wishes->window_bytes) return;
+    if (!l2->persistence && !controls->window_bytes) return;
     if (!l2->persistence)
         l2->persistence = must_calloc(1, sizeof(struct persistence) + slice_count(l2) * sizeof(struct cache));
     struct persistence *persistence = l2->persistence;
-    persistence->windows[launch->slot] = window_of(l2->policies, wishes);
-    uint32_t ways = MIN(divide_up(wishes->persisting_bytes * config->l2_ways, config->l2_bytes), config->l2_ways - 1);
-    if (ways == persistence->ways && wishes->resets == persistence->resets) return;
+    persistence->windows[launch->slot] = window_of(l2->policies, controls);
+    uint32_t ways = MIN(divide_up(controls->persisting_bytes * config->l2_ways, config->l2_bytes), config->l2_ways - 1);
+    if (ways == persistence->ways && controls->resets == persistence->resets) return;
     persistence->ways = ways;
-    persistence->resets = wishes->resets;
+    persistence->resets = controls->resets;
     persistence_clear(l2);
 }
 

@@ -1,7 +1,7 @@
 #include "timing/policy/adapters/scheduler.h"
 
 #include "timing/policy/adapters/describe.h"
-#include "timing/sm/subcore/turns.h"
+#include "timing/sm/subcore/arbiter.h"
 
 enum { PROGRESS_CHECK_CYCLES = 10000 };
 
@@ -51,8 +51,8 @@ static bool only_issue_can_help(struct sm *sm) {
     each_bit (slot, resident_warps(sm) & ~sm->at_barrier) {
         const struct timed_warp *warp = &sm->warps[slot];
         bool is_awake = group_of(sm, warp)->wake[warp->position % GROUP_WARPS] <= cycle_byte(sm, sm->now);
-        bool is_starved = warp->cost->pipe == PIPE_GLOBAL && sm->starved >> warp->subcore & 1;
-        if (!is_awake || is_starved) return false;
+        bool is_backpressured = warp->cost->pipe == PIPE_GLOBAL && sm->backpressured >> warp->subcore & 1;
+        if (!is_awake || is_backpressured) return false;
     }
     return true;
 }

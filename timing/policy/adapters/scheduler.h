@@ -42,7 +42,7 @@ ALWAYS_INLINE struct timed_warp *scheduler_pick(struct sm *sm, const struct subc
                              .loading = sm->loading & subcore->warps,
                              .polled = sm->polled & resident,
                              .age = sm->age,
-                             .last = subcore->holders[LAST_TICKET]->slot,
+                             .last = subcore->by_priority[LAST_ISSUED]->slot,
                              .at_barrier = sm->at_barrier & resident};
     if (sm->scheduler->counters) subcore->scheduler->site->launch = sm->warps[__builtin_ctzll(ready)].launch;
     unsigned slot = sm->scheduler->pick_warp(&subcore->scheduler->self, &warps);

@@ -1,8 +1,8 @@
 // The way back from L2: a reply fills L1, completes the loads that waited for it, and wakes their warps.
 #include "timing/policy/adapters/l1.h"
 #include "timing/sm/load_store/lsu.h"
+#include "timing/sm/subcore/arbiter.h"
 #include "timing/sm/subcore/scoreboard.h"
-#include "timing/sm/subcore/turns.h"
 
 static void look_again_at(struct sm *sm, unsigned slot) {
     if (!(sm->loading >> slot & 1)) return;
@@ -30,7 +30,7 @@ HOT void lsu_receive(struct sm *sm, const struct packet *reply) {
     uint64_t ready_at = l1_receive(&sm->l1, reply);
     sm->residencies[reply->launch]->requests--;
     sm->residencies[reply->launch]->last_reply = sm->now;
-    if (sm->starved && !l1_is_full(&sm->l1)) turns_reopen(sm);
+    if (sm->backpressured && !l1_is_full(&sm->l1)) arbiter_lift_backpressure(sm);
     if (!brings_data(reply)) {
         if (!--sm->warps[reply->tag].stores) look_again_at(sm, reply->tag);
     } else if (reply->kind != PACKET_FILL) {

@@ -1,8 +1,8 @@
 // A warp's run-ahead buffer: what it has executed and not yet issued.
 //
 // Few results depend on when an instruction runs. So a warp executes ahead of the clock, while its registers are hot in
-// the host's cache, as far as the next instruction whose result does: a *timely* one, which executes when it issues.
-// It leaves only what timing needs: where it jumped, and what its accesses touched.
+// the host's cache, as far as the next instruction whose result does: a *serialising* one, which executes when it
+// issues. It leaves only what timing needs: where it jumped, and what its accesses touched.
 #pragma once
 
 #include "base/array.h"

@@ -1,7 +1,7 @@
 #include "timing/sm/subcore/scoreboard.h"
 
 #include "timing/sm/prefetch.h"
-#include "timing/sm/subcore/turns.h"
+#include "timing/sm/subcore/arbiter.h"
 
 // In cycles. No instruction takes nearly as long as the first, and no predicate as long as the second to reach a guard.
 enum { FURTHEST_ORIGIN = 1 << 24, NEAREST_ORIGIN = 1 << 16 };

@@ -11,27 +11,27 @@
 enum { MAX_SUBCORES = 8, GROUP_WARPS = 16, BEYOND = UINT8_MAX };
 _Static_assert((int)MAX_EPOCH_CYCLES <= BEYOND, "every cycle of an epoch has a byte");
 
-// Sixteen of a sub-core's warps. A ticket is a place in the scheduler's order, and the lowest wins.
+// Sixteen of a sub-core's warps. A priority is a place in the scheduler's order, and the smallest number wins.
 struct warp_group {
     _Alignas(64) byte_vector wake;
     byte_vector pipe; // of its next instruction
-    byte_vector ticket;
+    byte_vector priority;
     // All ones if it gains nothing by having issued last: the scheduler is not greedy, or the warp polls. To stay with
     // such a warp could starve the one that it waits for.
     byte_vector yields;
 };
 
-enum { LAST_TICKET = 0 }; // stands for the warp that issued last
+enum { LAST_ISSUED = 0 }; // stands for the warp that issued last
 
 struct subcore {
     _Alignas(64) byte_vector pipe_wake; // by pipeline: when it can take an instruction, and the sub-core issue one
-    byte_vector turn_mask;              // its cycle's byte among the SM's turns
-    struct timed_warp *chosen;          // for its next turn
+    byte_vector grant_mask;             // its cycle's byte among the SM's grants
+    struct timed_warp *chosen;          // for its next grant
     uint64_t issue_free, busy_until[PIPE_COUNT + 1];
     uint64_t warps; // the slots that belong to it
     struct policy *scheduler;
     uint8_t number, warp_count;
-    struct timed_warp *holders[1 + CORE_WARPS]; // by ticket
+    struct timed_warp *by_priority[1 + CORE_WARPS];
     struct warp_group groups[CORE_WARPS / GROUP_WARPS];
     char padding[64];
 };

@@ -1,10 +1,10 @@
-// The issue loop, compiled for each of the host's instruction sets. Each sub-core knows its next turn, and the earliest
-// is taken. Branches that the host cannot predict set the pace here, so the common path has few.
+// The issue loop, compiled for each of the host's instruction sets. Each sub-core knows its next grant, and the
+// earliest is taken. Branches that the host cannot predict set the pace here, so the common path has few.
 #include "timing/policy/adapters/scheduler.h"
 #include "timing/sm/load_store/lsu.h"
 #include "timing/sm/prefetch.h"
+#include "timing/sm/subcore/arbiter.h"
 #include "timing/sm/subcore/scoreboard.h"
-#include "timing/sm/subcore/turns.h"
 #include "timing/sm/vector/bytes.h"
 #include "timing/sm/vector/run_ahead.h"
 
@@ -13,29 +13,29 @@ ALWAYS_INLINE byte_vector ready_cycles(const struct subcore *subcore, const stru
     return larger_bytes(group->wake, look_up_bytes(subcore->pipe_wake, group->pipe));
 }
 
-// Finds the first cycle at which a warp is ready, and then the one with the lowest ticket. Returns the SM's turns.
-ALWAYS_INLINE byte_vector find_turn(const struct sm *sm, struct subcore *subcore, byte_vector turns, size_t last,
-                                    bool is_general) {
+// Finds the first cycle at which a warp is ready, and then the one that has priority. Returns the SM's grants.
+ALWAYS_INLINE byte_vector select_warp(const struct sm *sm, struct subcore *subcore, byte_vector grants, size_t last,
+                                      bool is_general) {
     pair_vector best = ~(pair_vector){0};
     for (size_t i = 0; i < (is_general ? sm->subcore_groups : 1); i++) {
         const struct warp_group *group = &subcore->groups[i];
-        byte_vector tickets = group->ticket & (group->yields | ~only_byte((ptrdiff_t)(last - i * GROUP_WARPS)));
-        pair_vector pairs = pair_up(tickets, ready_cycles(subcore, group));
+        byte_vector priorities = group->priority & (group->yields | ~only_byte((ptrdiff_t)(last - i * GROUP_WARPS)));
+        pair_vector pairs = pair_up(priorities, ready_cycles(subcore, group));
         best = i ? smaller_pairs(best, pairs) : pairs;
     }
     best = least_pair(best);
-    subcore->chosen = subcore->holders[(uint8_t)best[0]];
-    return blend_bytes(subcore->turn_mask, spread_high_byte(best), turns);
+    subcore->chosen = subcore->by_priority[(uint8_t)best[0]];
+    return blend_bytes(subcore->grant_mask, spread_high_byte(best), grants);
 }
 
-ALWAYS_INLINE byte_vector refresh_turns(struct sm *sm, byte_vector turns, byte_vector now, bool is_general) {
+ALWAYS_INLINE byte_vector refresh_grants(struct sm *sm, byte_vector grants, byte_vector now, bool is_general) {
     each_bit (number, sm->stale) {
         struct subcore *subcore = &sm->subcores[number];
         subcore->pipe_wake = larger_bytes(subcore->pipe_wake, now);
-        turns = find_turn(sm, subcore, turns, subcore->holders[LAST_TICKET]->position, is_general);
+        grants = select_warp(sm, subcore, grants, subcore->by_priority[LAST_ISSUED]->position, is_general);
     }
     sm->stale = 0;
-    return turns;
+    return grants;
 }
 
 // Turns a mask of positions in a sub-core into one of slots.
@@ -72,7 +72,7 @@ struct loop {
     bool
         is_general; // a sub-core may have several groups, and the scheduler or a watcher may need to know of each issue
     bool may_profile;
-    bool picks; // the scheduler is asked at each turn
+    bool picks; // the scheduler is asked at each grant
 };
 
 // One instruction as it issues. The warp's own fields are brought up to date only for functions that read them.
@@ -83,7 +83,7 @@ struct issuing {
     const struct op_cost *cost;
     counters *op_counters; // its own, or NULL without a profile
     uint64_t now, not_before;
-    byte_vector now_bytes, turns;
+    byte_vector now_bytes, grants;
     enum stall held_for;
     struct loop loop;
 };
@@ -107,7 +107,7 @@ ALWAYS_INLINE void take_slot(struct issuing *issuing) {
     subcore->issue_free = warp->counted_to = now + instructions;
     subcore->busy_until[cost->held_pipe] = now + cost->pipe_cycles;
     subcore->pipe_wake = larger_bytes(subcore->pipe_wake, add_bytes_saturating(issuing->now_bytes, cost->holds));
-    subcore->holders[LAST_TICKET] = warp;
+    subcore->by_priority[LAST_ISSUED] = warp;
     issuing->not_before = now + cost->stall;
     issuing->held_for = cost->holds_for;
 }
@@ -124,7 +124,7 @@ ALWAYS_INLINE void take_way_to_lsu(struct issuing *issuing) {
     busy_until[other] = MAX(busy_until[other], busy_until[pipe]);
     pair_vector precedence =
         ((pair_vector){0, 1, 2, 3, 4, 5, 6, 7} + (uint16_t)~issuing->subcore->number) % MAX_SUBCORES;
-    issuing->turns = (byte_vector)(((pair_vector)issuing->turns & 0xff00) | precedence);
+    issuing->grants = (byte_vector)(((pair_vector)issuing->grants & 0xff00) | precedence);
 }
 
 ALWAYS_INLINE void use_unit(struct issuing *issuing) {
@@ -206,8 +206,8 @@ ALWAYS_INLINE void count_issue(const struct issuing *issuing) {
     if (issuing->loop.picks) issuing->sm->was_stuck = false;
 }
 
-// Returns false if that may have changed the turns of other sub-cores.
-ALWAYS_INLINE bool take_turn(struct issuing *issuing) {
+// Returns false if that may have changed the grants of other sub-cores.
+ALWAYS_INLINE bool issue_one(struct issuing *issuing) {
     struct sm *sm = issuing->sm;
     struct timed_warp *warp = issuing->warp;
     const struct op_cost *cost = issuing->cost = warp->cost;
@@ -221,7 +221,7 @@ ALWAYS_INLINE bool take_turn(struct issuing *issuing) {
     }
     sm->now = issuing->now;
     if (UNLIKELY(lsu_is_closed(sm, cost->pipe))) {
-        turns_hold_up(sm, warp->subcore, cost->pipe);
+        arbiter_stall_pipe(sm, warp->subcore, cost->pipe);
         return false;
     }
     count_issue(issuing);
@@ -233,52 +233,52 @@ ALWAYS_INLINE bool take_turn(struct issuing *issuing) {
     return go_on(issuing);
 }
 
-// The first of the turns.
-struct turn {
+// The first of the grants.
+struct grant {
     byte_vector at_bytes;
     size_t at, subcore;
 };
 
-ALWAYS_INLINE struct turn first_of(byte_vector turns) {
-    pair_vector first = least_pair((pair_vector)turns);
+ALWAYS_INLINE struct grant first_of(byte_vector grants) {
+    pair_vector first = least_pair((pair_vector)grants);
     uint32_t both = ((uint32_t __attribute__((vector_size(16))))first)[0];
-    return (struct turn){spread_high_byte(first), (uint16_t)both >> 8, both >> 16};
+    return (struct grant){spread_high_byte(first), (uint16_t)both >> 8, both >> 16};
 }
 
 ALWAYS_INLINE void issue_until(struct sm *sm, unsigned until, struct loop loop) {
     bool is_general = loop.is_general;
-    byte_vector turns = refresh_turns(sm, sm->turns, all_bytes(sm->now - sm->epoch_start), is_general);
-    struct turn turn = first_of(turns);
-    while (turn.at < until) {
-        struct subcore *subcore = opaque(&sm->subcores[turn.subcore]);
+    byte_vector grants = refresh_grants(sm, sm->grants, all_bytes(sm->now - sm->epoch_start), is_general);
+    struct grant grant = first_of(grants);
+    while (grant.at < until) {
+        struct subcore *subcore = opaque(&sm->subcores[grant.subcore]);
         struct issuing issuing = {sm,
                                   subcore,
                                   subcore->chosen,
-                                  .now = sm->epoch_start + turn.at,
-                                  .now_bytes = turn.at_bytes,
-                                  .turns = turns,
+                                  .now = sm->epoch_start + grant.at,
+                                  .now_bytes = grant.at_bytes,
+                                  .grants = grants,
                                   .loop = loop};
         if (is_general || loop.picks) sm->now = issuing.now;
-        if (loop.picks) issuing.warp = ask_scheduler(sm, subcore, turn.at_bytes, is_general);
+        if (loop.picks) issuing.warp = ask_scheduler(sm, subcore, grant.at_bytes, is_general);
         if (loop.picks && !issuing.warp) { // the same warps are ready in the next cycle
-            turns = blend_bytes(subcore->turn_mask, turn.at_bytes + 1, turns);
-            turn = first_of(turns);
+            grants = blend_bytes(subcore->grant_mask, grant.at_bytes + 1, grants);
+            grant = first_of(grants);
             continue;
         }
-        if (UNLIKELY(!take_turn(&issuing))) {
+        if (UNLIKELY(!issue_one(&issuing))) {
             sm->stale |= 1U << subcore->number;
-            turns = refresh_turns(sm, issuing.turns, all_bytes(sm->now - sm->epoch_start), is_general);
-            turn = first_of(turns);
+            grants = refresh_grants(sm, issuing.grants, all_bytes(sm->now - sm->epoch_start), is_general);
+            grant = first_of(grants);
             continue;
         }
-        // This sub-core's next turn takes the host long to find. Meanwhile it can start on one that must come sooner.
-        turn = first_of(
-            blend_bytes(subcore->turn_mask, look_up_bytes(subcore->pipe_wake, all_bytes(PIPE_ANY)), issuing.turns));
-        turns = find_turn(sm, subcore, issuing.turns, issuing.warp->position, is_general);
-        if (turn.subcore == subcore->number) turn = first_of(turns);
+        // This sub-core's next grant takes the host long to find. Meanwhile it can start on one that must come sooner.
+        grant = first_of(
+            blend_bytes(subcore->grant_mask, look_up_bytes(subcore->pipe_wake, all_bytes(PIPE_ANY)), issuing.grants));
+        grants = select_warp(sm, subcore, issuing.grants, issuing.warp->position, is_general);
+        if (grant.subcore == subcore->number) grant = first_of(grants);
     }
-    sm->turns = turns;
-    sm->next_issue = turn.at;
+    sm->grants = grants;
+    sm->next_issue = grant.at;
 }
 
 #define LOOP(name, ...)                                                                                                \

@@ -158,7 +158,7 @@ ALWAYS_INLINE void execute_segment(struct sm *sm, struct timed_warp *warp, const
     uint32_t head = warp->ahead.count;
     struct exec_stretch stretch = open_segment(sm, warp, watcher);
     do stretch_run_plain(&stretch);
-    while (!warp->costs[stretch.pc].is_timely && execute_one(sm, warp, &stretch) && !stretch.core->events &&
+    while (!warp->costs[stretch.pc].is_serialising && execute_one(sm, warp, &stretch) && !stretch.core->events &&
            warp->ahead.count < RUN_AHEAD_DEPTH && stretch.pc - stretch.start < LONGEST_SEGMENT - LONGEST_PLAIN_RUN);
     warp->ahead.items[head].segment = close_segment(&stretch);
 }
@@ -184,7 +184,7 @@ void FOR_THIS_ISA(execute_at_issue)(struct sm *sm, unsigned slot) {
 ALWAYS_INLINE bool can_run_ahead(const struct exec_core *core, const struct timed_warp *warp) {
     const struct exec_warp *executing = warp->executing;
     return executing->state == WARP_RUNNING && !(core->promised >> executing->slot & 1) &&
-           warp->ahead.count < RUN_AHEAD_DEPTH && !warp->costs[executing->now.pc].is_timely;
+           warp->ahead.count < RUN_AHEAD_DEPTH && !warp->costs[executing->now.pc].is_serialising;
 }
 
 ALWAYS_INLINE void run_released_warps(struct sm *sm, unsigned slot, const struct exec_watcher *watcher) {

@@ -5,7 +5,7 @@
 
 enum l2_property { L2_NORMAL, L2_STREAMING, L2_PERSISTING, L2_UNCHANGED };
 
-struct l2_wishes {
+struct l2_controls {
     uint32_t fill_bytes;       // the least that a miss reads from DRAM, or 0 for l2.fill_bytes
     uint64_t persisting_bytes; // the most that may persist
     uint64_t resets;           // how often the program has had all lines made normal

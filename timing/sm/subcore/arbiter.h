@@ -1,19 +1,20 @@
-// What changes the sub-cores' turns to issue (timing/sm/subcore/subcore.h), other than issuing.
+// The SM's issue arbiter. Each sub-core has a *grant*: the next cycle at which it can issue, and the warp that will
+// (subcore.h). The issue loop takes the earliest (timing/sm/vector/issue.c). Here is all else that changes them.
 #pragma once
 
 #include "timing/sm/sm.h"
 
-void turns_init(struct sm *sm);
+void arbiter_init(struct sm *sm);
 // Makes the sub-cores count from the cycle at which a new epoch starts.
-void turns_open_epoch(struct sm *sm, uint64_t start);
-// The first cycle at which one of them may issue unless a message comes, or NEVER.
-uint64_t turns_next_event(const struct sm *sm);
+void arbiter_open_epoch(struct sm *sm, uint64_t start);
+// The first cycle at which a sub-core may issue unless a message comes, or NEVER.
+uint64_t arbiter_next_event(const struct sm *sm);
 // Gives warps the newest ages and, if the scheduler ranks warps, their places in its order.
-void turns_rank(struct sm *sm, uint64_t slots);
+void arbiter_rank(struct sm *sm, uint64_t slots);
 // Keeps a sub-core from using the load/store unit, which is not open to this pipeline, until it may be.
-void turns_hold_up(struct sm *sm, unsigned number, enum pipe pipe);
+void arbiter_stall_pipe(struct sm *sm, unsigned number, enum pipe pipe);
 // There is room for a request again.
-void turns_reopen(struct sm *sm);
+void arbiter_lift_backpressure(struct sm *sm);
 
 static inline uint8_t cycle_byte(const struct sm *sm, uint64_t cycle) {
     return cycle <= sm->epoch_start ? 0 : MIN(cycle - sm->epoch_start, BEYOND);
