@@ -35,7 +35,7 @@ void dispatcher_remove(struct dispatcher *dispatcher, struct timed_launch *launc
 }
 
 // Returns how many such blocks there was room for. With none, it takes nothing.
-static uint32_t take_room(struct dispatcher *dispatcher, const struct timed_launch *launch, uint32_t sm) {
+ALWAYS_INLINE uint32_t take_room(struct dispatcher *dispatcher, const struct timed_launch *launch, uint32_t sm) {
     uint32_t room = blocks_that_fit(dispatcher->config, dispatcher->used[sm], launch->block_needs);
     if (room) resources_add(&dispatcher->used[sm], launch->block_needs, 1);
     return room;

@@ -5,12 +5,13 @@
 #include "device/host/lock.h"
 #include "timing/stopping.h"
 
-// Detailed warming times the end of the launch before a timed one, and records nothing of that. It leaves L2 exactly as
-// a full run would, where functional warming has to estimate the order of the warps. These bound its cost.
+// Detailed warming times the launches just before a timed one, and records nothing of that. They then leave L2 as in a
+// full run, where functional warming has to estimate the order of their warps. These bound its cost.
 enum {
-    MOST_GUESSES = 3,     // launches after a candidate that get it, while the next one's distance is unknown
-    DETAILED_WAVES = 8,   // of blocks, at the launch's end
-    WORK_PER_L2_LINE = 64 // in timed steps: enough to fill L2 a few times. The rest is fast-forwarded.
+    FIRST_DEPTH = 3,       // launches that get it before the first timed one. Before a later one, only the last does.
+    MOST_GUESSES = 3,      // launches after a candidate that may each be the last, while the gap is unknown
+    DETAILED_WAVES = 8,    // of blocks, at a launch's end
+    WORK_PER_L2_LINE = 64, // in timed steps: enough to fill L2 a few times. The rest is fast-forwarded.
 };
 
 // A candidate is a launch that is timed if its number among the candidates is in the range that --timed gives.
@@ -39,9 +40,13 @@ static bool times_a_later_candidate(void) {
     return times_next_candidate() || (run_settings()->timed.text && history.candidates < run_settings()->timed.skip);
 }
 
-// Programs repeat their launches, so the next gap is taken to be like the last.
-static bool expects_candidate_next(void) {
-    return history.last_gap ? history.since_candidate == history.last_gap : history.since_candidate <= MOST_GUESSES;
+// Programs repeat their launches, so each gap is taken to be like the last.
+static bool expects_timed_launch_soon(void) {
+    uint64_t skip = run_settings()->timed.skip, gap = history.last_gap;
+    if (history.since_candidate > (gap ?: MOST_GUESSES)) return false;
+    uint64_t skipped = MIN(skip - MIN(skip, history.candidates), FIRST_DEPTH);
+    uint64_t between = gap - MIN(gap, history.since_candidate) + skipped * (gap + 1);
+    return between < (history.candidates <= skip ? FIRST_DEPTH : 1);
 }
 
 static bool is_timed(bool matches_pattern) {
@@ -63,8 +68,7 @@ static bool is_timed(bool matches_pattern) {
 // GPGPU-Sim's statistics add up all that the memory system has done, so its jobs get no detailed warming.
 static enum launch_warming warming_for_later_launches(void) {
     if (!times_a_later_candidate()) return WARMS_NOTHING;
-    bool is_last = times_next_candidate() && expects_candidate_next();
-    return is_last && !run_settings()->gpgpu_sim ? WARMS_IN_DETAIL : WARMS_FUNCTIONALLY;
+    return expects_timed_launch_soon() && !run_settings()->gpgpu_sim ? WARMS_IN_DETAIL : WARMS_FUNCTIONALLY;
 }
 
 void mode_choose(struct launch *launch, bool matches_pattern) {

@@ -28,9 +28,9 @@ class DefaultsTest(SimulationTest):
 
     def test_after_fast_forwarding_and_with_access_policy_windows(self):
         for scenario in "stencil", "scatter", "persisting", "streaming":
-            base = ["--set", "gpu.sms=4;dram.channels=4;l2.slices=8;l2.bytes=262144", "--timed", ".:3"]
-            hooked = self.metrics(f"sequences {scenario} 256", *base, *SAME, "--set", "l2.index=same")
-            self.assertEqual(hooked, self.metrics(f"sequences {scenario} 256", *base))
+            base = ["--set", "gpu.sms=4;dram.channels=4;l2.slices=8;l2.bytes=262144", "--timed", ".:6"]
+            hooked = self.metrics(f"sequences {scenario} 256 3", *base, *SAME, "--set", "l2.index=same")
+            self.assertEqual(hooked, self.metrics(f"sequences {scenario} 256 3", *base))
 
 
 unittest.main()

@@ -1,5 +1,5 @@
-// sequences NAME KIB: a few launches over so much data, of which the later ones live on what the earlier ones leave in
-// the caches.
+// sequences NAME KIB [GAP]: a few launches over so much data, of which the later ones live on what the earlier ones
+// leave in the caches. GAP empty launches come before the last.
 #include <cstdlib>
 #include <cstring>
 
@@ -8,6 +8,8 @@ enum { THREADS = 256, ROUNDS = 4 };
 #define EACH(i, count) for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < (count); i += gridDim.x * blockDim.x)
 
 __device__ int scramble(unsigned i, int count) { return int(__umulhi((i * 0x9e3779b9 >> 7 ^ i) * 0x85ebca6b, count)); }
+
+__global__ void nothing() {}
 
 __global__ void fill(float *data, int count) { EACH(i, count) data[i] = float(i % 7); }
 
@@ -53,11 +55,14 @@ template <int salt> __global__ void straight(float *data) {
     if (x < 0) *data = y;
 }
 
-int main(int, char **words) {
+int main(int word_count, char **words) {
     auto is = [&](const char *name) { return !strcmp(words[1], name); };
     int count = atoi(words[2]) * 256, half = count / 2, sms;
     cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, 0);
     int resident = 4 * sms, all = count / THREADS;
+    auto leave_gap = [&](int round) {
+        for (int i = 0; word_count > 3 && round == ROUNDS - 1 && i < atoi(words[3]); i++) nothing<<<1, 1>>>();
+    };
     float *data, *out;
     cudaMalloc(&data, count * sizeof *data), cudaMalloc(&out, sizeof *out);
     for (int i = 0; is("streams") && i < 2; i++) {
@@ -76,12 +81,16 @@ int main(int, char **words) {
                                         cudaAccessPropertyNormal};
         cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, count / 8 * 3 * sizeof *data);
         cudaStreamSetAttribute(windowed, cudaStreamAttributeAccessPolicyWindow, &value);
-        for (int round = 0; round < ROUNDS; round++) total<<<resident, THREADS, 0, windowed>>>(data, count, out);
+        for (int round = 0; round < ROUNDS; round++) {
+            leave_gap(round);
+            total<<<resident, THREADS, 0, windowed>>>(data, count, out);
+        }
     }
     if (is("stray")) total<<<resident, THREADS>>>(data, 1 << 30, out);
     if (is("copies")) cudaMemset(data, 0, count * sizeof *data);
     if (is("written") || is("gather") || is("spill")) fill<<<resident, THREADS>>>(data, count);
     for (int round = 0; round < ROUNDS; round++) {
+        if (!is("persisting") && !is("streaming")) leave_gap(round);
         if (is("strided") || is("written")) total<<<resident, THREADS>>>(data, count, out);
         if (is("twice")) total_twice<<<1, THREADS>>>(data, count, out);
         if (is("waves")) total<<<all / 4, THREADS>>>(data, count, out);

@@ -11,10 +11,14 @@ SCENARIOS = "strided", "written", "waves", "stencil", "gather", "scatter", "atom
 
 
 class WarmingTest(SimulationTest):
-    def assert_as_in_full_run(self, program, *options, launch=-1, timed=None):
+    def assert_close(self, program, *options, launch, timed):
         full = self.metrics(program, *options)
-        picked = self.metrics(program, *options, "--timed", timed or f".:{launch % len(full)}:1")
+        picked = self.metrics(program, *options, "--timed", timed or f".:{len(full) - 1}:1")
         self.assertAlmostEqual(picked[launch][CYCLES] / full[launch][CYCLES], 1, delta=0.05)
+
+    def assert_as_in_full_run(self, program, *options):
+        """For its last launch. Empty launches take the detailed warming, so that this tests the estimate."""
+        self.assert_close(f"{program} 3", *options, launch=-1, timed=None)
 
     def test_data_that_l2_holds_and_data_that_it_does_not(self):
         for scenario in SCENARIOS:
@@ -23,8 +27,8 @@ class WarmingTest(SimulationTest):
                     self.assert_as_in_full_run(f"sequences {scenario} {kib}", *gpu)
 
     def test_data_that_long_lived_blocks_wrote_and_that_nearly_fits(self):
-        for timed in ".:1:1", "total:0:1":
-            self.assert_as_in_full_run("sequences written 7984", "--gpu", "v100", launch=1, timed=timed)
+        for launch, timed in (1, "total:0:1"), (2, ".:2:1"):
+            self.assert_close("sequences written 6752", "--gpu", "v100", launch=launch, timed=timed)
 
     def test_a_launch_that_warms_in_detail_is_recorded_as_functional(self):
         def first_launch(*options):
@@ -55,7 +59,7 @@ class WarmingTest(SimulationTest):
                 self.assert_as_in_full_run(f"sequences {scenario} 512", *TWO_SIDES, "--set", keys)
 
     def test_threads_and_checkers_change_nothing(self):
-        words = "sequences stencil 2048", *TWO_SIDES, "--timed", ".:3"
+        words = "sequences stencil 2048 1", *TWO_SIDES, "--timed", ".:4"
         alone = self.metrics(*words, "--threads", "1")
         self.assertEqual(self.metrics(*words, "--threads", "4"), alone)
         self.assertEqual(self.metrics(*words, "--check", "memory"), alone)
