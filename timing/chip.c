@@ -85,7 +85,7 @@ struct sm *chip_sm(struct chip *chip, uint32_t number) {
     return chip->sms[number] = sm_create(chip->config, &chip->policies, chip_core(chip, number), chip->watcher);
 }
 
-void chip_prepare(struct chip *chip, const struct timed_launch *launch) {
+void chip_prepare(struct chip *chip, const struct chip_launch *launch) {
     if (!chip->partitions) {
         chip->partition_count = chip->config->dram_channels / chip->config->l2_sides;
         chip->partitions = dense_alloc(chip->partition_count * sizeof *chip->partitions);
@@ -102,7 +102,7 @@ void chip_prepare(struct chip *chip, const struct timed_launch *launch) {
     chip->code_lines += launch->costs->lines;
 }
 
-static void prepare_timing(struct chip *chip, struct timed_launch *launch, bool flush_caches) {
+static void prepare_timing(struct chip *chip, struct chip_launch *launch, bool flush_caches) {
     const struct gpu_config *config = chip->config;
     chip_prepare(chip, launch);
     if (flush_caches) {
@@ -115,7 +115,7 @@ static void prepare_timing(struct chip *chip, struct timed_launch *launch, bool 
     launch->is_cold = flush_caches;
 }
 
-void chip_start(struct chip *chip, struct timed_launch *launch, uint64_t now, bool flush_caches) {
+void chip_start(struct chip *chip, struct chip_launch *launch, uint64_t now, bool flush_caches) {
     if (launch->timed_from < launch->timed_until) prepare_timing(chip, launch, flush_caches);
     launch->last_done_at = now;
     launch->ready_at = now + (next_block_mode(launch) == BLOCK_TIMED ? chip->config->launch_start_cycles : 0);
@@ -137,13 +137,13 @@ static uint64_t end_of_write_backlog(const struct chip *chip) {
 }
 
 // Only a launch that is alone in the memory system answers for DRAM's backlog.
-static bool is_only_timed_launch(const struct chip *chip, const struct timed_launch *launch) {
+static bool is_only_timed_launch(const struct chip *chip, const struct chip_launch *launch) {
     array_each (other, &chip->launches)
         if (*other != launch && !(*other)->has_ended && is_in_timing(*other)) return false;
     return true;
 }
 
-static uint64_t end_of_timed_blocks(const struct chip *chip, const struct timed_launch *launch) {
+static uint64_t end_of_timed_blocks(const struct chip *chip, const struct chip_launch *launch) {
     uint64_t last = launch->last_done_at;
     each_sm (sm, chip) {
         const struct residency *residency = sm->residencies[launch->slot];
@@ -155,7 +155,7 @@ static uint64_t end_of_timed_blocks(const struct chip *chip, const struct timed_
     return MAX(last + chip->config->launch_finish_cycles, written);
 }
 
-uint64_t chip_find_end(struct chip *chip, struct timed_launch *launch, uint64_t now) {
+uint64_t chip_find_end(struct chip *chip, struct chip_launch *launch, uint64_t now) {
     if (launch->blocks_done < launch->blocks) return NEVER;
     uint64_t end = has_reached_timing(launch) ? end_of_timed_blocks(chip, launch) : 0;
     if (has_functional_blocks(launch)) end = MAX(end, MAX(now, launch->ready_at + 1));

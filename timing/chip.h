@@ -42,10 +42,10 @@ struct chip {
     const struct gpu_config *config;
     struct policies policies;
     const struct exec_host *host;
-    const struct sm_watcher *watcher;      // or NULL
-    ARRAY(struct timed_launch *) launches; // from chip_start to chip_collect, oldest first
-    uint32_t code_lines;                   // given to kernels so far
-    struct epoch epoch;                    // the one under way
+    const struct sm_watcher *watcher;     // or NULL
+    ARRAY(struct chip_launch *) launches; // from chip_start to chip_collect, oldest first
+    uint32_t code_lines;                  // given to kernels so far
+    struct epoch epoch;                   // the one under way
     struct dispatcher dispatcher;
 
     // By SM:
@@ -88,11 +88,11 @@ uint64_t chip_epoch_cycles(const struct gpu_config *config);
 struct exec_core *chip_core(struct chip *chip, uint32_t number);
 struct sm *chip_sm(struct chip *chip, uint32_t number);
 // Builds the memory side if need be, and gives the launch's code its addresses.
-void chip_prepare(struct chip *chip, const struct timed_launch *launch);
+void chip_prepare(struct chip *chip, const struct chip_launch *launch);
 // Before its first timed block runs, the caller warms L2: see timing/memory/warming.h.
-void chip_start(struct chip *chip, struct timed_launch *launch, uint64_t now, bool flush_caches);
+void chip_start(struct chip *chip, struct chip_launch *launch, uint64_t now, bool flush_caches);
 // When the launch ends, or NEVER while it has blocks or requests under way. Once that is known it needs no more epochs.
-uint64_t chip_find_end(struct chip *chip, struct timed_launch *launch, uint64_t now);
+uint64_t chip_find_end(struct chip *chip, struct chip_launch *launch, uint64_t now);
 
 void chip_note_transfer(struct chip *chip, uint64_t physical, uint64_t bytes, bool is_write);
 void chip_drop_transfers(struct chip *chip);

@@ -19,12 +19,12 @@ void dispatcher_free(struct dispatcher *dispatcher) {
     array_free(&dispatcher->dispatched);
 }
 
-void dispatcher_add(struct dispatcher *dispatcher, struct timed_launch *launch, bool is_gpu_idle) {
+void dispatcher_add(struct dispatcher *dispatcher, struct chip_launch *launch, bool is_gpu_idle) {
     if (is_gpu_idle) dispatcher->next_sm = 0;
     array_push(&dispatcher->waiting, launch);
 }
 
-void dispatcher_remove(struct dispatcher *dispatcher, struct timed_launch *launch) {
+void dispatcher_remove(struct dispatcher *dispatcher, struct chip_launch *launch) {
     size_t kept = 0;
     array_each (waiting, &dispatcher->waiting)
         if (*waiting != launch) dispatcher->waiting.items[kept++] = *waiting;
@@ -35,13 +35,13 @@ void dispatcher_remove(struct dispatcher *dispatcher, struct timed_launch *launc
 }
 
 // Returns how many such blocks there was room for. With none, it takes nothing.
-ALWAYS_INLINE uint32_t take_room(struct dispatcher *dispatcher, const struct timed_launch *launch, uint32_t sm) {
+ALWAYS_INLINE uint32_t take_room(struct dispatcher *dispatcher, const struct chip_launch *launch, uint32_t sm) {
     uint32_t room = blocks_that_fit(dispatcher->config, dispatcher->used[sm], launch->block_needs);
     if (room) resources_add(&dispatcher->used[sm], launch->block_needs, 1);
     return room;
 }
 
-void dispatcher_release(struct dispatcher *dispatcher, struct timed_launch *launch, uint32_t sm) {
+void dispatcher_release(struct dispatcher *dispatcher, struct chip_launch *launch, uint32_t sm) {
     resources_add(&dispatcher->used[sm], launch->block_needs, -1);
     __atomic_fetch_add(&launch->blocks_done, 1, __ATOMIC_RELAXED);
 }
@@ -61,8 +61,8 @@ static void consider_every_sm(struct dispatcher *dispatcher) {
 }
 
 // The oldest of the most urgent launches that are ready. Also lowers `next` to when another will be.
-static struct timed_launch *choose_launch(const struct dispatcher *dispatcher, uint64_t cycle, uint64_t *next) {
-    struct timed_launch *chosen = NULL;
+static struct chip_launch *choose_launch(const struct dispatcher *dispatcher, uint64_t cycle, uint64_t *next) {
+    struct chip_launch *chosen = NULL;
     array_each (launch, &dispatcher->waiting) {
         if ((*launch)->ready_at > cycle)
             *next = MIN(*next, (*launch)->ready_at);
@@ -72,7 +72,7 @@ static struct timed_launch *choose_launch(const struct dispatcher *dispatcher, u
     return chosen;
 }
 
-static bool dispatch(struct dispatcher *dispatcher, struct timed_launch *launch, uint64_t cycle) {
+static bool dispatch(struct dispatcher *dispatcher, struct chip_launch *launch, uint64_t cycle) {
     if (next_block_mode(launch) != BLOCK_TIMED) return false;
     if (launch != dispatcher->current) consider_every_sm(dispatcher);
     dispatcher->current = launch;
@@ -110,7 +110,7 @@ void dispatcher_run(struct dispatcher *dispatcher, uint64_t from, uint64_t horiz
     for (uint64_t cycle; (cycle = now / TICKS_PER_CYCLE) < horizon;) {
         for (; received < count && done[received].time <= cycle; received++) receive_done(dispatcher, &done[received]);
         uint64_t next = received < count ? done[received].time : horizon;
-        struct timed_launch *launch = choose_launch(dispatcher, cycle, &next);
+        struct chip_launch *launch = choose_launch(dispatcher, cycle, &next);
         if (launch && dispatch(dispatcher, launch, cycle))
             dispatcher->now = now += (uint64_t)(dispatcher->config->launch_dispatch_interval * TICKS_PER_CYCLE);
         else
@@ -130,10 +130,10 @@ uint64_t dispatcher_next_event(const struct dispatcher *dispatcher) {
 
 // Functional launches share the SMs among themselves, but take no room from a timed one that hardware would serve
 // first.
-static bool is_behind_timed_blocks(const struct dispatcher *dispatcher, const struct timed_launch *launch) {
+static bool is_behind_timed_blocks(const struct dispatcher *dispatcher, const struct chip_launch *launch) {
     bool is_older = true;
     array_each (at, &dispatcher->waiting) {
-        const struct timed_launch *other = *at;
+        const struct chip_launch *other = *at;
         is_older &= other != launch;
         bool is_ahead = other->priority == launch->priority ? is_older : other->priority < launch->priority;
         if (is_ahead && next_block_mode(other) == BLOCK_TIMED) return true;
@@ -142,7 +142,7 @@ static bool is_behind_timed_blocks(const struct dispatcher *dispatcher, const st
 }
 
 // Deals the blocks up to the next timed one.
-static void deal(struct dispatcher *dispatcher, struct timed_launch *launch) {
+static void deal(struct dispatcher *dispatcher, struct chip_launch *launch) {
     uint32_t sms = dispatcher->config->gpu_sms;
     uint64_t first = launch->blocks_started;
     launch->dealt_until = first < launch->timed_from ? MIN(launch->timed_from, launch->blocks) : launch->blocks;
@@ -155,7 +155,7 @@ void dispatcher_deal(struct dispatcher *dispatcher, uint64_t now) {
     bool some_are_timed = false;
     array_each (launch, &dispatcher->waiting) some_are_timed |= next_block_mode(*launch) == BLOCK_TIMED;
     array_each (at, &dispatcher->waiting) {
-        struct timed_launch *launch = *at;
+        struct chip_launch *launch = *at;
         if (next_block_mode(launch) != BLOCK_FUNCTIONAL) continue;
         if (launch->blocks_started >= launch->dealt_until) deal(dispatcher, launch);
         if (launch->ready_at <= now && !(some_are_timed && is_behind_timed_blocks(dispatcher, launch)))
@@ -169,7 +169,7 @@ bool dispatcher_has_dealt_to(const struct dispatcher *dispatcher, uint32_t sm) {
     return false;
 }
 
-bool dispatcher_draw(struct dispatcher *dispatcher, struct timed_launch *launch, uint32_t sm, uint64_t *index) {
+bool dispatcher_draw(struct dispatcher *dispatcher, struct chip_launch *launch, uint32_t sm, uint64_t *index) {
     if (launch->next_dealt[sm] >= launch->dealt_until || !take_room(dispatcher, launch, sm)) return false;
     *index = launch->next_dealt[sm];
     launch->next_dealt[sm] += dispatcher->config->gpu_sms;

@@ -15,11 +15,11 @@ struct dispatch {
 
 struct dispatcher {
     const struct gpu_config *config;
-    ARRAY(struct timed_launch *) waiting; // launches with blocks to start, oldest first
-    struct resources *used;               // for each SM, by blocks of both modes
+    ARRAY(struct chip_launch *) waiting; // launches with blocks to start, oldest first
+    struct resources *used;              // for each SM, by blocks of both modes
 
     // For timed blocks:
-    const struct timed_launch *current;
+    const struct chip_launch *current;
     bool *is_candidate;
     FIFO(uint32_t) candidates;         // SMs that may have room for a block of `current`
     ARRAY(struct block_message) done;  // this epoch's
@@ -27,15 +27,15 @@ struct dispatcher {
     uint64_t now;                      // in ticks: when the next block may leave
 
     // For functional blocks:
-    ARRAY(struct timed_launch *) dealt; // launches from which SMs may draw in this epoch, oldest first
-    uint32_t next_sm;                   // where the next deal begins
+    ARRAY(struct chip_launch *) dealt; // launches from which SMs may draw in this epoch, oldest first
+    uint32_t next_sm;                  // where the next deal begins
 };
 
 void dispatcher_init(struct dispatcher *dispatcher, const struct gpu_config *config);
 void dispatcher_free(struct dispatcher *dispatcher);
-void dispatcher_add(struct dispatcher *dispatcher, struct timed_launch *launch, bool is_gpu_idle);
+void dispatcher_add(struct dispatcher *dispatcher, struct chip_launch *launch, bool is_gpu_idle);
 // Starts no more blocks of the launch.
-void dispatcher_remove(struct dispatcher *dispatcher, struct timed_launch *launch);
+void dispatcher_remove(struct dispatcher *dispatcher, struct chip_launch *launch);
 
 // Sends timed blocks in the cycles from `from` up to `horizon`. It has been given every "done" that arrives before.
 void dispatcher_run(struct dispatcher *dispatcher, uint64_t from, uint64_t horizon);
@@ -48,6 +48,6 @@ void dispatcher_settle(struct dispatcher *dispatcher);
 // In between, each SM may call these from its own thread.
 bool dispatcher_has_dealt_to(const struct dispatcher *dispatcher, uint32_t sm);
 // Takes the SM's next block of a launch in `dealt`. Returns false if it has none left, or no room.
-bool dispatcher_draw(struct dispatcher *dispatcher, struct timed_launch *launch, uint32_t sm, uint64_t *index);
+bool dispatcher_draw(struct dispatcher *dispatcher, struct chip_launch *launch, uint32_t sm, uint64_t *index);
 // A block has ended.
-void dispatcher_release(struct dispatcher *dispatcher, struct timed_launch *launch, uint32_t sm);
+void dispatcher_release(struct dispatcher *dispatcher, struct chip_launch *launch, uint32_t sm);

@@ -32,7 +32,7 @@ struct last_figures {
     counters totals;
 };
 
-struct timed_launch {
+struct chip_launch {
     struct exec_launch exec; // first, so that a block leads back here
     struct kernel_costs *costs;
     // For a profile: each worker's counters by program counter, made when it first needs them. Otherwise NULL.
@@ -62,25 +62,25 @@ struct timed_launch {
 enum block_mode { BLOCK_FUNCTIONAL, BLOCK_TIMED };
 
 // All blocks of one mode start before any of the next.
-static inline enum block_mode next_block_mode(const struct timed_launch *launch) {
+static inline enum block_mode next_block_mode(const struct chip_launch *launch) {
     bool is_timed = launch->blocks_started >= launch->timed_from && launch->blocks_started < launch->timed_until;
     return is_timed ? BLOCK_TIMED : BLOCK_FUNCTIONAL;
 }
 
 // Whether its timed blocks' turn has come.
-static inline bool has_reached_timing(const struct timed_launch *launch) {
+static inline bool has_reached_timing(const struct chip_launch *launch) {
     return launch->timed_from < launch->timed_until && launch->blocks_started >= launch->timed_from;
 }
 
 // Whether it still needs the timing model.
-static inline bool is_in_timing(const struct timed_launch *launch) {
+static inline bool is_in_timing(const struct chip_launch *launch) {
     return has_reached_timing(launch) && launch->handover != LEFT_TIMING;
 }
 
-static inline bool has_functional_blocks(const struct timed_launch *launch) {
+static inline bool has_functional_blocks(const struct chip_launch *launch) {
     return launch->timed_from || launch->timed_until < launch->blocks || launch->handover != STAYS_TIMED;
 }
 
-static inline struct timed_launch *timed_launch_of(const struct exec_block *block) {
-    return (struct timed_launch *)block->launch;
+static inline struct chip_launch *chip_launch_of(const struct exec_block *block) {
+    return (struct chip_launch *)block->launch;
 }

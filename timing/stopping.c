@@ -23,7 +23,7 @@ static void tally_unissued(const struct timed_warp *warp, struct exec_tally *uni
     }
 }
 
-struct exec_tally *chip_issued_tally(const struct chip *chip, const struct timed_launch *launch) {
+struct exec_tally *chip_issued_tally(const struct chip *chip, const struct chip_launch *launch) {
     size_t count = launch->exec.kernel->ops.count;
     if (launch->last_figures)
         return memcpy(NEW_ARRAY(struct exec_tally, count), launch->last_figures->tally,
@@ -46,7 +46,7 @@ struct exec_tally *chip_issued_tally(const struct chip *chip, const struct timed
     return tally;
 }
 
-void chip_count_instructions(const struct chip *chip, const struct timed_launch *launch, counters totals) {
+void chip_count_instructions(const struct chip *chip, const struct chip_launch *launch, counters totals) {
     each_sm (sm, chip) {
         const struct residency *residency = sm->residencies[launch->slot];
         if (!residency) continue;
@@ -78,8 +78,7 @@ static void count_stalls_until(const struct sm *sm, const struct timed_warp *war
 }
 
 // What their ends would add.
-static void count_resident_warps(const struct sm *sm, const struct timed_launch *launch, uint64_t now,
-                                 counters totals) {
+static void count_resident_warps(const struct sm *sm, const struct chip_launch *launch, uint64_t now, counters totals) {
     const struct residency *residency = sm->residencies[launch->slot];
     if (!residency || !residency->warps) return;
     totals[SM_ACTIVE_CYCLES] += now - residency->active_since;
@@ -95,7 +94,7 @@ static void add_counters(const counters from, counters totals) {
     for (unsigned i = 0; i < COUNTER_COUNT; i++) totals[i] += from[i];
 }
 
-static void add_up(const struct chip *chip, const struct timed_launch *launch, counters totals) {
+static void add_up(const struct chip *chip, const struct chip_launch *launch, counters totals) {
     each_sm (sm, chip)
         if (sm->residencies[launch->slot]) add_counters(sm->residencies[launch->slot]->counters, totals);
     each_partition (partition, chip) add_counters(partition->counters[launch->slot], totals);
@@ -106,7 +105,7 @@ static void leave_out_queued(const dram_queue *queue, uint64_t *bytes) {
     for (size_t i = queue->first; i < queue->count; i++) *bytes -= MIN(*bytes, SECTOR_BYTES * queue->items[i].sectors);
 }
 
-static struct last_figures *take_figures(const struct chip *chip, const struct timed_launch *launch, uint64_t now) {
+static struct last_figures *take_figures(const struct chip *chip, const struct chip_launch *launch, uint64_t now) {
     struct last_figures *figures = NEW(struct last_figures);
     figures->cycle = now;
     figures->tally = chip_issued_tally(chip, launch);
@@ -127,12 +126,12 @@ static void hand_over_drained_blocks(struct chip *chip, struct sm *sm) {
     chip->status[sm->number].has_finished = sm->finished.count;
 }
 
-static bool has_timed_work(const struct sm *sm, const struct timed_launch *launch) {
+static bool has_timed_work(const struct sm *sm, const struct chip_launch *launch) {
     const struct residency *residency = sm->residencies[launch->slot];
     return fifo_length(&sm->starts) || sm->finished.count || (residency && (residency->warps || residency->requests));
 }
 
-void chip_leave_timing(struct chip *chip, struct timed_launch *launch, uint64_t now) {
+void chip_leave_timing(struct chip *chip, struct chip_launch *launch, uint64_t now) {
     if (launch->handover == LEFT_TIMING) return;
     launch->timed_until = MIN(launch->timed_until, launch->blocks_started);
     launch->handover = LEFT_TIMING;
@@ -143,7 +142,7 @@ void chip_leave_timing(struct chip *chip, struct timed_launch *launch, uint64_t 
     }
 }
 
-void chip_stop(struct chip *chip, struct timed_launch *launch, uint64_t now) {
+void chip_stop(struct chip *chip, struct chip_launch *launch, uint64_t now) {
     if (has_reached_timing(launch)) launch->last_figures = take_figures(chip, launch, now);
     launch->is_stopped = true;
     launch->blocks = launch->blocks_started;
@@ -156,8 +155,8 @@ void chip_stop(struct chip *chip, struct timed_launch *launch, uint64_t now) {
     if (has_functional_blocks(launch)) dispatcher_settle(&chip->dispatcher);
 }
 
-void chip_collect(struct chip *chip, const struct timed_launch *launch, counters totals) {
-    struct timed_launch **at = chip->launches.items;
+void chip_collect(struct chip *chip, const struct chip_launch *launch, counters totals) {
+    struct chip_launch **at = chip->launches.items;
     while (*at != launch) at++;
     array_erase(&chip->launches, at);
     if (!has_reached_timing(launch)) return;

@@ -90,7 +90,7 @@ static uint32_t stack_limit(const struct ir_kernel *kernel, uint64_t stack_bytes
 static void prepare(struct engine *engine, struct run *run, uint64_t stack_bytes) {
     const struct tw_launch *request = &run->launch->request;
     struct tw_kernel *kernel = request->kernel;
-    struct timed_launch *grid = &run->grid;
+    struct chip_launch *grid = &run->grid;
     grid->exec = (struct exec_launch){
         .kernel = kernel->ir,
         .shared_bytes = kernel_shared_bytes(kernel, request->dynamic_shared_bytes) + kernel->ir->scratch_bytes,

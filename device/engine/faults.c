@@ -86,7 +86,7 @@ static void note_timed_warp(place_list *places, const struct timed_warp *warp) {
         note_warp(places, warp->executing);
 }
 
-static void note_timed_warps(place_list *places, const struct chip *chip, const struct timed_launch *launch) {
+static void note_timed_warps(place_list *places, const struct chip *chip, const struct chip_launch *launch) {
     for (uint32_t i = 0; i < chip->sms_built; i++)
         each_bit (slot, chip->sms[i] ? chip->sms[i]->used_warps : 0)
             if (chip->sms[i]->warps[slot].block->launch == launch) note_timed_warp(places, &chip->sms[i]->warps[slot]);

@@ -30,7 +30,7 @@ static void add_swap_loops(struct launch_mix *mix, uint32_t length, struct exec_
     mix->unit_warps[UNIT_LSU] += turns - MIN(turns, swaps.executions);
 }
 
-struct launch_mix mix_of_launch(const struct chip *chip, const struct timed_launch *launch, const uint64_t *totals) {
+struct launch_mix mix_of_launch(const struct chip *chip, const struct chip_launch *launch, const uint64_t *totals) {
     const struct ir_kernel *kernel = launch->exec.kernel;
     struct exec_tally *tally = chip_issued_tally(chip, launch), swaps = {0};
     struct launch_mix mix = {0};

@@ -12,4 +12,4 @@ struct launch_mix {
 };
 
 // So far, in either mode. `totals` are a timed launch's counters, of which it needs those of instructions, or NULL.
-struct launch_mix mix_of_launch(const struct chip *chip, const struct timed_launch *launch, const uint64_t *totals);
+struct launch_mix mix_of_launch(const struct chip *chip, const struct chip_launch *launch, const uint64_t *totals);

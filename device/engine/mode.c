@@ -78,7 +78,7 @@ void mode_choose(struct launch *launch, bool matches_pattern) {
 
 void mode_plan_blocks(const struct engine *engine, struct run *run) {
     const struct gpu_config *config = engine->config;
-    struct timed_launch *grid = &run->grid;
+    struct chip_launch *grid = &run->grid;
     enum launch_warming warming =
         run->launch->timed || engine->options.flush_caches ? WARMS_NOTHING : run->launch->warming;
     uint64_t timed_blocks = run->launch->timed ? grid->blocks : 0;

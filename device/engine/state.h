@@ -8,7 +8,7 @@
 
 // A launch under way.
 struct run {
-    struct timed_launch grid; // the chip's part of it
+    struct chip_launch grid; // the chip's part of it
     struct launch *launch;
     uint64_t start, end;   // cycles; the end is NEVER until it is known
     uint64_t limited_from; // where --max-cycles counts from: its start, or the end of its detailed warming

@@ -10,14 +10,14 @@ struct chip;
 struct record_origin;
 struct sm;
 struct timed_block;
-struct timed_launch;
+struct chip_launch;
 
 enum { MAX_OBSERVERS = 16 };
 
 struct observed_launch {
     const struct launch *launch; // its name, API and mode; at its end, also its status and metrics
     const struct exec_launch *exec;
-    const struct timed_launch *grid; // its costs by program counter, and its slot in the chip's counters
+    const struct chip_launch *grid; // its costs by program counter, and its slot in the chip's counters
     const struct chip *chip;
     uint64_t start_cycle, end_cycle; // the second is known at its end
 };

@@ -61,13 +61,13 @@ static void retire(struct functional_sm *sm, struct exec_block *block) {
     waiters_dismiss(&sm->waiters, block->warps);
     sm->blocks &= ~(UINT64_C(1) << (block - sm->core->blocks));
     exec_block_retire(sm->core, block);
-    dispatcher_release(sm->dispatcher, timed_launch_of(block), sm->core->number);
+    dispatcher_release(sm->dispatcher, chip_launch_of(block), sm->core->number);
 }
 
 // Returns whether the block finished.
 HOT static bool run_block(struct functional_sm *sm, struct exec_block *block) {
     struct exec_core *core = sm->core;
-    const struct op_cost *costs = timed_launch_of(block)->costs->ops;
+    const struct op_cost *costs = chip_launch_of(block)->costs->ops;
     uint64_t steps = 0, before;
     struct exec_tally *tallies = exec_own_tallies(core, block->launch);
     do {
@@ -84,7 +84,7 @@ HOT static bool run_block(struct functional_sm *sm, struct exec_block *block) {
     return true;
 }
 
-static void start_blocks(struct functional_sm *sm, struct timed_launch *launch) {
+static void start_blocks(struct functional_sm *sm, struct chip_launch *launch) {
     struct exec_core *core = sm->core;
     uint64_t index, finished_steps = 0;
     while (finished_steps < SM_QUANTUM && !core->faults.count &&
@@ -128,12 +128,12 @@ uint64_t functional_run(struct functional_sm *sm, const struct exec_watcher *wat
 }
 
 void functional_abandon(struct functional_sm *sm, const struct exec_watcher *watcher,
-                        const struct timed_launch *launch) {
+                        const struct chip_launch *launch) {
     if (!sm->blocks) return;
     uint64_t timed_clock = borrow_core(sm, watcher);
     each_bit (slot, sm->blocks) {
         struct exec_block *block = &sm->core->blocks[slot];
-        if (timed_launch_of(block) != launch) continue;
+        if (chip_launch_of(block) != launch) continue;
         exec_block_abandon(sm->core, block);
         retire(sm, block);
     }

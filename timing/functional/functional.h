@@ -19,5 +19,4 @@ struct functional_sm {
 // Runs one quantum, during which `watcher` sees the core. Returns the steps taken.
 uint64_t functional_run(struct functional_sm *sm, const struct exec_watcher *watcher, uint64_t now);
 // Ends the blocks of a launch that has been stopped.
-void functional_abandon(struct functional_sm *sm, const struct exec_watcher *watcher,
-                        const struct timed_launch *launch);
+void functional_abandon(struct functional_sm *sm, const struct exec_watcher *watcher, const struct chip_launch *launch);

@@ -35,6 +35,6 @@ static inline bool brings_data(const struct packet *reply) { return !is_store(re
 // "Start this block" and "this block is done".
 struct block_message {
     uint64_t time; // of its arrival
-    struct timed_launch *launch;
+    struct chip_launch *launch;
     uint64_t index; // of the block, or of the SM that finished it
 };

@@ -59,7 +59,7 @@ static uint8_t side_of(const struct chip *chip, uint32_t sm_or_channel) {
     return sm_or_channel & (chip->config->l2_sides - 1);
 }
 
-static uint32_t sms_used(const struct chip *chip, const struct timed_launch *launch) {
+static uint32_t sms_used(const struct chip *chip, const struct chip_launch *launch) {
     return MIN(launch->blocks, chip->config->gpu_sms);
 }
 
@@ -92,12 +92,12 @@ static struct block_slot take_block_slot(const struct chip *chip, const struct e
         return (struct block_slot){chip->warming->recency.since, turn % blocks_per_sm, side_of(chip, core->number)};
     struct block_slot place = *fifo_front(&sm->free_slots);
     fifo_drop(&sm->free_slots, 1);
-    place.side = side_of(chip, ((uint32_t)index * 0x9e3779b9 >> 31) + timed_launch_of(block)->costs->warming_launches);
+    place.side = side_of(chip, ((uint32_t)index * 0x9e3779b9 >> 31) + chip_launch_of(block)->costs->warming_launches);
     return place;
 }
 
 static void place_block(struct chip *chip, const struct exec_core *core, const struct exec_block *block) {
-    const struct timed_launch *launch = timed_launch_of(block);
+    const struct chip_launch *launch = chip_launch_of(block);
     struct warming_sm *sm = &chip->warming->sms[core->number];
     uint32_t warps = launch->exec.block_warps;
     struct block_slot place = sm->block_slots[block - core->blocks] =
@@ -177,13 +177,13 @@ static void watch_step(struct exec_core *core, struct exec_warp *warp) {
         observer->step(core, warp);
     else
         exec_step_unwatched(core, warp);
-    if (!timed_launch_of(warp->block)->warms) return;
+    if (!chip_launch_of(warp->block)->warms) return;
     for (const struct exec_span *span = core->spans; span < core->spans + core->span_count; span++)
         if (reaches_l2(core->host, span)) note_span(chip_of(core), core, warp, span);
 }
 
 void warming_adopt_block(struct chip *chip, const struct exec_core *core, const struct exec_block *block) {
-    if (timed_launch_of(block)->warms) place_block(chip, core, block);
+    if (chip_launch_of(block)->warms) place_block(chip, core, block);
 }
 
 static void watch_block_start(const struct exec_core *core, const struct exec_block *block) {
@@ -193,7 +193,7 @@ static void watch_block_start(const struct exec_core *core, const struct exec_bl
 
 static void watch_block_end(const struct exec_core *core, const struct exec_block *block) {
     if (core->host->watcher) core->host->watcher->block_ending(core, block);
-    if (timed_launch_of(block)->warms) vacate_block_slot(chip_of(core), core, block);
+    if (chip_launch_of(block)->warms) vacate_block_slot(chip_of(core), core, block);
 }
 
 // It sees the loads and stores, and passes on all that the host's watcher wants.
@@ -223,7 +223,7 @@ static struct warming *warming_of(struct chip *chip) {
     return warming;
 }
 
-void warming_start_launch(struct chip *chip, struct timed_launch *launch) {
+void warming_start_launch(struct chip *chip, struct chip_launch *launch) {
     struct warming *warming = warming_of(chip);
     for (uint32_t i = 0; i < sms_used(chip, launch); i++) chip_sm(chip, i);
     warming->recency.since = stamp_after(last_stamp(warming));
@@ -237,7 +237,7 @@ void warming_start_launch(struct chip *chip, struct timed_launch *launch) {
 }
 
 // Each SM is taken to have fetched all that any of them executed.
-void warming_end_launch(struct chip *chip, const struct timed_launch *launch) {
+void warming_end_launch(struct chip *chip, const struct chip_launch *launch) {
     const struct kernel_costs *code = launch->costs;
     struct exec_tally *tally = exec_launch_tally(&launch->exec);
     ARRAY(uint32_t) lines = {0};

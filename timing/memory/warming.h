@@ -10,8 +10,8 @@
 #include "timing/memory/recency.h"
 
 // The life of a fast-forwarded launch, once the chip has prepared for it.
-void warming_start_launch(struct chip *chip, struct timed_launch *launch);
-void warming_end_launch(struct chip *chip, const struct timed_launch *launch);
+void warming_start_launch(struct chip *chip, struct chip_launch *launch);
+void warming_end_launch(struct chip *chip, const struct chip_launch *launch);
 // A block has started in the functional model, or has passed to it.
 void warming_adopt_block(struct chip *chip, const struct exec_core *core, const struct exec_block *block);
 // What is to watch the functional blocks: the host's watcher, or while a launch warms, one that stands before it.
@@ -25,9 +25,9 @@ touch_list warming_take_accesses(struct chip *chip);
 
 struct warming_task {
     struct chip *chip;
-    touch_list accesses;               // without any, L2 sees the chip's copies, which the caller then drops
-    const struct timed_launch *launch; // for which policies count
-    const struct timed_launch *cause;  // of all the accesses, or NULL
+    touch_list accesses;              // without any, L2 sees the chip's copies, which the caller then drops
+    const struct chip_launch *launch; // for which policies count
+    const struct chip_launch *cause;  // of all the accesses, or NULL
     uint64_t now;
     uint32_t parts;
 };

@@ -54,12 +54,12 @@ void sm_destroy(struct sm *sm) {
     dense_free(sm, sizeof *sm);
 }
 
-static void report_done(struct sm *sm, struct timed_launch *launch) {
+static void report_done(struct sm *sm, struct chip_launch *launch) {
     array_push(&sm->finished, {sm->now + sm->config->crossbar_latency, launch, sm->core->number});
 }
 
 static void start_warp(struct sm *sm, unsigned slot, struct timed_block *block, struct exec_warp *executing) {
-    const struct timed_launch *launch = block->launch;
+    const struct chip_launch *launch = block->launch;
     struct timed_warp *warp = &sm->warps[slot];
     executing->hardware_slot = slot;
     warp->executing = executing;
@@ -79,7 +79,7 @@ static void start_warp(struct sm *sm, unsigned slot, struct timed_block *block, 
     sm->next_warp_start = warp->not_before + sm->config->launch_warp_start_interval;
 }
 
-static void take_up_residence(struct sm *sm, const struct timed_launch *launch) {
+static void take_up_residence(struct sm *sm, const struct chip_launch *launch) {
     scoreboards_widen(sm, launch->costs->scoreboard_size);
     if (sm->l1_owner != launch && !sm->used_blocks) { // L1 is not coherent, so a kernel starts with it empty
         data_cache_configure(&sm->l1.cache, launch->l1_bytes, sm->config->l1_ways);
@@ -101,7 +101,7 @@ static void take_up_residence(struct sm *sm, const struct timed_launch *launch) 
 }
 
 void sm_start_block(struct sm *sm, const struct block_message *message) {
-    struct timed_launch *launch = message->launch;
+    struct chip_launch *launch = message->launch;
     if (launch->is_stopped) {
         report_done(sm, launch);
         return;
@@ -157,7 +157,7 @@ void sm_retire(struct sm *sm, unsigned slot) {
     if (!(warp->block->warps & ~sm->retired)) retire_block(sm, warp->block);
 }
 
-void sm_drain(struct sm *sm, const struct timed_launch *launch, uint64_t now) {
+void sm_drain(struct sm *sm, const struct chip_launch *launch, uint64_t now) {
     sm->now = now;
     each_bit (number, sm->used_blocks) {
         struct timed_block *block = &sm->blocks[number];

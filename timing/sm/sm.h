@@ -18,7 +18,7 @@ struct timed_barrier {
 };
 
 struct timed_block {
-    struct timed_launch *launch;
+    struct chip_launch *launch;
     struct exec_block *executing; // NULL once all its warps have executed to their end
     uint64_t warps, live_warps;   // slots
     uint64_t started_at;
@@ -136,7 +136,7 @@ struct sm {
 
     uint32_t number;
     struct banks banks;
-    const struct timed_launch *l1_owner; // whose start last emptied L1
+    const struct chip_launch *l1_owner; // whose start last emptied L1
     POOL(struct pending_load) loads;
     struct fetch_unit fetch;
     struct constant_cache constants;
@@ -166,7 +166,7 @@ void sm_run(struct sm *sm, struct sm_scratch *scratch, uint64_t start, uint64_t 
 uint64_t sm_next_event(const struct sm *sm);
 // The launch's blocks issue no more, and each leaves when its requests have returned. If the launch has been stopped
 // they end there. Otherwise those that have more to execute stay on the core, as `drained_blocks`.
-void sm_drain(struct sm *sm, const struct timed_launch *launch, uint64_t now);
+void sm_drain(struct sm *sm, const struct chip_launch *launch, uint64_t now);
 
 static inline uint32_t next_pc_of(const struct timed_warp *warp) { return warp->cost - warp->costs; }
 
@@ -187,7 +187,7 @@ void sm_retire(struct sm *sm, unsigned slot);
 void sm_start_block(struct sm *sm, const struct block_message *message);
 // Where a profile counts for the warp's next instruction, or NULL.
 static inline uint64_t *sm_op_counters(const struct sm *sm, const struct timed_warp *warp) {
-    const struct timed_launch *launch = warp->block->launch;
+    const struct chip_launch *launch = warp->block->launch;
     if (!launch->op_counters) return NULL;
     counters **own = &launch->op_counters[sm->core->worker];
     if (UNLIKELY(!*own)) *own = NEW_ARRAY(counters, launch->exec.kernel->ops.count + 1);

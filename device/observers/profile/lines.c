@@ -27,7 +27,7 @@ static void add(json_t *row, const char *name, uint64_t count) {
         json_object_set_new_nocheck(row, name, json_integer((json_int_t)count));
 }
 
-static void count_instruction(counters sums, const struct timed_launch *grid, size_t pc, struct exec_tally tally) {
+static void count_instruction(counters sums, const struct chip_launch *grid, size_t pc, struct exec_tally tally) {
     for (unsigned worker = 0; grid->op_counters && worker < grid->exec.workers; worker++)
         for (unsigned i = 0; grid->op_counters[worker] && i < COUNTER_COUNT; i++)
             sums[i] += grid->op_counters[worker][pc][i];

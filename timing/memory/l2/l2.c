@@ -51,7 +51,7 @@ void l2_flush(struct l2 *l2) {
     persistence_clear(l2);
 }
 
-void l2_start_launch(struct l2 *l2, const struct timed_launch *launch) {
+void l2_start_launch(struct l2 *l2, const struct chip_launch *launch) {
     l2->fill_bytes = launch->l2.fill_bytes ?: l2->config->l2_fill_bytes;
     persistence_start(l2, launch);
 }

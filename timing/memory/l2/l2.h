@@ -52,7 +52,7 @@ void l2_init(struct l2 *l2, const struct policies *policies, struct memory_port 
 void l2_free(struct l2 *l2);
 void l2_flush(struct l2 *l2);
 // Takes up what a launch asks of it.
-void l2_start_launch(struct l2 *l2, const struct timed_launch *launch);
+void l2_start_launch(struct l2 *l2, const struct chip_launch *launch);
 // Changes what the slices hold as that access would, but takes no time and counts nothing. `cause` is the
 // launch whose access policy window applies, or NULL.
-void l2_warm(struct l2 *l2, struct line_place place, struct touch touch, const struct timed_launch *cause);
+void l2_warm(struct l2 *l2, struct line_place place, struct touch touch, const struct chip_launch *cause);

@@ -38,7 +38,7 @@ static struct window window_of(const struct policies *policies, const struct l2_
                            (uint64_t)(controls->hit_ratio * 0x1p32), controls->hit, controls->miss};
 }
 
-void persistence_start(struct l2 *l2, const struct timed_launch *launch) {
+void persistence_start(struct l2 *l2, const struct chip_launch *launch) {
     const struct l2_controls *controls = &launch->l2;
     const struct gpu_config *config = l2->config;
     if (!l2->persistence && !controls->window_bytes) return;

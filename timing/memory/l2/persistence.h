@@ -4,7 +4,7 @@
 #include "timing/memory/l2/l2.h"
 
 // Takes up what a launch asks to persist.
-void persistence_start(struct l2 *l2, const struct timed_launch *launch);
+void persistence_start(struct l2 *l2, const struct chip_launch *launch);
 // Makes every line an ordinary one.
 void persistence_clear(struct l2 *l2);
 void persistence_free(struct l2 *l2);

@@ -2,7 +2,7 @@
 #include "timing/memory/l2/partial_writes.h"
 
 static __attribute__((noinline)) void warm_with_access(struct l2 *l2, struct slice *home, uint32_t key,
-                                                       struct touch touch, const struct timed_launch *cause) {
+                                                       struct touch touch, const struct chip_launch *cause) {
     const struct packet *packet =
         cause ? &(struct packet){.line = line_of(l2, key), .sectors = touch.sectors, .launch = cause->slot} : NULL;
     struct eviction evicted;
@@ -27,7 +27,7 @@ static __attribute__((noinline)) void warm_with_access(struct l2 *l2, struct sli
     if (UNLIKELY(l2->hooks)) data_cache_fill(&home->cache, key);
 }
 
-void l2_warm(struct l2 *l2, struct line_place place, struct touch touch, const struct timed_launch *cause) {
+void l2_warm(struct l2 *l2, struct line_place place, struct touch touch, const struct chip_launch *cause) {
     uint32_t key = key_of(l2, place.channel, place.line);
     struct slice *home = home_slice(l2, key);
     if (!touch.is_transfer) {

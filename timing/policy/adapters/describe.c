@@ -53,7 +53,7 @@ const struct tw_instruction *describe_instruction(const struct sm *sm, unsigned 
     return instruction;
 }
 
-void describe_kernel(const struct timed_launch *launch) {
+void describe_kernel(const struct chip_launch *launch) {
     struct kernel_costs *costs = launch->costs;
     const struct ir_kernel *kernel = launch->exec.kernel;
     if (costs->described) return;

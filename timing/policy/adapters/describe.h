@@ -14,7 +14,7 @@ struct tw_instruction describe_op(const struct exec_op *op, uint32_t pc);
 const struct tw_instruction *describe_instruction(const struct sm *sm, unsigned slot,
                                                   struct tw_instruction *instruction);
 // Describes each of a kernel's instructions once, in its costs, for policies that see them at every step.
-void describe_kernel(const struct timed_launch *launch);
+void describe_kernel(const struct chip_launch *launch);
 
 static inline enum tw_request_kind request_kind_of(enum exec_access access) {
     return access == EXEC_READ ? TW_LOAD : access == EXEC_WRITE ? TW_STORE : TW_ATOMIC;

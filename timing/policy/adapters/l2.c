@@ -90,7 +90,7 @@ void l2_hooks_fill(struct l2 *l2, const struct miss *miss, uint64_t time) {
     data_cache_fill(cache, miss->line);
 }
 
-void l2_hooks_warm(struct l2 *l2, struct line_place place, struct touch touch, const struct timed_launch *launch,
+void l2_hooks_warm(struct l2 *l2, struct line_place place, struct touch touch, const struct chip_launch *launch,
                    uint64_t now) {
     static const enum tw_request_kind kinds[] = {
         [TOUCH_READ] = TW_LOAD, [TOUCH_WRITE] = TW_STORE, [TOUCH_ATOMIC] = TW_ATOMIC};

@@ -36,7 +36,7 @@ ALWAYS_INLINE void l2_hooks_visit(const struct l2 *l2, const struct packet *pack
 
 // It also makes room for a line that has been awaited.
 void l2_hooks_fill(struct l2 *l2, const struct miss *miss, uint64_t time);
-void l2_hooks_warm(struct l2 *l2, struct line_place place, struct touch touch, const struct timed_launch *launch,
+void l2_hooks_warm(struct l2 *l2, struct line_place place, struct touch touch, const struct chip_launch *launch,
                    uint64_t now);
 
 // A slice has looked the request up.

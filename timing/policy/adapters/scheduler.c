@@ -75,7 +75,7 @@ static __attribute__((noinline)) const struct tw_warp *show_first(struct policy 
         return &no_warp;
     }
     if (!sm->shown) sm->shown = NEW_ARRAY(struct shown_warp, CORE_WARPS);
-    const struct timed_launch *launch = sm->warps[slot].block->launch;
+    const struct chip_launch *launch = sm->warps[slot].block->launch;
     sm->shown[slot] = (struct shown_warp){.instructions = launch->costs->described,
                                           .instruction_count = launch->exec.kernel->ops.count};
     describe_warp(sm, slot, &sm->shown[slot].warp);
