@@ -136,7 +136,8 @@ HOT struct sector_counts l1_serve(struct l1 *l1, struct l1_access *access, const
             l1_prefetch_host(l1, lines[i].line, is_read(access->kind));
     }
     if (UNLIKELY(l1->cache.hooks)) return serve(l1, access, lines, count, access->kind, true);
-    if (access->kind == PACKET_FILL)
-        return serve(l1, access, lines, count, PACKET_FILL, false); // the usual, on its own
+    // The usual kinds get loops of their own.
+    if (access->kind == PACKET_FILL) return serve(l1, access, lines, count, PACKET_FILL, false);
+    if (access->kind == PACKET_WRITE) return serve(l1, access, lines, count, PACKET_WRITE, false);
     return serve(l1, access, lines, count, access->kind, false);
 }

@@ -12,9 +12,9 @@ struct packet {
     enum __attribute__((packed)) packet_kind {
         PACKET_FILL, // a read that L1 keeps
         PACKET_READ,
-        PACKET_WRITE,
         PACKET_ATOMIC,
         PACKET_REDUCTION, // an atomic whose result nothing waits for
+        PACKET_WRITE,
     } kind;
     uint8_t sectors;
     // An atomic's: for each sector, the most lanes on one address, added up; 0 for one integer.
