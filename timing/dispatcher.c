@@ -147,8 +147,9 @@ static void deal(struct dispatcher *dispatcher, struct chip_launch *launch) {
     uint64_t first = launch->blocks_started;
     launch->dealt_until = first < launch->timed_from ? MIN(launch->timed_from, launch->blocks) : launch->blocks;
     if (!launch->next_dealt) launch->next_dealt = NEW_ARRAY(uint64_t, sms);
-    for (uint32_t i = 0; i < sms; i++) launch->next_dealt[(dispatcher->next_sm + i) % sms] = first + i;
-    dispatcher->next_sm = (dispatcher->next_sm + launch->dealt_until - first) % sms;
+    uint32_t first_sm = dispatcher->next_sm;
+    dispatcher->next_sm = (first_sm + launch->dealt_until - first) % sms;
+    for (uint32_t i = 0; i < sms; i++) launch->next_dealt[(first_sm + i) % sms] = first + i;
 }
 
 void dispatcher_deal(struct dispatcher *dispatcher, uint64_t now) {
