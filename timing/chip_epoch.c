@@ -19,7 +19,10 @@ uint64_t chip_next_event(const struct chip *chip) {
     if (work.has_functional) return 0;
     if (!work.has_timed) return NEVER;
     uint64_t next = dispatcher_next_event(&chip->dispatcher);
-    each_partition (partition, chip) next = MIN(next, partition_next_event(partition));
+    each_partition (partition, chip) {
+        uint64_t own = partition_next_event(partition);
+        next = MIN(next, own);
+    }
     if (next != NEVER) next -= MIN(next, chip->config->crossbar_latency);
     next = MIN(next, chip->peer_link.port.first_reply);
     each_partition (partition, chip) next = MIN(next, partition->port.first_reply);

@@ -210,7 +210,8 @@ static uint64_t run_slice(struct engine *engine, uint64_t until, bool others_pen
         struct stops stops = check_runs(engine);
         if (stops.first_end <= engine->now) return stops.first_end;
         if (engine->now >= until || work >= SLICE_STEPS) return NEVER;
-        uint64_t next = MIN(MIN(chip_next_event(engine->chip), stops.first_end), MIN(stops.deadline, until));
+        uint64_t next = chip_next_event(engine->chip);
+        next = MIN(MIN(next, stops.first_end), MIN(stops.deadline, until));
         if (next > engine->now) {
             engine->now = next;
             continue;
