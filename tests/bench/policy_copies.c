@@ -4,12 +4,12 @@
 #include <stdio.h>
 
 // Those of other kinds are not linked, and stay NULL.
-#define POLICY(name) extern const struct tw_policy name __attribute__((weak));
+#define POLICY(name, meaning) extern const struct tw_policy name __attribute__((weak));
 #include "timing/policy/builtin/policies.def"
 #undef POLICY
 
 static const struct tw_policy *const originals[] = {
-#define POLICY(name) &(name),
+#define POLICY(name, meaning) &(name),
 #include "timing/policy/builtin/policies.def"
 #undef POLICY
 };

@@ -49,8 +49,10 @@ class PluginTest(CommandTest):
 
     def test_the_guide_shows_the_examples_as_they_are(self):
         blocks = re.findall(r"```c\n(.*?)```", GUIDE, re.S)
-        self.assertEqual(blocks[1:], [(EXAMPLES / name).read_text() for name in ("memory_first.c", "uniform_loads.c")])
+        self.assertEqual(blocks[2:], [(EXAMPLES / name).read_text() for name in ("memory_first.c", "uniform_loads.c")])
         self.launches("append count", "--plugin", self.build(blocks[0]), "--set", "sm.scheduler=lowest")
+        self.assertEqual(self.done.stdout, "1\n")
+        self.launches("append count", "--plugin", self.build(blocks[1]), "--set", "sm.scheduler=staggered")
         self.assertEqual(self.done.stdout, "1\n")
 
     def test_keys_and_counters_appear_in_config_and_in_the_records(self):
