@@ -121,7 +121,7 @@ struct line_state *data_cache_use_with_hooks(struct cache *cache, uint32_t line,
 // Uses the line, making room for it if it is absent. The caller writes back what is dirty in the line that goes.
 ALWAYS_INLINE struct line_state *data_cache_use(struct cache *cache, uint32_t line, uint32_t key,
                                                 struct eviction *evicted, bool has_hooks) {
-    if (has_hooks) return data_cache_use_with_hooks(cache, line, key, evicted);
+    if (INSTANCE(cache, replacement, has_hooks)) return data_cache_use_with_hooks(cache, line, key, evicted);
     uint32_t set = data_cache_set_of(cache, line, false);
     if (UNLIKELY(!cache->is_usual) || !is_shallow(cache, set)) return data_cache_use_deep(cache, line, key, evicted);
     return use_in_set(cache, (struct set){cache, set, 1, true}, key, evicted, false);

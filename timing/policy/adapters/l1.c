@@ -87,7 +87,7 @@ void l1_hooks_keep_fill(struct l1_hooks *hooks, uint32_t miss, enum tw_request_k
 }
 
 void l1_hooks_fill(struct l1 *l1, const struct packet *fill) {
-    if (fill->kind != PACKET_FILL || !l1->cache.hooks->awaited_tags.count) return;
+    if (!l1->cache.hooks->awaited_tags.count) return;
     struct l1_hooks *hooks = l1_hooks_of(l1);
     hooks->warp = hooks->fills.items[fill->tag].warp;
     hooks->request = hooks->fills.items[fill->tag].request;

@@ -23,7 +23,7 @@ void l1_hooks_begin(struct l1 *l1, const struct l1_access *access, const struct 
                     const struct buffered_span *span);
 // Takes an epoch's replies, before anything reads their tags.
 void l1_hooks_receive(struct l1 *l1, const struct packet *const *replies, size_t count);
-// Takes any reply, and makes room for a line that has been awaited.
+// Makes room for a line that has been awaited.
 void l1_hooks_fill(struct l1 *l1, const struct packet *fill);
 // Sends the dirty lines to L2, as the last warp of a launch leaves the SM.
 void l1_hooks_write_back(struct sm *sm, unsigned slot);

@@ -26,7 +26,7 @@ static void count_reply(struct sm *sm, uint32_t number, uint64_t ready_at) {
 }
 
 HOT void lsu_receive(struct sm *sm, const struct packet *reply) {
-    if (UNLIKELY(sm->l1.cache.hooks)) l1_hooks_fill(&sm->l1, reply);
+    if (UNLIKELY(sm->l1.cache.is_special) && reply->kind == PACKET_FILL) l1_hooks_fill(&sm->l1, reply);
     uint64_t ready_at = l1_receive(&sm->l1, reply);
     sm->residencies[reply->launch]->requests--;
     sm->residencies[reply->launch]->last_reply = sm->now;
