@@ -2,7 +2,7 @@
 
 #include "base/array.h"
 #include "base/dense.h"
-#include "timing/policy/builtin/way_order.h"
+#include "timing/policy/builtin/common/way_order.h"
 
 static size_t layer_bytes(const struct cache *cache) { return cache->set_count * sizeof *cache->sets; }
 static size_t state_bytes(const struct cache *cache) { return (size_t)cache->set_count * cache->policy_stride; }

@@ -1,5 +1,5 @@
 // Which loads and stores pass L1 by.
-#include "timing/policy/builtin/builtin.h"
+#include "timing/policy/builtin/common/builtin.h"
 
 CONSTANT_POLICY(no_bypass, TW_BYPASS, "none", bool, bypasses, false);
 CONSTANT_POLICY(all_bypass, TW_BYPASS, "all", bool, bypasses, true);

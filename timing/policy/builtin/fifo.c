@@ -1,5 +1,5 @@
 // Evicts the line that came in longest ago.
-#include "timing/policy/builtin/way_order.h"
+#include "timing/policy/builtin/common/way_order.h"
 #include "timing/policy/plugin.h"
 
 static void on_insert(struct tw_self *self, const struct tw_set *set, unsigned way, const struct tw_request *request) {

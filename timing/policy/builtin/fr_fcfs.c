@@ -1,6 +1,6 @@
 // First ready, first come, first served: the oldest request that keeps the bus busy, or else the one that is ready
 // first.
-#include "timing/policy/builtin/builtin.h"
+#include "timing/policy/builtin/common/builtin.h"
 
 static inline unsigned pick_first_ready(struct tw_self *self, const struct tw_dram_queue *queue) {
     unsigned chosen = 0;

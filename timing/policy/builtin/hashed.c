@@ -1,6 +1,6 @@
 // Multiplicative hashes, so that no stride keeps to a few sets, channels or banks.
-#include "timing/policy/builtin/builtin.h"
-#include "timing/policy/builtin/spread.h"
+#include "timing/policy/builtin/common/builtin.h"
+#include "timing/policy/builtin/common/spread.h"
 
 static inline uint32_t hashed_set(const struct tw_self *self, uint32_t line, uint32_t count) {
     (void)self;

@@ -1,6 +1,6 @@
 // Evicts the line that was used longest ago.
-#include "timing/policy/builtin/builtin.h"
-#include "timing/policy/builtin/way_order.h"
+#include "timing/policy/builtin/common/builtin.h"
+#include "timing/policy/builtin/common/way_order.h"
 
 static inline void lru_promote(struct tw_self *self, const struct tw_set *set, unsigned way,
                                const struct tw_request *request) {

@@ -1,5 +1,5 @@
 // Reads only what is asked for.
-#include "timing/policy/builtin/builtin.h"
+#include "timing/policy/builtin/common/builtin.h"
 
 static inline void prefetch_nothing(struct tw_self *self, const struct tw_request *request, unsigned hits) {
     (void)self, (void)request, (void)hits;

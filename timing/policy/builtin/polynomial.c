@@ -1,6 +1,6 @@
 // The remainder by an irreducible polynomial over GF(2). Over 2^k places, it spreads every stride that is a power of
 // two perfectly.
-#include "timing/policy/builtin/spread.h"
+#include "timing/policy/builtin/common/spread.h"
 #include "timing/policy/plugin.h"
 
 // By degree.

@@ -1,5 +1,5 @@
 // Takes the warps in turn.
-#include "timing/policy/builtin/warp_order.h"
+#include "timing/policy/builtin/common/warp_order.h"
 #include "timing/policy/plugin.h"
 
 // Passes over those that cannot issue.

@@ -1,6 +1,6 @@
 // Takes turns among sm.active_warps warps. One that waits for memory, reaches a barrier or polls gives its place to
 // the warp that has been without one for longest.
-#include "timing/policy/builtin/warp_order.h"
+#include "timing/policy/builtin/common/warp_order.h"
 #include "timing/policy/plugin.h"
 
 struct levels {

@@ -1,6 +1,6 @@
 // Greedy-then-oldest among only the sm.active_warps oldest warps, so that fewer compete for L1. Those at a barrier do
 // not count, or the rest could never join them.
-#include "timing/policy/builtin/warp_order.h"
+#include "timing/policy/builtin/common/warp_order.h"
 #include "timing/policy/plugin.h"
 
 static void start(struct tw_self *self) { *(unsigned *)self->state = (unsigned)tw_number(self, "active_warps"); }

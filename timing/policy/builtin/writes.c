@@ -1,5 +1,5 @@
 // What stores do in a cache.
-#include "timing/policy/builtin/builtin.h"
+#include "timing/policy/builtin/common/builtin.h"
 
 #define WRITE_POLICY(variable, name, answer)                                                                           \
     CONSTANT_POLICY(variable, TW_WRITE_POLICY, name, enum tw_write_policy, on_write, answer)

@@ -1,5 +1,5 @@
 // The low bits of a number, mixed with the next higher ones.
-#include "timing/policy/builtin/spread.h"
+#include "timing/policy/builtin/common/spread.h"
 #include "timing/policy/plugin.h"
 
 static uint32_t spread(const struct tw_self *self, uint32_t number, uint32_t count) {

@@ -1,7 +1,7 @@
 #include "timing/sm/load_store/coalesce.h"
 
 #include "timing/memory/cache.h"
-#include "timing/policy/builtin/spread.h"
+#include "timing/policy/builtin/common/spread.h"
 
 #include <string.h>
 

@@ -5,7 +5,7 @@
 #include "ir/exec/span.h"
 #include "ir/exec/vector/lanes.h"
 #include "timing/memory/cache.h"
-#include "timing/policy/builtin/spread.h"
+#include "timing/policy/builtin/common/spread.h"
 #include "timing/sm/load_store/coalesce.h"
 
 ALWAYS_INLINE unsigned sectors_between(uint64_t first, uint64_t last) {
