@@ -155,13 +155,18 @@ TEST(callbacks_run_without_a_call_and_may_use_the_device) {
     assert_logged("abc");
 }
 
+// Nothing orders these accesses with the kernel's, as on a real GPU. That is what is tested, so TSan is not shown them.
+__attribute__((no_sanitize("thread"), noinline)) static void answer(const volatile int *question, volatile int *flag) {
+    while (!*question) usleep(1000);
+    *flag = 1;
+}
+
 TEST(host_and_kernel_talk_through_mapped_memory_without_a_call) {
     uint64_t shared = allocate(cuda.gpu, TW_MEMORY_PINNED, 64);
-    _Atomic int *log = backing_of(shared), *flag = log + 8;
+    int *log = backing_of(shared), *flag = log + 8;
     tw_event_release(launch(cuda, APPEND, shared, 'a', 1, NULL));
     struct tw_event *spinner = launch(cuda, AWAIT, (uintptr_t)flag, 0, 0, NULL);
-    while (!log[1]) usleep(1000);
-    *flag = 1;
+    answer(&log[1], flag);
     assert_int_equal(outcome(spinner).status, TW_OK);
     tw_free(shared);
 }
