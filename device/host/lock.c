@@ -1,13 +1,15 @@
 #include "device/host/lock.h"
 
+#include "base/host/clock.h"
 #include "base/host/lock.h"
 
 #include <sched.h>
 
 enum {
-    AWAIT_SPINS = 2000,  // outlast the simulation of a tiny launch
-    MOST_SKIPPED = 1023, // waits without a spin
+    SPINS_PER_LOOK = 100, // at the clock
+    MOST_SKIPPED = 1023,  // waits without a spin
 };
+static const double spin_seconds = 50e-6; // outlasts the simulation of a tiny launch
 
 static struct lock lock;
 static atomic_uint waiting, handovers; // threads blocked in device_lock, and how often one got through
@@ -34,13 +36,15 @@ void device_yield(void) {
 }
 
 // A spin is wasted if the waits are long, or the other thread needs this core. So each that fails puts off the next
-// for twice as many waits.
+// for four times as many waits.
 static bool spin_if_it_pays(const struct bell *bell, unsigned seen) {
     static _Thread_local unsigned skips, skips_left;
     if (skips_left) return skips_left--, false;
-    bool has_rung = bell_spin(bell, seen, AWAIT_SPINS);
+    bool has_rung = false;
+    for (double until = host_seconds() + spin_seconds; !has_rung && host_seconds() < until;)
+        has_rung = bell_spin(bell, seen, SPINS_PER_LOOK);
+    skips = has_rung ? skips / 2 : MIN(4 * skips + 3, MOST_SKIPPED);
     skips_left = has_rung ? 0 : skips;
-    skips = has_rung ? 0 : MIN(2 * skips + 1, MOST_SKIPPED);
     return has_rung;
 }
 
