@@ -32,6 +32,13 @@ static cuda_error describe_format(const struct channel_format *format, struct ir
     return CUDA_OK;
 }
 
+static enum ir_texture_shape shape_of(const struct array *array) {
+    bool is_layered = array->flags & ARRAY_LAYERED;
+    if (array->flags & ARRAY_CUBEMAP) return is_layered ? IR_SHAPE_LAYERED_CUBE : IR_SHAPE_CUBE;
+    if (!array->shape.height) return is_layered ? IR_SHAPE_LAYERED_1D : IR_SHAPE_1D;
+    return array->shape.depth ? IR_SHAPE_SLICED : IR_SHAPE_2D;
+}
+
 static cuda_error describe_array(cuda_handle key, struct ir_texture *texture) {
     const struct array *array = FIND(array, key);
     texture->address = array->address;
@@ -40,11 +47,13 @@ static cuda_error describe_array(cuda_handle key, struct ir_texture *texture) {
     texture->width = array->shape.width;
     texture->height = array->rows;
     texture->depth = array->slices;
+    texture->shape = shape_of(array);
     return describe_format(&array->format, texture);
 }
 
 static cuda_error describe_memory(const struct resource_description *resource, struct ir_texture *texture) {
     TRY(describe_format(&resource->format, texture));
+    texture->shape = resource->type == RESOURCE_PITCHED ? IR_SHAPE_2D : IR_SHAPE_BUFFER;
     size_t texel_bytes = (size_t)texture->channels * texture->channel_bytes;
     size_t width = resource->width / texel_bytes, height = 1, pitch = resource->width;
     if (resource->type == RESOURCE_PITCHED) {

@@ -31,6 +31,17 @@ struct ir_sampler {
 
 enum { IR_SWIZZLE_ZERO = 4, IR_SWIZZLE_ONE = 5 };
 
+// Only a query of the size depends on it: a fetch goes by its instruction's geometry.
+enum ir_texture_shape {
+    IR_SHAPE_SLICED, // 3D, or layers of 2D
+    IR_SHAPE_2D,
+    IR_SHAPE_1D,
+    IR_SHAPE_LAYERED_1D,
+    IR_SHAPE_BUFFER,
+    IR_SHAPE_CUBE,
+    IR_SHAPE_LAYERED_CUBE,
+};
+
 // Texels lie row by row. A slice is a plane of a 3D texture or a layer, also of a layered 1D texture.
 struct ir_texture {
     uint64_t address, row_pitch, slice_pitch;
@@ -42,4 +53,5 @@ struct ir_texture {
     uint32_t border[4];    // as bits of the result, for each component that reads a channel
     uint8_t srgb_channels; // so many of its first channels, which are 8-bit IR_CHANNEL_UNORM, are decoded from sRGB
     uint8_t anisotropy;    // the most samples that a fetch with gradients may take; 0 stands for 1
+    uint8_t shape;         // enum ir_texture_shape
 };

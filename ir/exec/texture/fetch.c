@@ -133,10 +133,29 @@ HANDLER(fetch) {
     }
 }
 
+struct reported_size {
+    uint32_t height, depth;
+};
+
+// As hardware answers, also about an axis that the texture lacks.
+static struct reported_size size_of(const struct ir_texture *texture, bool is_surface) {
+    switch (texture->shape) {
+    case IR_SHAPE_2D: return (struct reported_size){texture->height, 0};
+    case IR_SHAPE_1D: return (struct reported_size){!is_surface, 0};
+    case IR_SHAPE_LAYERED_1D: return (struct reported_size){texture->depth, 0};
+    case IR_SHAPE_BUFFER: return (struct reported_size){0, 0};
+    case IR_SHAPE_CUBE: return (struct reported_size){texture->height, is_surface ? CUBE_FACES : 0};
+    case IR_SHAPE_LAYERED_CUBE:
+        return (struct reported_size){texture->height, texture->depth / (is_surface ? 1 : CUBE_FACES)};
+    default: return (struct reported_size){texture->height, texture->depth};
+    }
+}
+
 HANDLER(query) {
     struct ir_texture texture;
     for (uint32_t group; (group = lanes) && find_texture(core, op, &group, &texture); lanes &= ~group) {
-        const uint32_t answers[] = {texture.width, texture.height, texture.depth, texture.depth, 1, 0};
+        struct reported_size size = size_of(&texture, op->inst->opcode == IR_SUQ);
+        const uint32_t answers[] = {texture.width, size.height, size.depth, texture.depth, 1, 0};
         each_bit (lane, group) exec_row(core, op->to[0])[lane] = answers[op->variant];
     }
 }

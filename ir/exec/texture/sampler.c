@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { CUBE_FACES = 6, OUTSIDE = -1 };
+enum { OUTSIDE = -1 };
 
 static int64_t apply_address_mode(enum ir_address_mode mode, int64_t index, int64_t size) {
     if (index >= 0 && index < size) return index;

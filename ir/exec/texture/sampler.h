@@ -4,6 +4,7 @@
 #include "ir/exec/core.h"
 #include "ir/formats/texture.h"
 
+enum { CUBE_FACES = 6 };
 enum { MAX_TAPS = 8, FULL_WEIGHT = 256 };
 
 // What one lane asks for.

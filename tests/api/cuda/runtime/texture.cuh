@@ -173,3 +173,39 @@ CASE(texture_surface_access_is_wider_than_a_texel_in_odd_rows) {
     OK(cudaMemcpyFromArray(back + 2, array, 8, 0, 19 * sizeof(float), cudaMemcpyDeviceToHost));
     for (int i = 2; i < 21; i++) EQUAL(back[i], i % 7 < 4 ? 2 * i : i);
 }
+
+__global__ void ask_sizes(cudaTextureObject_t texture, cudaSurfaceObject_t surface, int *sizes) {
+    asm("txq.height.b32 %0, [%1];" : "=r"(sizes[0]) : "l"(texture));
+    asm("txq.depth.b32 %0, [%1];" : "=r"(sizes[1]) : "l"(texture));
+    asm("suq.height.b32 %0, [%1];" : "=r"(sizes[2]) : "l"(surface));
+    asm("suq.depth.b32 %0, [%1];" : "=r"(sizes[3]) : "l"(surface));
+}
+
+// The sizes are an H200's.
+CASE(texture_sizes_on_every_axis) {
+    const struct {
+        cudaExtent extent;
+        unsigned flags;
+        int sizes[4];
+    } shapes[] = {{{5, 0, 0}, 0, {1, 0, 0, 0}},
+                  {{5, 7, 0}, 0, {7, 0, 7, 0}},
+                  {{5, 7, 3}, 0, {7, 3, 7, 3}},
+                  {{5, 0, 3}, cudaArrayLayered, {3, 0, 3, 0}},
+                  {{5, 7, 3}, cudaArrayLayered, {7, 3, 7, 3}},
+                  {{5, 5, 6}, cudaArrayCubemap, {5, 0, 5, 6}},
+                  {{5, 5, 18}, cudaArrayCubemap | cudaArrayLayered, {5, 3, 5, 18}}};
+    int *sizes = device_array<int>(4);
+    cudaChannelFormatDesc format = cudaCreateChannelDesc<float>();
+    for (const auto &shape : shapes) {
+        cudaResourceDesc resource = {cudaResourceTypeArray};
+        cudaTextureDesc sampling = {};
+        cudaTextureObject_t texture;
+        cudaSurfaceObject_t surface;
+        OK(cudaMalloc3DArray(&resource.res.array.array, &format, shape.extent,
+                             shape.flags | cudaArraySurfaceLoadStore));
+        OK(cudaCreateTextureObject(&texture, &resource, &sampling, nullptr));
+        OK(cudaCreateSurfaceObject(&surface, &resource));
+        ask_sizes<<<1, 1>>>(texture, surface, sizes);
+        for (int i = 0; i < 4; i++) EQUAL(fetch(sizes + i), shape.sizes[i]);
+    }
+}
