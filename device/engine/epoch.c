@@ -54,7 +54,7 @@ static void commit_shard(void *context, uint32_t shard, unsigned worker) {
 static void run_partition(void *chip, uint32_t index, unsigned worker) { chip_run_partition(chip, index, worker); }
 
 // Partitions know no values, the commit no times and the dispatcher neither of them, so they run side by side. What was
-// deferred commits on the caller's thread, which may hold the lock of the stream that printf writes to. Either way, the
+// deferred commits on the caller's thread. Either way, the
 // stores to one line land in the order of the SMs. Returns how many warps have been dispatched.
 static uint64_t run_memory_side(struct engine *engine, uint64_t requests) {
     struct chip *chip = engine->chip;

@@ -1,6 +1,7 @@
 // What a kernel's threads ask of the device: printf, the heap and failed assertions.
 #include "device/engine/printf.h"
 #include "device/engine/state.h"
+#include "device/output/printed.h"
 
 static bool read_for_printf(void *context, uint64_t address, void *to, size_t bytes) {
     return exec_read(context, address, to, bytes);
@@ -25,14 +26,20 @@ static void print_assertion(const struct exec_thread *thread, const uint64_t *ar
             (unsigned)arguments[2], function, block[0], block[1], block[2], id[0], id[1], id[2], condition);
 }
 
+static uint64_t print(const struct exec_thread *thread, const uint64_t *arguments) {
+    FILE *out = printed_begin();
+    uint64_t result =
+        device_printf(out, run_of(thread->warp->block->launch)->launch->api,
+                      (struct thread_memory){(void *)thread, read_for_printf}, arguments[0], arguments[1]);
+    printed_end(out);
+    return result;
+}
+
 uint64_t serve_thread(void *context, const struct exec_thread *thread, enum ir_opcode service,
                       const uint64_t *arguments, enum exec_fault_kind *fault) {
     const struct engine_host *device = &((struct engine *)context)->device;
     switch (service) {
-    case IR_PRINTF:
-        run_of(thread->warp->block->launch)->launch->has_printed = true;
-        return device_printf(stdout, run_of(thread->warp->block->launch)->launch->api,
-                             (struct thread_memory){(void *)thread, read_for_printf}, arguments[0], arguments[1]);
+    case IR_PRINTF: return print(thread, arguments);
     case IR_MALLOC: return device->heap_allocate(device->context, arguments[0]);
     case IR_FREE:
         if (arguments[0] && !device->heap_free(device->context, arguments[0])) *fault = FAULT_BAD_FREE;

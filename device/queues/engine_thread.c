@@ -6,6 +6,7 @@
 #include "device/host/lock.h"
 #include "device/host/threads.h"
 #include "device/observers/debug/debugger.h"
+#include "device/output/printed.h"
 #include "device/output/progress.h"
 #include "device/queues/callbacks.h"
 #include "device/queues/self_start.h"
@@ -206,9 +207,11 @@ static void ask(struct goal goal, enum request_kind kind, uint64_t horizon) {
 }
 
 static void ask_unless_met(struct goal goal, enum request_kind kind, uint64_t horizon) {
-    if (goal.is_met(&goal) && !event_has_clean_ups()) return;
-    ask(goal, kind, horizon);
-    self_start_note_call(true);
+    if (!goal.is_met(&goal) || event_has_clean_ups()) {
+        ask(goal, kind, horizon);
+        self_start_note_call(true);
+    }
+    if (kind == WAITS) printed_write_kept();
 }
 
 void engine_thread_wait(struct goal goal) { ask_unless_met(goal, timeline_is_closed() ? RUNS : WAITS, NEVER); }
@@ -256,6 +259,7 @@ void engine_thread_close(void) {
     callbacks_drop(true);
     engine_thread_finish_all();
     callbacks_drop(false);
+    printed_write_kept();
 }
 
 // A thread that exits during a wait of its own is in a signal's handler, whose user wants to be done.

@@ -37,7 +37,6 @@ struct launch {
     // Set by the engine. The counts of blocks are current whenever engine_run returns.
     uint64_t blocks, blocks_done;
     enum tw_status status;
-    bool has_printed;
     bool is_at_limit; // see engine/limits.h
     uint64_t start_ps, end_ps;
     double host_seconds, serial_seconds; // the second in steps that more threads would not shorten

@@ -5,6 +5,7 @@
 #include "base/fifo.h"
 #include "device/gpu_state.h"
 #include "device/host/lock.h"
+#include "device/output/printed.h"
 #include "device/output/progress.h"
 #include "device/output/records.h"
 #include "device/queues/callbacks.h"
@@ -230,7 +231,7 @@ static enum step run_slice(struct gpu_schedule *schedule, uint64_t until, bool o
     if (ended->api == TW_CUDA && ended->status != TW_OK && ended->status != TW_CANCELLED)
         spread_fault(schedule, ended->status);
     progress_hide();
-    if (ended->has_printed) fflush(stdout);
+    printed_flush();
     finish(command, ended->status, ended->start_ps, ended->end_ps);
     return STEPPED;
 }

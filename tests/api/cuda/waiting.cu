@@ -210,8 +210,13 @@ CASE(a_wait_flushes_what_kernels_printed) {
     dup2(output, STDOUT_FILENO);
     say<<<1, 1>>>();
     cudaDeviceSynchronize();
+    bool has_first = !strcmp(captured(output), "kernel\n");
+    flockfile(stdout);
+    say<<<1, 2>>>();
+    cudaDeviceSynchronize();
+    funlockfile(stdout);
     dup2(own, STDOUT_FILENO);
-    HOLDS(!strcmp(captured(output), "kernel\n"));
+    HOLDS(has_first && !strcmp(captured(output), "kernel\nkernel\nkernel\n"));
 }
 
 CASE(blocking_launches) {

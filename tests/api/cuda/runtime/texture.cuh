@@ -170,6 +170,7 @@ CASE(texture_surface_access_is_wider_than_a_texel_in_odd_rows) {
     double_four_texels<<<1, 3>>>(surface);
     OK(cudaDestroySurfaceObject(surface));
     float back[21];
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
     OK(cudaMemcpyFromArray(back + 2, array, 8, 0, 19 * sizeof(float), cudaMemcpyDeviceToHost));
     for (int i = 2; i < 21; i++) EQUAL(back[i], i % 7 < 4 ? 2 * i : i);
 }
