@@ -243,7 +243,6 @@ struct launch *engine_run(struct engine *engine, uint64_t until, bool others_pen
 
 void engine_note_transfer(struct engine *engine, uint64_t physical, uint64_t bytes, bool is_write) {
     chip_note_transfer(engine->chip, physical, bytes, is_write);
-    watchdog_reset(engine);
 }
 
 bool engine_is_stuck(const struct engine *engine) { return engine->watchdog.is_stuck; }
