@@ -75,6 +75,18 @@ template <class T> T fetch(const T *pointer) {
     return value;
 }
 
+inline cudaGraph_t new_graph() {
+    cudaGraph_t graph = nullptr;
+    OK(cudaGraphCreate(&graph, 0));
+    return graph;
+}
+
+inline cudaGraphExec_t instantiate(cudaGraph_t graph, unsigned long long flags = 0) {
+    cudaGraphExec_t executable = nullptr;
+    OK(cudaGraphInstantiateWithFlags(&executable, graph, flags));
+    return executable;
+}
+
 inline bool run_case(const Case &test) {
     int messages = memfd_create("stderr", 0), status = 0;
     fflush(stdout);

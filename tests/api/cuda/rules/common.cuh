@@ -40,18 +40,6 @@ struct Gate {
     }
 };
 
-static cudaGraph_t new_graph() {
-    cudaGraph_t graph = nullptr;
-    OK(cudaGraphCreate(&graph, 0));
-    return graph;
-}
-
-static cudaGraphExec_t instantiate(cudaGraph_t graph, unsigned long long flags = 0) {
-    cudaGraphExec_t executable = nullptr;
-    OK(cudaGraphInstantiateWithFlags(&executable, graph, flags));
-    return executable;
-}
-
 template <class Work> static cudaGraph_t capture(Work work, cudaStream_t stream = new_stream()) {
     cudaGraph_t graph = nullptr;
     OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));

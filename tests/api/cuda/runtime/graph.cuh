@@ -1,17 +1,5 @@
 // Graphs that are built by hand, and graphs that are captured.
 
-static cudaGraph_t new_graph() {
-    cudaGraph_t graph = nullptr;
-    OK(cudaGraphCreate(&graph, 0));
-    return graph;
-}
-
-static cudaGraphExec_t instantiate(cudaGraph_t graph, unsigned long long flags = 0) {
-    cudaGraphExec_t executable = nullptr;
-    OK(cudaGraphInstantiateWithFlags(&executable, graph, flags));
-    return executable;
-}
-
 static cudaGraphNode_t add_append(cudaGraph_t graph, cudaGraphNode_t after, int *number, int digit) {
     long long cycles = A_WHILE / (digit * digit);
     void *arguments[] = {&number, &digit, &cycles};
