@@ -9,19 +9,26 @@ function(add_part name)
   target_link_libraries(${name} PRIVATE tw-opencl-dependencies)
 endfunction()
 
-# CUDA 12 and 13 each have their own file name, which is also the version of every symbol.
+# add_stand_in(NAME MAJORS PART...) makes libtwinwarp-NAME.so, which answers for a row of
+# frontend-cuda/loading/closed_libraries.def. For each of the MAJORS it also has NVIDIA's file name and symbol version,
+# so that a program runs where NVIDIA's is not installed. A symbol with no version of its own satisfies any.
 function(add_stand_in name majors)
+  set(target twinwarp-${name})
+  set(script ${CMAKE_CURRENT_BINARY_DIR}/${name}.map)
+  set(versions "twinwarp { twinwarp_stand_in; };\n")
   foreach(major ${majors})
-    set(versions ${CMAKE_CURRENT_BINARY_DIR}/${name}${major}.map)
-    file(CONFIGURE OUTPUT ${versions} CONTENT "lib${name}.so.${major} { global: ${name}*; local: *; };")
-    add_library(${name}${major} SHARED)
-    target_link_libraries(${name}${major} PRIVATE ${ARGN} tw-library-call tw-base cudart twinwarp-core twinwarp-icd
-                                                  OpenCL::OpenCL m)
-    target_link_options(${name}${major} PRIVATE LINKER:--version-script=${versions} LINKER:-z,nodelete)
-    set_target_properties(${name}${major} PROPERTIES OUTPUT_NAME ${name} SUFFIX .so.${major}
-                                                     LIBRARY_OUTPUT_DIRECTORY ${TWINWARP_LIB})
-    install_binaries(lib/twinwarp ${name}${major})
+    string(APPEND versions "lib${name}.so.${major} {};\n")
+    file(CREATE_LINK lib${target}.so ${TWINWARP_LIB}/lib${name}.so.${major} SYMBOLIC)
+    install(FILES ${TWINWARP_LIB}/lib${name}.so.${major} DESTINATION lib/twinwarp)
   endforeach()
+  file(CONFIGURE OUTPUT ${script} CONTENT "${versions}")
+  add_library(${target} SHARED)
+  target_link_libraries(${target} PRIVATE ${ARGN} tw-library-call tw-base cudart twinwarp-core twinwarp-icd
+                                          OpenCL::OpenCL m)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${script} LINKER:--defsym=twinwarp_stand_in=1
+                                        LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+  set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${TWINWARP_LIB} LINK_DEPENDS ${script})
+  install_binaries(lib/twinwarp ${target})
 endfunction()
 
 add_part(tw-library-call call.c)

@@ -158,7 +158,8 @@ DRIVER(cuGetExportTable, const void **table, const uint8_t *id) {
     return fail(CUDA_NOT_SUPPORTED,
                 "%s asks for a private interface of NVIDIA's driver, which twinwarp does not implement. If it is a "
                 "stripped build with the static CUDA runtime, link it with nvcc -cudart shared, or do not strip it "
-                "(strip -g is harmless). If it is or contains one of NVIDIA's closed libraries, such as cuDNN, it "
-                "cannot be simulated; use your own kernels, or a library that docs/ecosystem.md lists",
+                "(strip -g is harmless). If it is or contains one of NVIDIA's closed libraries, that cannot be "
+                "simulated: docs/ecosystem.md lists those that twinwarp stands in for, which must be linked "
+                "dynamically or not be stripped",
                 file_at(this_thread.driver_caller));
 }

@@ -1,43 +1,22 @@
-// Takes over statically linked CUDA runtimes, nvcc's default. Their entry points are bound at link time, where no
-// preloaded library can replace them, but they are named in the file's symbol table: each gets a jump to ours.
+// Takes over NVIDIA's CUDA runtime wherever a preloaded library cannot replace it: linked statically, which is nvcc's
+// default, or opened by its path. Its entry points are named in the file's symbol table, and each gets a jump to ours.
 //
 // This runs before main and keeps off the heap, since many programs count on their first allocations reading as zero.
-#include "base/array.h"
-#include "base/diag.h"
 #include "base/names.h"
-#include "device/code/fatbin/elf.h"
 #include "frontend-cuda/common/exports.h"
+#include "frontend-cuda/loading/closed_libraries.h"
 
 #include <errno.h>
-#include <link.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 extern const struct entry_point first_entry_point[] __asm__("__start_cuda_entry_points");
 extern const struct entry_point last_entry_point[] __asm__("__stop_cuda_entry_points");
-
-// movabs $target, %rax; jmp *%rax
-struct __attribute__((packed)) jump {
-    uint8_t load[2];
-    void (*target)(void);
-    uint8_t go[2];
-};
-
-struct patch {
-    const struct entry_point *entry;
-    uint8_t *code;
-};
 
 enum { MOST_PATCHES = 1024 };
 typedef struct {
     struct patch items[MOST_PATCHES];
     size_t count;
 } patch_list;
-
-static bool is_function(const Elf64_Sym *symbol) {
-    return ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF;
-}
 
 // Every program's start goes through thousands of symbols, so most are turned away by one letter.
 static bool is_named_for_cuda(const char *name) {
@@ -60,14 +39,6 @@ static unsigned runtime_major(const struct elf_symbols *symbols) {
     return found ? major : 0;
 }
 
-static bool lies_in(const struct dl_phdr_info *object, unsigned flags, uint64_t offset, size_t bytes) {
-    for (const Elf64_Phdr *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++)
-        if (segment->p_type == PT_LOAD && segment->p_flags == flags && offset >= segment->p_vaddr &&
-            offset + bytes <= segment->p_vaddr + segment->p_memsz)
-            return true;
-    return false;
-}
-
 // Whether a file has given its kernels to its own runtime, as when that is what loads us. Ours would never hear of
 // them, and would later be handed the other's handles. nvcc and clang keep those in variables of these names.
 static bool has_registered(const struct dl_phdr_info *object, const struct elf_symbols *symbols) {
@@ -80,17 +51,6 @@ static bool has_registered(const struct dl_phdr_info *object, const struct elf_s
             *(void *const *)(object->dlpi_addr + symbol.st_value))
             return true;
     return false;
-}
-
-// A few entry points are shorter than the jump, which then runs on into their padding.
-static bool has_room(const struct elf_symbols *symbols, const Elf64_Sym *function) {
-    if (function->st_size >= sizeof(struct jump)) return true;
-    Elf64_Sym other;
-    for (size_t i = 0; elf_symbol(symbols, i, &other); i++)
-        if (other.st_value > function->st_value && other.st_value < function->st_value + sizeof(struct jump) &&
-            other.st_shndx == function->st_shndx)
-            return false;
-    return true;
 }
 
 // A place in a hash table of one runtime's entry points.
@@ -121,51 +81,31 @@ static bool plan_patches(const struct dl_phdr_info *object, const struct elf_sym
         struct listed_entry *listed = is_function(&symbol) && is_named_for_cuda(name) ? place_for(table, name) : NULL;
         if (!listed || !listed->number || listed->is_planned) continue;
         listed->is_planned = true;
-        if (!lies_in(object, PF_R | PF_X, symbol.st_value, sizeof(struct jump)) || !has_room(symbols, &symbol) ||
-            patches->count == COUNT_OF(patches->items))
-            return because(why, "its %s cannot be patched", name);
-        patches->items[patches->count++] =
-            (struct patch){&first_entry_point[listed->number - 1], (uint8_t *)(object->dlpi_addr + symbol.st_value)};
+        uint8_t *code = place_for_jump(object, symbols, &symbol);
+        if (!code || patches->count == COUNT_OF(patches->items)) return because(why, "its %s cannot be patched", name);
+        if (!is_patched(code))
+            patches->items[patches->count++] =
+                (struct patch){.code = code, .target = (const void *)first_entry_point[listed->number - 1].function};
     }
     return true;
 }
 
-static struct jump jump_to(const struct entry_point *entry) {
-    return (struct jump){{0x48, 0xb8}, entry->function, {0xff, 0xe0}};
+static bool is_nvidias_shared_runtime(const struct dl_phdr_info *object) {
+    return strncmp(basename(object->dlpi_name), "libcudart", strlen("libcudart")) == 0 &&
+           !lies_in(object, PF_R | PF_X, (uintptr_t)is_nvidias_shared_runtime - object->dlpi_addr, 1);
 }
 
-static bool apply_patches(const patch_list *patches, struct reason *why) {
-    uintptr_t low = UINTPTR_MAX, high = 0;
-    array_each (patch, patches) {
-        struct jump jump = jump_to(patch->entry);
-        if (memcmp(patch->code, &jump, sizeof jump) == 0) return true; // the object is being visited again
-        low = MIN(low, (uintptr_t)patch->code);
-        high = MAX(high, (uintptr_t)patch->code + sizeof jump);
-    }
-    low -= low % getpagesize();
-    if (mprotect((void *)low, high - low, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
-        return because(why, "this system forbids changing loaded code (%s)", strerror(errno));
-    array_each (patch, patches) *(struct jump *)patch->code = jump_to(patch->entry);
-    mprotect((void *)low, high - low, PROT_READ | PROT_EXEC);
-    return true;
-}
-
-static bool take_over(const struct dl_phdr_info *object, const struct elf *elf, struct reason *why) {
-    struct elf_symbols symbols = elf_symbols(elf);
+static bool take_over_runtime(const struct dl_phdr_info *object, const struct elf *elf, struct reason *why) {
+    struct elf_symbols symbols = is_nvidias_shared_runtime(object) ? elf_dynamic_symbols(elf) : elf_symbols(elf);
     unsigned major = runtime_major(&symbols);
     // A stripped runtime cannot be seen. When it looks for the driver, our stand-in for that gives the advice.
     if (!major) return true;
     if (major < 12) return because(why, "it is older than CUDA 12");
-#ifndef __x86_64__
-    return because(why, "that works on x86-64 only");
-#endif
-    if (elf->program_headers.size != object->dlpi_phnum * sizeof(Elf64_Phdr) ||
-        memcmp(elf->program_headers.data, object->dlpi_phdr, elf->program_headers.size) != 0)
-        return because(why, "the file has changed since it was loaded");
+    if (!can_patch(object, elf, why)) return false;
     // If its own runtime is ever used, our stand-in for the driver gives the advice.
     if (has_registered(object, &symbols)) return true;
     static patch_list patches;
-    return plan_patches(object, &symbols, major, &patches, why) && apply_patches(&patches, why);
+    return plan_patches(object, &symbols, major, &patches, why) && apply_patches(patches.items, patches.count, why);
 }
 
 // The loader's lock, which is held during this, guards the static variables here.
@@ -185,10 +125,13 @@ static int visit_object(struct dl_phdr_info *object, size_t size, void *position
     struct bytes file = map_file(is_program ? "/proc/self/exe" : object->dlpi_name);
     struct elf elf;
     struct reason why;
-    if (elf_open(&elf, file) && !take_over(object, &elf, &why))
-        say_error("cannot take over the static CUDA runtime in %s: %s; link it with nvcc -cudart shared, from CUDA 12 "
-                  "or 13",
-                  is_program ? program_invocation_name : object->dlpi_name, why.text);
+    const char *name = is_program ? program_invocation_name : object->dlpi_name;
+    bool is_elf = elf_open(&elf, file);
+    if (is_elf && !take_over_runtime(object, &elf, &why))
+        say_error("cannot take over the CUDA runtime in %s: %s; link with nvcc -cudart shared, from CUDA 12 or 13",
+                  name, why.text);
+    if (is_elf && !take_over_closed_libraries(object, &elf, &why))
+        say_error("cannot take over NVIDIA's library in %s: %s", name, why.text);
     unmap_file(file);
     return 0;
 }

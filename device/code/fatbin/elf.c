@@ -94,15 +94,19 @@ size_t elf_size(const struct elf *elf) {
     return MAX(size, sizeof(Elf64_Ehdr));
 }
 
-struct elf_symbols elf_symbols(const struct elf *elf) {
+static struct elf_symbols symbols_of_type(const struct elf *elf, uint32_t type) {
     Elf64_Shdr header;
     for (size_t i = 0; section_header(elf, i, &header); i++) {
-        if (header.sh_type != SHT_SYMTAB) continue;
+        if (header.sh_type != type) continue;
         struct bytes table = section_at(elf, i);
         return (struct elf_symbols){table, section_at(elf, header.sh_link), table.size / sizeof(Elf64_Sym)};
     }
     return (struct elf_symbols){0};
 }
+
+struct elf_symbols elf_symbols(const struct elf *elf) { return symbols_of_type(elf, SHT_SYMTAB); }
+
+struct elf_symbols elf_dynamic_symbols(const struct elf *elf) { return symbols_of_type(elf, SHT_DYNSYM); }
 
 const char *elf_symbol(const struct elf_symbols *symbols, size_t index, Elf64_Sym *symbol) {
     if (!bytes_read(symbols->table, index * sizeof *symbol, symbol, sizeof *symbol)) return NULL;

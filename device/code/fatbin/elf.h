@@ -37,5 +37,7 @@ const char *elf_section_at(const struct elf *elf, size_t index, struct bytes *co
 struct bytes elf_section(const struct elf *elf, const char *name);
 // The full symbol table, which is empty in a stripped file.
 struct elf_symbols elf_symbols(const struct elf *elf);
+// What the file exports and imports.
+struct elf_symbols elf_dynamic_symbols(const struct elf *elf);
 // Reads one symbol and gives its name, or NULL if there is no such symbol.
 const char *elf_symbol(const struct elf_symbols *symbols, size_t index, Elf64_Sym *symbol);
