@@ -7,7 +7,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { HELP_COLUMN = 30, NOT_A_SETTING = -1 };
@@ -188,28 +187,4 @@ const char *library_folder(void) {
     const char *bin = strrchr(path, '/') ?: path;
     folder = must_format("%.*s/lib/twinwarp", (int)(bin - path), path);
     return folder;
-}
-
-static bool is_executable(const char *path) {
-    struct stat status;
-    if (stat(path, &status)) return false;
-    errno = EACCES;
-    return S_ISREG(status.st_mode) && !access(path, X_OK);
-}
-
-char *find_program(const char *name) {
-    if (strchr(name, '/')) return is_executable(name) ? must_strdup(name) : NULL;
-    int error = ENOENT;
-    const char *folders = getenv("PATH");
-    if (!folders) folders = "/bin:/usr/bin"; // as execvp has it
-    for (const char *folder = folders, *last = strchr(folders, '\0'), *end = NULL; folder <= last; folder = end + 1) {
-        end = strchrnul(folder, ':');
-        char *path =
-            end > folder ? must_format("%.*s/%s", (int)(end - folder), folder, name) : must_format("./%s", name);
-        if (is_executable(path)) return path;
-        if (!access(path, F_OK)) error = EACCES;
-        free(path);
-    }
-    errno = error;
-    return NULL;
 }

@@ -55,5 +55,3 @@ static inline bool matches(const regex_t *pattern, const char *text) { return !r
 
 // lib/twinwarp of the prefix that this executable is in.
 const char *library_folder(void);
-// The file that a command line's first word would start, for the caller to free. NULL with errno if there is none.
-char *find_program(const char *name);

@@ -249,6 +249,7 @@ struct ir_function {
     uint32_t label_count;
     uint32_t stack_bytes, stack_alignment; // its frame of local memory; the alignment is 0 if that is empty
     uint32_t register_limit;               // a kernel's, beyond which it spills
+    int32_t spilled_rows;                  // by ptxas, and so the most here; negative if that is not known
     uint64_t address;                      // if a call through a pointer can reach it, else 0
     bool is_kernel;
     bool is_debug;                       // its unit has .target debug, so ptxas would not optimise it

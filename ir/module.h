@@ -42,6 +42,14 @@ struct ir_variable *ir_module_find_variable(struct ir_module *module, const char
 // Writes a variable's initial value over zeroed bytes.
 bool ir_module_initialise(struct ir_module *module, size_t index, void *bytes, struct reason *why);
 
+// Those of ptxas's options for the first unit that bear on a kernel's registers. Zero is none.
+struct ir_register_options {
+    uint32_t max_registers, max_block_threads, min_blocks;
+    bool overrides_directives, is_unoptimised;
+    bool is_for_one_architecture; // as sm_90a is
+};
+struct ir_register_options ir_module_register_options(const struct ir_module *module);
+
 size_t ir_module_kernel_count(const struct ir_module *module);
 const char *ir_module_kernel_name(const struct ir_module *module, size_t index);
 // Its index, or -1.

@@ -43,7 +43,9 @@ function(add_command_test name)
   endif()
   add_test(NAME ${name} COMMAND ${ARG_COMMAND} WORKING_DIRECTORY "${ARG_WORKING_DIRECTORY}")
   set_property(TEST ${name} PROPERTY SKIP_RETURN_CODE 77)
-  set_property(TEST ${name} PROPERTY ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache ${ARG_ENVIRONMENT})
+  # Tests expect the same figures whether or not ptxas is installed, unless they ask for it.
+  set_property(TEST ${name} PROPERTY ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache TWINWARP_PTXAS=off
+                                                 ${ARG_ENVIRONMENT})
   if(NVCC)
     set_property(TEST ${name} PROPERTY ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${toolkit_programs})
   endif()

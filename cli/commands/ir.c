@@ -23,8 +23,7 @@ struct listing {
     bool failed;
 };
 
-static void print_kernel(struct listing *listing, struct tw_module *module, const char *name,
-                         const struct names *registers) {
+static void print_kernel(struct listing *listing, struct tw_module *module, const char *name) {
     char *shown = kernel_display_name(name);
     listing->kernels++;
     if (matches(&listing->filter, shown) || matches(&listing->filter, name)) {
@@ -32,8 +31,6 @@ static void print_kernel(struct listing *listing, struct tw_module *module, cons
         struct reason why;
         if (listing->chosen++) putchar('\n');
         if (tw_module_kernel(module, name, &kernel, &why) == TW_OK) {
-            uint32_t count = names_find(registers, name, strlen(name));
-            if (count != NAME_ABSENT) tw_kernel_set_registers(kernel, count);
             tw_kernel_print(kernel, stdout);
         } else {
             say_error("%s: %s", shown, why.text);
@@ -44,7 +41,7 @@ static void print_kernel(struct listing *listing, struct tw_module *module, cons
 }
 
 static void print_module(struct listing *listing, const struct tw_ptx *units, size_t count,
-                         const struct names *registers) {
+                         const struct tw_usages *usages) {
     struct tw_module *module = NULL;
     struct reason why;
     if (tw_module_load(tw_gpu_at(0), units, count, &module, &why) != TW_OK) {
@@ -52,8 +49,9 @@ static void print_module(struct listing *listing, const struct tw_ptx *units, si
         listing->failed = true;
         return;
     }
+    tw_module_declare(module, usages);
     for (size_t i = 0; i < tw_module_kernel_count(module); i++)
-        print_kernel(listing, module, tw_module_kernel_name(module, i), registers);
+        print_kernel(listing, module, tw_module_kernel_name(module, i));
     tw_module_unload(module);
 }
 
@@ -66,7 +64,7 @@ static bool print_binary(struct listing *listing, struct bytes file, struct reas
         struct tw_ptx *units = NEW_ARRAY(struct tw_ptx, code->units.count);
         for (size_t i = 0; i < code->units.count; i++)
             units[i] = (struct tw_ptx){code->units.items[i].text, code->units.items[i].length, listing->path};
-        print_module(listing, units, code->units.count, &code->registers);
+        print_module(listing, units, code->units.count, &code->usages);
         free(units);
     }
     device_modules_free(&modules);
@@ -85,7 +83,7 @@ static bool print_file(struct listing *listing, FILE *file, struct reason *why) 
     if (size >= SELFMAG && !memcmp(data, ELFMAG, SELFMAG))
         ok = print_binary(listing, (struct bytes){data, size}, why);
     else if (ends_with(listing->path, ".ptx") || memmem(data, size, ".version", strlen(".version")))
-        print_module(listing, &(struct tw_ptx){data, size, listing->path}, 1, &(struct names){0});
+        print_module(listing, &(struct tw_ptx){data, size, listing->path}, 1, &(struct tw_usages){0});
     else
         ok = because(why, "is not PTX, a .cl file or a CUDA binary; for CUDA source, first use `nvcc -ptx`");
     munmap(data, size);

@@ -2,6 +2,7 @@
 // and exit status are therefore its own.
 #include "cli/command.h"
 
+#include "base/host/programs.h"
 #include "cli/commands/verdict.h"
 #include "device/config/config_file.h"
 #include "device/output/output.h"

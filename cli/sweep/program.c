@@ -1,5 +1,6 @@
 // A program's command line, and the files that it depends on. A run has a folder of its own, so what the study names by
 // a relative path is linked into that folder under the same path, and the arguments need no change.
+#include "base/host/programs.h"
 #include "cli/command.h"
 #include "cli/sweep/files.h"
 #include "cli/sweep/study.h"

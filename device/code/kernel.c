@@ -22,20 +22,38 @@ static bool read_options(struct ir_options *options, struct reason *why) {
            because(why, "TWINWARP_PASSES must be on or off, not '%s'", passes);
 }
 
-static void set_registers(struct tw_kernel *kernel, uint32_t registers, bool is_estimate) {
-    const struct gpu_config *config = kernel->config;
-    uint32_t threads = is_estimate ? config->block_max_threads : threads_that_fit(config, registers);
-    kernel->registers_are_estimated = is_estimate;
-    kernel->info.registers = registers;
-    kernel->info.max_block_threads =
-        kernel->ir->max_block_threads ? MIN(threads, kernel->ir->max_block_threads) : threads;
+static bool has_binding_registers(const struct tw_kernel *kernel) {
+    return kernel->info.registers_from == TW_USAGE_FROM_CUBIN ||
+           kernel->info.registers_from == TW_USAGE_FROM_OTHER_CUBIN;
 }
 
-struct tw_kernel *kernel_build(struct ir_module *module, size_t index, const struct gpu_config *config,
-                               struct reason *why) {
+static uint32_t estimate_registers(const struct ir_kernel *ir) {
+    return MIN(MAX(ir_kernel_rows(ir) + RESERVED_REGISTERS, FEWEST_REGISTERS), ir->functions.items[0]->register_limit);
+}
+
+static void set_registers(struct tw_kernel *kernel, struct tw_usage usage) {
+    const struct gpu_config *config = kernel->config;
+    const struct ir_kernel *ir = kernel->ir;
+    struct tw_kernel_info *info = &kernel->info;
+    bool breaks_bounds = usage.registers > (ir->max_registers ?: UINT32_MAX) ||
+                         ir->max_block_threads > threads_that_fit(config, usage.registers);
+    if (usage.source == TW_USAGE_FROM_OTHER_CUBIN && breaks_bounds) usage = (struct tw_usage){0};
+    info->registers_from = usage.source;
+    info->registers = MIN(usage.registers ?: estimate_registers(ir), config->block_max_thread_registers);
+    info->local_bytes = usage.registers ? usage.frame_bytes : ir->functions.items[0]->stack_bytes;
+    uint32_t threads =
+        has_binding_registers(kernel) ? threads_that_fit(config, info->registers) : config->block_max_threads;
+    info->max_block_threads = MIN(threads, ir->max_block_threads ?: threads);
+    if (!usage.registers && ir->max_block_threads) info->registers = kernel_registers(kernel, info->max_block_threads);
+}
+
+struct tw_kernel *kernel_build(struct ir_module *module, size_t index, struct tw_usage usage,
+                               const struct gpu_config *config, struct reason *why) {
     struct ir_options options = {0};
     if (!read_options(&options, why)) return NULL;
     options.max_registers = config->block_max_thread_registers;
+    options.knows_frame = usage.registers && usage.registers <= options.max_registers;
+    options.frame_bytes = usage.frame_bytes;
     struct ir_kernel *ir = ir_kernel_build(module, index, options, why);
     if (!ir) return NULL;
     struct tw_kernel *kernel = NEW(struct tw_kernel);
@@ -55,17 +73,13 @@ struct tw_kernel *kernel_build(struct ir_module *module, size_t index, const str
         .parameter_bytes = ir->parameter_bytes,
         .shared_bytes = ir->shared_bytes - ir->scratch_bytes,
         .dynamic_shared_offset = ir->dynamic_shared_offset,
-        .local_bytes = ir->functions.items[0]->stack_bytes,
         .ptx_target = ir->target,
     };
     memcpy(kernel->info.required_block, ir->required_block, sizeof ir->required_block);
     for (size_t i = 0; i < ir_module_variable_count(module); i++)
         if (ir_module_variable(module, i)->is_const)
             kernel->info.constant_bytes += ir_module_variable(module, i)->bytes;
-
-    uint32_t most = MIN(ir->functions.items[0]->register_limit, config->block_max_thread_registers);
-    set_registers(kernel, MIN(MAX(ir_kernel_rows(ir) + RESERVED_REGISTERS, FEWEST_REGISTERS), most), true);
-    if (ir->max_block_threads) kernel->info.registers = kernel_registers(kernel, kernel->info.max_block_threads);
+    set_registers(kernel, usage);
     return kernel;
 }
 
@@ -78,17 +92,6 @@ void kernel_free(struct tw_kernel *kernel) {
 }
 
 const struct tw_kernel_info *tw_kernel_info(const struct tw_kernel *kernel) { return &kernel->info; }
-
-void tw_kernel_set_registers(struct tw_kernel *kernel, uint32_t registers) {
-    set_registers(kernel, MIN(registers, kernel->config->block_max_thread_registers), false);
-}
-
-void tw_kernel_borrow_registers(struct tw_kernel *kernel, uint32_t registers) {
-    const struct ir_kernel *ir = kernel->ir;
-    if (registers <= (ir->max_registers ?: UINT32_MAX) &&
-        ir->max_block_threads <= threads_that_fit(kernel->config, registers))
-        tw_kernel_set_registers(kernel, registers);
-}
 
 bool tw_kernel_is_empty(const struct tw_kernel *kernel) {
     array_each (inst, &kernel->ir->functions.items[0]->code)
@@ -108,7 +111,7 @@ uint64_t kernel_shared_bytes(const struct tw_kernel *kernel, uint32_t dynamic_sh
 
 uint32_t kernel_registers(const struct tw_kernel *kernel, uint32_t block_threads) {
     uint32_t registers = MAX(kernel->info.registers, FEWEST_REGISTERS); // as hardware gives them out
-    uint32_t fewest = kernel->registers_are_estimated ? FEWEST_REGISTERS : kernel->info.registers;
+    uint32_t fewest = has_binding_registers(kernel) ? kernel->info.registers : FEWEST_REGISTERS;
     while (registers > fewest && threads_that_fit(kernel->config, registers) < block_threads) registers--;
     return registers;
 }

@@ -18,19 +18,18 @@ struct tw_kernel {
     struct tw_kernel_info info;
     struct tw_parameter *parameters;
     struct module_texts texts;
-    uint64_t serial; // no other kernel of the process has had it
-    bool registers_are_estimated;
+    uint64_t serial;  // no other kernel of the process has had it
     bool has_strayed; // and been warned about
 };
 
 // Builds a kernel of a parsed module. The reason gives the PTX line.
-struct tw_kernel *kernel_build(struct ir_module *module, size_t index, const struct gpu_config *config,
-                               struct reason *why);
+struct tw_kernel *kernel_build(struct ir_module *module, size_t index, struct tw_usage usage,
+                               const struct gpu_config *config, struct reason *why);
 void kernel_free(struct tw_kernel *kernel);
 
 // Static and dynamic together.
 uint64_t kernel_shared_bytes(const struct tw_kernel *kernel, uint32_t dynamic_shared_bytes);
-// An estimate is lowered to what lets the block run: ptxas's real count is unknown, and may well be that low.
+// A count that no cubin gave is lowered to what lets the block run, since a driver's may well be that low.
 uint32_t kernel_registers(const struct tw_kernel *kernel, uint32_t block_threads);
 struct tw_launch;
 struct resources launch_block_needs(const struct tw_launch *launch);

@@ -1,6 +1,7 @@
 #include "device/code/module.h"
 
 #include "base/host/stack.h"
+#include "device/code/installed_ptxas.h"
 #include "device/code/kernel.h"
 #include "device/memory/memory.h"
 
@@ -21,6 +22,7 @@ struct tw_module {
     struct module_texts texts;
     pthread_mutex_t building;
     struct tw_kernel **kernels; // each is NULL until it is asked for
+    struct tw_usage *usages;    // for each kernel
     struct storage **storage;   // for each variable
 };
 
@@ -92,6 +94,7 @@ static enum tw_status load(struct tw_module *module, const struct tw_module *sib
     module->ir = ir_module_open(texts, count, &problem);
     if (!module->ir) return invalid_ptx(module, &problem, why);
     module->kernels = NEW_ARRAY(struct tw_kernel *, ir_module_kernel_count(module->ir));
+    module->usages = NEW_ARRAY(struct tw_usage, ir_module_kernel_count(module->ir));
     return load_variables(module, sibling, why);
 }
 
@@ -130,6 +133,13 @@ void tw_module_set_source(struct tw_module *module, const char *text, size_t len
     module->texts.source = (struct ir_text){arena_string(&module->text, text, length), length};
 }
 
+void tw_module_declare(struct tw_module *module, const struct tw_usages *usages) {
+    array_each (usage, usages) {
+        int64_t index = usage->registers ? ir_module_find_kernel(module->ir, usage->kernel) : -1;
+        if (index >= 0) module->usages[index] = *usage;
+    }
+}
+
 void tw_module_unload(struct tw_module *module) {
     for (size_t i = 0; module->ir && i < ir_module_kernel_count(module->ir); i++) kernel_free(module->kernels[i]);
     for (size_t i = 0; module->ir && i < ir_module_variable_count(module->ir); i++) release_storage(module->storage[i]);
@@ -137,6 +147,7 @@ void tw_module_unload(struct tw_module *module) {
     pthread_mutex_destroy(&module->building);
     arena_free(&module->text);
     free(module->kernels);
+    free(module->usages);
     free(module->storage);
     free(module);
 }
@@ -158,7 +169,11 @@ static void run_building(void *context) {
     const struct building *job = context;
     struct tw_module *module = job->module;
     struct reason problem;
-    struct tw_kernel *kernel = kernel_build(module->ir, job->index, tw_gpu_config(module->gpu), &problem);
+    const struct gpu_config *config = tw_gpu_config(module->gpu);
+    struct tw_usage usage = module->usages[job->index];
+    if (!usage.registers && module->texts.ptx.text)
+        usage = ask_installed_ptxas(module->ir, module->texts.ptx, job->index, config);
+    struct tw_kernel *kernel = kernel_build(module->ir, job->index, usage, config, &problem);
     module->kernels[job->index] = kernel;
     if (kernel) {
         kernel->texts = module->texts;

@@ -1,6 +1,7 @@
 // PTX loaded on one GPU, and its kernels. Only the kernels that are asked for are parsed.
 #pragma once
 
+#include "device/code/usage.h"
 #include "device/gpu.h"
 
 #include <stdio.h>
@@ -26,7 +27,8 @@ struct tw_kernel_info {
     uint32_t shared_bytes; // static; dynamic shared memory starts at dynamic_shared_offset
     uint32_t dynamic_shared_offset;
     uint32_t local_bytes, constant_bytes;
-    uint32_t registers;         // for each thread
+    uint32_t registers; // for each thread
+    enum tw_usage_source registers_from;
     uint32_t max_block_threads; // given the device, the registers and .maxntid
     uint32_t required_block[3]; // .reqntid, or zeros
     uint32_t ptx_target;        // 90 for sm_90
@@ -54,6 +56,8 @@ EXPORT void tw_module_set_source(struct tw_module *module, const char *text, siz
 EXPORT enum tw_status tw_module_load_beside(const struct tw_module *sibling, struct tw_gpu *gpu,
                                             const struct tw_ptx *units, size_t count, struct tw_module **module,
                                             struct reason *why);
+// Tells what a cubin declares, before any kernel is asked for. For other kernels ptxas is asked, if it is installed.
+EXPORT void tw_module_declare(struct tw_module *module, const struct tw_usages *usages);
 // Frees its kernels and variables too. The caller first waits for the work that uses them.
 EXPORT void tw_module_unload(struct tw_module *module);
 EXPORT size_t tw_module_kernel_count(const struct tw_module *module);
@@ -67,10 +71,6 @@ EXPORT bool tw_module_variable(struct tw_module *module, const char *name, struc
 EXPORT const struct tw_kernel_info *tw_kernel_info(const struct tw_kernel *kernel);
 // Whether it can have no effect.
 EXPORT bool tw_kernel_is_empty(const struct tw_kernel *kernel);
-// Replaces the estimate of the registers with ptxas's own count.
-EXPORT void tw_kernel_set_registers(struct tw_kernel *kernel, uint32_t registers);
-// Likewise with the count for another build of the kernel, unless this build's own bounds rule that out.
-EXPORT void tw_kernel_borrow_registers(struct tw_kernel *kernel, uint32_t registers);
 // How many such blocks an SM holds at once; 0 if it cannot hold one.
 EXPORT uint32_t tw_kernel_blocks_per_sm(const struct tw_kernel *kernel, uint32_t block_threads,
                                         uint32_t dynamic_shared_bytes, struct tw_carveout carveout);

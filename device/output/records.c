@@ -148,6 +148,14 @@ static json_t *dimensions(const uint32_t size[3]) {
     return json_pack("[III]", (json_int_t)size[0], (json_int_t)size[1], (json_int_t)size[2]);
 }
 
+static const char *usage_source_name(const struct tw_kernel *kernel) {
+    static const char *const names[] = {[TW_USAGE_ESTIMATED] = "estimate",
+                                        [TW_USAGE_FROM_PTXAS] = "ptxas",
+                                        [TW_USAGE_FROM_OTHER_CUBIN] = "cubin",
+                                        [TW_USAGE_FROM_CUBIN] = "cubin"};
+    return names[tw_kernel_info(kernel)->registers_from];
+}
+
 void records_add_to_launch(const char *field, json_t *value) {
     if (output_works(output.file) && !output.more_fields) output.more_fields = json_object();
     json_object_set_new(output.more_fields, field, value); // which only releases the value if there is no object
@@ -161,6 +169,7 @@ char *records_format_launch(const struct launch *launch, uint64_t number, const 
     json_t *details = json_pack("{ss so so so so sI}", "mode", launch->timed ? "timing" : "functional", "kernel",
                                 record_text_value(launch->name), "grid", dimensions(launch->request.grid), "block",
                                 dimensions(launch->request.block), "metrics", metrics, "id", (json_int_t)number);
+    json_object_set_new(details, "registers_from", json_string(usage_source_name(launch->request.kernel)));
     if (launch->request.driver_chose_block) json_object_set_new(details, "driver_chose_block", json_true());
     if (launch->request.library) {
         json_object_set_new(details, "library", json_string(launch->request.library));

@@ -132,6 +132,7 @@ static cuda_error load_code(const struct module *module, struct instance *instan
         units[i] = (struct tw_ptx){code->units.items[i].text, code->units.items[i].length, module->name ? NULL : name};
     enum tw_status status = tw_module_load_beside(any_loaded(module), instance->device->gpu, units, code->units.count,
                                                   &instance->loaded, why);
+    if (status == TW_OK) tw_module_declare(instance->loaded, &code->usages);
     free(units);
     array_each (unit, &code->units) free(unit->text);
     array_free(&code->units);
@@ -259,6 +260,12 @@ struct function *module_add_function(struct module *module, const void *key, con
     return function;
 }
 
+static bool has_machine_code(const struct device_code *code, const char *kernel) {
+    array_each (usage, &code->usages)
+        if (!strcmp(usage->kernel, kernel)) return usage->registers > EMPTY_KERNEL_REGISTERS;
+    return false;
+}
+
 static cuda_error prepare_kernel(struct function *function, struct instance *instance, struct function_state *state) {
     if (instance->error) return fail(instance->error, "%s", instance->explanation);
     if (!function->display_name) function->display_name = kernel_display_name(function->name);
@@ -278,17 +285,11 @@ static cuda_error prepare_kernel(struct function *function, struct instance *ins
                     file, name, architecture);
     if (status != TW_OK) return fail(error_of(status), "the kernel %s cannot run: %s", name, why.text);
 
-    uint32_t registers = names_find(&code->registers, function->name, strlen(function->name));
-    if (registers != NAME_ABSENT && code->stand_in_architecture) {
-        if (registers > EMPTY_KERNEL_REGISTERS && tw_kernel_is_empty(kernel))
-            return fail(CUDA_NO_IMAGE,
-                        "the kernel %s has code in the cubin of %s, but is empty in its PTX for sm_%u; add -gencode "
-                        "arch=compute_%u,code=compute_%u to nvcc's options",
-                        name, file, code->stand_in_architecture, architecture, architecture);
-        tw_kernel_borrow_registers(kernel, registers);
-    } else if (registers != NAME_ABSENT) {
-        tw_kernel_set_registers(kernel, registers);
-    }
+    if (code->stand_in_architecture && tw_kernel_is_empty(kernel) && has_machine_code(code, function->name))
+        return fail(CUDA_NO_IMAGE,
+                    "the kernel %s has code in the cubin of %s, but is empty in its PTX for sm_%u; add -gencode "
+                    "arch=compute_%u,code=compute_%u to nvcc's options",
+                    name, file, code->stand_in_architecture, architecture, architecture);
     int spare_shared_bytes = (int)device->config->block_shared_bytes - (int)tw_kernel_info(kernel)->shared_bytes;
     *state = (struct function_state){.kernel = kernel,
                                      .name = function->display_name,

@@ -1,26 +1,22 @@
 #include "frontend-opencl/program/compiler.h"
 
 #include "base/diag.h"
+#include "base/host/programs.h"
 #include "base/host/stack.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <poll.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #define TIME_LIMIT_VARIABLE "TWINWARP_OPENCL_BUILD_SECONDS"
-enum { DEFAULT_SECONDS = 120, MAX_SECONDS = 86400, MAX_LOG_BYTES = 1 << 20, LOADER_FAILED = 127 };
+enum { DEFAULT_SECONDS = 120, MAX_SECONDS = 86400, LOADER_FAILED = 127 };
 
 static char *compiler_path, *builtins_path;
 
@@ -47,50 +43,6 @@ uint64_t number_from_environment(const char *variable, uint64_t otherwise, uint6
     return otherwise;
 }
 
-// The compiler gets the three standard files and none of the program's preloaded libraries. It is deaf to the
-// signals that a terminal or a batch system sends to the whole group, which the program may survive; it ends with that.
-static int spawn_compiler(const int files[3], pid_t *child) {
-    ARRAY(char *) environment = {0};
-    for (char **entry = environ; entry && *entry; entry++)
-        if (strncmp(*entry, "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0) array_push(&environment, *entry);
-    array_push(&environment, NULL);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    for (int i = 0; i < 3; i++) posix_spawn_file_actions_adddup2(&actions, files[i], i);
-    posix_spawnattr_t attributes;
-    sigset_t all;
-    sigfillset(&all);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    char *arguments[] = {compiler_path, "--serve", NULL};
-    int error = posix_spawn(child, compiler_path, &actions, &attributes, arguments, environment.items);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    array_free(&environment);
-    return error;
-}
-
-static int64_t now_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
-// Returns whether the pipe closed in time. A limit of zero is none.
-static bool read_log(int pipe, uint64_t seconds, FILE *log) {
-    int64_t deadline = now_ms() + (int64_t)seconds * 1000;
-    for (;;) {
-        int left = seconds ? (int)(deadline - now_ms()) : -1;
-        if (seconds && left <= 0) return false;
-        if (poll(&(struct pollfd){.fd = pipe, .events = POLLIN}, 1, left) <= 0) continue;
-        char text[4096];
-        ssize_t size = read(pipe, text, sizeof text);
-        if (!size || (size < 0 && errno != EINTR)) return true;
-        if (size > 0 && ftell(log) < MAX_LOG_BYTES) fwrite(text, 1, size, log);
-    }
-}
-
 // Also on stderr, since few programs print the log.
 static void explain_missing_llvm(FILE *log) {
     static const char message[] = "building OpenCL C needs LLVM's libraries; install the package " CLANG_PACKAGE;
@@ -98,46 +50,40 @@ static void explain_missing_llvm(FILE *log) {
     say_error("%s", message);
 }
 
-// The reply decides, and not the exit status: the program may ignore SIGCHLD or collect every child itself.
-static bool await_reply(pid_t child, int log_pipe, int reply_file, struct bundle *reply, FILE *log) {
-    uint64_t seconds = number_from_environment(TIME_LIMIT_VARIABLE, DEFAULT_SECONDS, MAX_SECONDS);
-    bool in_time = read_log(log_pipe, seconds, log);
-    if (!in_time) kill(child, SIGKILL);
-    int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-    if (bundle_read(reply, reply_file)) return true;
-    if (!in_time)
-        fprintf(log, "error: the compiler was stopped after %" PRIu64 " s; " TIME_LIMIT_VARIABLE " sets this limit\n",
-                seconds);
-    else if (WIFEXITED(status) && WEXITSTATUS(status) == LOADER_FAILED)
-        explain_missing_llvm(log);
-    else
-        fprintf(log, "error: the compiler crashed (%s); try simpler source or -cl-opt-disable\n",
-                WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it gave no result");
-    return false;
-}
-
-static bool ask_compiler(const struct bundle *request, struct bundle *reply, FILE *log) {
-    int request_file = memfd_create("request", MFD_CLOEXEC), reply_file = memfd_create("reply", MFD_CLOEXEC);
-    int log_pipe[2] = {-1, -1};
-    pid_t child = 0;
-    bool ready = reply_file >= 0 && bundle_write(request, request_file) && !pipe2(log_pipe, O_CLOEXEC);
-    int error = ready ? spawn_compiler((int[]){request_file, reply_file, log_pipe[1]}, &child) : errno;
-    if (ready) close(log_pipe[1]);
-    if (error == ENOENT) {
+static void explain_silence(struct helper_end end, uint64_t seconds, FILE *log) {
+    if (end.start_error == ENOENT) {
         char *message =
             must_format("the OpenCL compiler %s is missing; install " COMPILER_PACKAGES ", then build twinwarp again",
                         compiler_path);
         fprintf(log, "error: %s\n", message);
         say_error("%s", message);
         free(message);
-    } else if (!child) {
-        fprintf(log, "error: cannot start %s: %s\n", compiler_path, strerror(error));
+    } else if (end.start_error) {
+        fprintf(log, "error: cannot start %s: %s\n", compiler_path, strerror(end.start_error));
+    } else if (end.is_late) {
+        fprintf(log, "error: the compiler was stopped after %" PRIu64 " s; " TIME_LIMIT_VARIABLE " sets this limit\n",
+                seconds);
+    } else if (WIFEXITED(end.status) && WEXITSTATUS(end.status) == LOADER_FAILED) {
+        explain_missing_llvm(log);
+    } else {
+        fprintf(log, "error: the compiler crashed (%s); try simpler source or -cl-opt-disable\n",
+                WIFSIGNALED(end.status) ? strsignal(WTERMSIG(end.status)) : "it gave no result");
     }
-    bool answered = child && !error && await_reply(child, log_pipe[0], reply_file, reply, log);
-    if (ready) close(log_pipe[0]);
-    if (request_file >= 0) close(request_file);
-    if (reply_file >= 0) close(reply_file);
+}
+
+// The reply decides, and not the exit status: the program may ignore SIGCHLD or collect every child itself.
+static bool ask_compiler(const struct bundle *request, struct bundle *reply, FILE *log) {
+    struct helper compiler = {.arguments = (char *[]){compiler_path, "--serve", NULL},
+                              .input = memfd_create("request", MFD_CLOEXEC),
+                              .output = memfd_create("reply", MFD_CLOEXEC),
+                              .seconds = number_from_environment(TIME_LIMIT_VARIABLE, DEFAULT_SECONDS, MAX_SECONDS)};
+    struct helper_end end = compiler.output >= 0 && bundle_write(request, compiler.input)
+                                ? run_helper(&compiler, log)
+                                : (struct helper_end){.start_error = errno};
+    bool answered = !end.start_error && bundle_read(reply, compiler.output);
+    if (!answered) explain_silence(end, compiler.seconds, log);
+    if (compiler.input >= 0) close(compiler.input);
+    if (compiler.output >= 0) close(compiler.output);
     return answered;
 }
 

@@ -64,9 +64,20 @@ static uint32_t register_limit(const struct ir_kernel *kernel) {
     return MIN(MIN(limit, MOST), kernel->max_registers ? MAX(kernel->max_registers, FEWEST) : MOST);
 }
 
+// What ptxas's frame holds beyond the local variables, of which it may have inlined every function's.
+static int32_t spilled_rows(const struct ir_kernel *kernel, struct ir_options options) {
+    enum { FRAME_ALIGNMENT = 8 };
+    if (!options.knows_frame) return -1;
+    uint64_t variables = 0;
+    array_each (function, &kernel->functions)
+        variables += round_up((*function)->stack_bytes, MAX((*function)->stack_alignment, FRAME_ALIGNMENT));
+    return options.frame_bytes > variables ? (int32_t)((options.frame_bytes - variables) / 4) : 0;
+}
+
 bool ir_lower(struct ir_kernel *kernel, struct ir_options options, struct reason *why) {
     bool skip_optional = options.skip_optional_passes;
     kernel->functions.items[0]->register_limit = MIN(register_limit(kernel), options.max_registers ?: UINT32_MAX);
+    kernel->functions.items[0]->spilled_rows = spilled_rows(kernel, options);
     if (!run_passes(kernel, before_inlining, COUNT_OF(before_inlining), skip_optional, why)) return false;
     if (!skip_optional && inline_calls(kernel))
         array_each (function, &kernel->functions)

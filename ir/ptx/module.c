@@ -149,6 +149,7 @@ static void scan_target(struct lexer *lexer, struct ptx_unit *unit) {
         unit->is_debug |= token_is(name, "debug");
         unit->maps_doubles |= token_is(name, "map_f64_to_f32");
         if (name.length < 4 || memcmp(name.text, "sm_", 3) != 0) continue;
+        unit->is_for_one_architecture = name.text[name.length - 1] == 'a';
         unit->target = 0;
         for (uint32_t i = 3; i < MIN(name.length, 7) && name.text[i] >= '0' && name.text[i] <= '9'; i++)
             unit->target = 10 * unit->target + name.text[i] - '0';

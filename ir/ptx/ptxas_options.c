@@ -154,6 +154,17 @@ void ptx_read_ptxas_options(struct ir_module *module, struct ptx_unit *unit, str
     }
 }
 
+struct ir_register_options ir_module_register_options(const struct ir_module *module) {
+    const struct ptx_unit *unit = module->units.items;
+    const struct ptxas_options *options = &unit->options;
+    return (struct ir_register_options){options->max_registers,
+                                        options->max_block_threads,
+                                        options->min_blocks,
+                                        options->overrides_directives,
+                                        .is_unoptimised = options->is_level_zero || unit->is_debug,
+                                        .is_for_one_architecture = unit->is_for_one_architecture};
+}
+
 // Puts a modifier in the place of any that is one of `others`.
 static void set_modifier(struct parser *parser, struct ir_inst *inst, enum ir_modifier modifier,
                          const enum ir_modifier *others) {

@@ -40,6 +40,7 @@ struct ptxas_options {
 struct ptx_unit {
     struct ir_text text;
     uint32_t target;
+    bool is_for_one_architecture; // as sm_90a is
     bool is_debug, keeps_loops_rolled, maps_doubles;
     struct ptxas_options options;
     struct names private_names;

@@ -29,8 +29,17 @@ bool cubin_open(struct cubin *cubin, struct bytes file) {
     return true;
 }
 
-void cubin_read_registers(const struct cubin *cubin, struct names *registers) {
-    enum { FORMAT_WITH_PAYLOAD = 4, ATTRIBUTE_REGISTERS = 0x2f };
+static struct tw_usage *usage_of(struct tw_usages *usages, struct names *places, const char *name) {
+    uint32_t place = names_find(places, name, strlen(name));
+    if (place != NAME_ABSENT) return &usages->items[place];
+    names_set(places, name, strlen(name), usages->count);
+    array_push(usages, {name, .source = TW_USAGE_FROM_CUBIN});
+    return &array_last(usages);
+}
+
+void cubin_read_usages(const struct cubin *cubin, struct tw_usages *usages) {
+    enum { FORMAT_WITH_PAYLOAD = 4, ATTRIBUTE_FRAME_BYTES = 0x11, ATTRIBUTE_REGISTERS = 0x2f };
+    struct names places = {0};
     struct elf_symbols symbols = elf_symbols(&cubin->elf);
     struct bytes info = elf_section(&cubin->elf, ".nv.info");
     struct {
@@ -43,13 +52,16 @@ void cubin_read_registers(const struct cubin *cubin, struct names *registers) {
         struct {
             uint32_t symbol, value;
         } payload;
-        if (record.attribute == ATTRIBUTE_REGISTERS && bytes_read(info, offset, &payload, sizeof payload)) {
-            Elf64_Sym symbol;
-            const char *name = elf_symbol(&symbols, payload.symbol, &symbol);
-            if (name && payload.value <= UINT8_MAX) names_set(registers, name, strlen(name), payload.value);
-        }
+        Elf64_Sym symbol;
+        const char *name =
+            bytes_read(info, offset, &payload, sizeof payload) ? elf_symbol(&symbols, payload.symbol, &symbol) : NULL;
+        if (name && record.attribute == ATTRIBUTE_REGISTERS && payload.value <= UINT8_MAX)
+            usage_of(usages, &places, name)->registers = payload.value;
+        if (name && record.attribute == ATTRIBUTE_FRAME_BYTES)
+            usage_of(usages, &places, name)->frame_bytes = payload.value;
         offset += record.payload_bytes;
     }
+    names_free(&places);
 }
 
 static struct bytes text_at(struct bytes whole, uint64_t offset) {

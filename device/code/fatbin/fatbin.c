@@ -262,7 +262,7 @@ static enum fatbin_status add_for_cubin(struct reading *reading, const entry_lis
     }
     reading->code->cubin = file;
     reading->code->cubin_architecture = machine->header.architecture;
-    if (is_readable) cubin_read_registers(&cubin, &reading->code->registers);
+    if (is_readable) cubin_read_usages(&cubin, &reading->code->usages);
     return status;
 }
 
@@ -317,6 +317,8 @@ enum fatbin_status fatbin_read(struct bytes linked, const struct bytes *objects,
                     : FATBIN_NO_PTX;
     if (status == FATBIN_NO_PTX && (object_count || !linked.data))
         status = add_objects(&reading, objects, object_count);
+    array_each (usage, &code->usages)
+        if (code->stand_in_architecture) usage->source = TW_USAGE_FROM_OTHER_CUBIN;
     if (status != FATBIN_OK) device_code_free(code);
     return status;
 }

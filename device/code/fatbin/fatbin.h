@@ -5,6 +5,7 @@
 #include "base/diag.h"
 #include "base/names.h"
 #include "device/code/fatbin/elf.h"
+#include "device/code/usage.h"
 
 // The most that the PTX and cubin of one module may take together, once decompressed.
 #define FATBIN_MAX_BYTES (UINT64_C(1) << 30)
@@ -23,8 +24,8 @@ struct device_code {
     unsigned stand_in_architecture; // of PTX that is newer than what that was made from
     unsigned foreign_architecture;  // of code that hardware would refuse
     bool is_kept_by_cubin;          // some of the PTX was found within one
-    void *cubin;                    // holds the names in `registers`
-    struct names registers;         // ptxas's count for each kernel, if hardware would run a cubin
+    void *cubin;                    // holds the names in `usages`
+    struct tw_usages usages;        // of its kernels, if hardware would run a cubin
     char *gap;                      // why one of the linked files is left out, or NULL
 };
 

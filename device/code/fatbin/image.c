@@ -79,7 +79,7 @@ static enum fatbin_status read_cubin(struct cubin *cubin, unsigned gpu, struct d
     code->cubin = memcpy(must_calloc(file.size, 1), file.data, file.size);
     code->cubin_architecture = cubin->architecture;
     cubin_open(cubin, (struct bytes){code->cubin, file.size});
-    cubin_read_registers(cubin, &code->registers);
+    cubin_read_usages(cubin, &code->usages);
     return FATBIN_OK;
 }
 

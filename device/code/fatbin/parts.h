@@ -21,8 +21,8 @@ struct cubin {
 };
 
 bool cubin_open(struct cubin *cubin, struct bytes file);
-// Adds ptxas's count for each kernel. The names stay in the cubin.
-void cubin_read_registers(const struct cubin *cubin, struct names *registers);
+// The names stay in the cubin.
+void cubin_read_usages(const struct cubin *cubin, struct tw_usages *usages);
 // What ptxas was given, if it made the cubin from one file and is of CUDA 13 or later; else nothing.
 struct bytes cubin_options(const struct cubin *cubin);
 // Adds the PTX that it has kept, and tells whether there was any.

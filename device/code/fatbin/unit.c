@@ -42,7 +42,7 @@ enum fatbin_status compile_just_in_time(struct device_code *code, struct target 
 void device_code_free(struct device_code *code) {
     array_each (unit, &code->units) free(unit->text);
     array_free(&code->units);
-    names_free(&code->registers);
+    array_free(&code->usages);
     free(code->cubin);
     free(code->gap);
     *code = (struct device_code){0};

@@ -1,5 +1,6 @@
-// Keeps values in local memory where a kernel needs more registers than it may have, as ptxas does. Those go first that
-// are used least for the time that they live. Each is stored when written, and loaded again unless just used.
+// Keeps values in local memory where a kernel needs more registers than it may have, as ptxas does, but never more than
+// ptxas is known to have spilled. Those go first that are used least for the time that they live. Each is stored when
+// written, and loaded again unless just used.
 #include "ir/passes/analysis/facts.h"
 #include "ir/passes/analysis/lifetimes.h"
 #include "ir/passes/analysis/loops.h"
@@ -152,16 +153,17 @@ static void insert_accesses(struct ir_function *function, const struct cfg *cfg,
 }
 
 bool spill_registers(struct ir_function *function) {
-    int rows = (int)function->register_limit - RESERVED_ROWS;
-    if (!function->register_limit) return false;
+    if (!function->register_limit || !function->spilled_rows) return false;
     struct cfg cfg = cfg_build(function);
     struct lifetime *lifetimes = find_lifetimes(function, &cfg);
     bool *is_varying = find_varying(function);
     struct pressure pressure = find_pressure(function, lifetimes, is_varying);
     uint32_t own_bytes = function->stack_bytes;
-    if (pressure_exceeds(&pressure, 0, function->code.count, rows)) {
-        struct slot *slots =
-            choose_spilled(function, rank(function, &cfg, lifetimes), is_varying, &pressure, rows - RELOADED_ROWS);
+    int needed = pressure.nodes[1].most, allowed = (int)function->register_limit - RESERVED_ROWS;
+    if (needed > allowed) {
+        int kept = allowed - RELOADED_ROWS;
+        if (function->spilled_rows > 0) kept = MAX(kept, needed - function->spilled_rows);
+        struct slot *slots = choose_spilled(function, rank(function, &cfg, lifetimes), is_varying, &pressure, kept);
         place_slots(function, lifetimes, slots);
         insert_accesses(function, &cfg, slots);
         free(slots);

@@ -25,7 +25,7 @@ class CommandTest(unittest.TestCase):
         done = subprocess.run(
             words,
             cwd=self.folder,
-            env=environment | variables,
+            env=environment | {"TWINWARP_PTXAS": "off"} | variables,
             input=stdin,
             capture_output=True,
             text=True,

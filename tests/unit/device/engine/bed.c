@@ -105,7 +105,7 @@ struct outcome run_trial(struct trial trial) {
     char *text = trial.file ? read_text(trial.file) : must_strdup(trial.text);
     struct ir_module *module = ir_module_open(&(struct ir_text){text, strlen(text)}, 1, &why);
     int64_t index = module ? ir_module_find_kernel(module, trial.kernel) : -1;
-    struct tw_kernel *kernel = index < 0 ? NULL : kernel_build(module, index, &config, &why);
+    struct tw_kernel *kernel = index < 0 ? NULL : kernel_build(module, index, (struct tw_usage){0}, &config, &why);
     if (!trial.keeps_data) memset(bed_data, 0, sizeof bed_data);
     if (kernel)
         launch(&trial, kernel, &outcome);
