@@ -38,17 +38,23 @@ static bool check_opencl(struct call *call, cl_int status) {
     return call_check(call, status == CL_SUCCESS, CALL_FAILED, "OpenCL failed with error %d", status);
 }
 
+static bool capture(const struct tw_borrower *borrower, const struct tw_command *command, struct tw_callback release) {
+    return tw_cuda_capture(borrower->library_call, borrower->context, command, release) == CUDA_OK;
+}
+
 struct call call_begin(struct stand_in *stand_in, const char *name, cuda_handle stream, bool is_double) {
     struct call call = {name, stand_in, is_double, stream, .outcome = CALL_FAILED};
     struct tw_gpu *gpu = NULL;
     struct tw_queue *queue = NULL;
     bool has_stream = tw_cuda_lend_stream(name, stream, &gpu, &queue) == CUDA_OK;
+    tw_cuda_mark_launches(stand_in->name, name);
     pthread_mutex_lock(&lock);
     if (!has_stream) return call;
     call.outcome = CALL_OK;
     call.gpu = tw_gpu_index(gpu);
     call.context = tw_opencl_context(gpu);
-    call.queue = tw_opencl_borrow_queue(call.context, queue, stand_in->name, name);
+    struct tw_borrower borrower = {stand_in->name, name, queue ? NULL : capture, stream};
+    call.queue = tw_opencl_borrow_queue(call.context, queue, borrower);
     return call;
 }
 
@@ -57,23 +63,39 @@ enum outcome call_end(struct call *call) {
     array_free(&call->buffers);
     if (call->queue) clReleaseCommandQueue(call->queue);
     pthread_mutex_unlock(&lock);
+    tw_cuda_mark_launches(NULL, NULL);
     if (call->queue && tw_cuda_return_stream(call->name, call->stream) != CUDA_OK) return CALL_FAILED;
     return call->outcome;
 }
 
-struct operand call_borrow(struct call *call, const void *pointer, size_t count, size_t alignment) {
+cl_command_queue call_side_queue(const struct call *call) {
+    return tw_opencl_borrow_queue(call->context, NULL,
+                                  (struct tw_borrower){call->stand_in->name, .library_call = call->name});
+}
+
+// From `start`, which is not after the pointer, to the end of the allocation.
+static cl_mem borrow_from(struct call *call, uint64_t start, const void *pointer, size_t count, size_t unit) {
     struct tw_allocation allocation = {0};
-    uint64_t address = (uintptr_t)pointer, start = address / alignment * alignment;
+    uint64_t address = (uintptr_t)pointer;
     call_check(call, tw_find_allocation(address, &allocation), CALL_INVALID,
                "%p is not memory that the GPU can reach; use cudaMalloc or cudaMallocManaged", pointer);
     uint64_t left = allocation.address + allocation.bytes - address;
-    call_check(call, address % real_bytes(call) == 0, CALL_INVALID, "%p is misaligned", pointer);
-    if (!call_check(call, count <= left / real_bytes(call), CALL_INVALID,
-                    "its sizes need %zu bytes at %p, where the allocation has %lu", count * real_bytes(call), pointer,
-                    left))
-        return (struct operand){0};
+    call_check(call, address % unit == 0, CALL_INVALID, "%p is misaligned", pointer);
+    if (!call_check(call, count <= left / unit, CALL_INVALID,
+                    "its sizes need %zu bytes at %p, where the allocation has %lu", count * unit, pointer, left))
+        return NULL;
     array_push(&call->buffers, tw_opencl_borrow_buffer(call->context, start, address + left - start));
-    return (struct operand){array_last(&call->buffers), (address - start) / real_bytes(call)};
+    return array_last(&call->buffers);
+}
+
+cl_mem call_borrow_array(struct call *call, const void *pointer, size_t count, size_t element_bytes) {
+    return borrow_from(call, (uintptr_t)pointer, pointer, count, element_bytes);
+}
+
+struct operand call_borrow(struct call *call, const void *pointer, size_t count, size_t alignment) {
+    uint64_t lead = (uintptr_t)pointer % alignment;
+    cl_mem buffer = borrow_from(call, (uintptr_t)pointer - lead, pointer, count, real_bytes(call));
+    return (struct operand){buffer, lead / real_bytes(call)};
 }
 
 struct operand call_scratch(struct call *call, size_t count) {

@@ -38,9 +38,12 @@ struct operand {
     size_t offset;
 };
 
-// Calls are made one at a time: this takes a lock, and call_end releases it.
+// Calls are made one at a time: this takes a lock, and call_end releases it. Meanwhile each launch, through either API,
+// is marked as the library's, and is captured if the stream is.
 struct call call_begin(struct stand_in *stand_in, const char *name, cuda_handle stream, bool is_double);
 enum outcome call_end(struct call *call);
+// A new queue, for preparations that must neither wait for the stream nor be captured with it.
+cl_command_queue call_side_queue(const struct call *call);
 // Returns whether the call is still sound.
 bool call_check(struct call *call, bool condition, enum outcome otherwise, const char *format, ...) PRINTF_LIKE(4);
 
@@ -53,6 +56,8 @@ void *stand_in_symbol(const struct stand_in *stand_in, const char *name);
 static inline size_t real_bytes(const struct call *call) { return call->is_double ? sizeof(double) : sizeof(float); }
 // The caller's memory, of which at least so many reals must be there. The buffer starts at a multiple of `alignment`.
 struct operand call_borrow(struct call *call, const void *pointer, size_t count, size_t alignment);
+// Likewise for elements of any type, which must be aligned to their size. The buffer starts at the pointer.
+cl_mem call_borrow_array(struct call *call, const void *pointer, size_t count, size_t element_bytes);
 struct operand call_scratch(struct call *call, size_t count);
 // Waits for the stream, and lets other threads' calls in meanwhile.
 void call_read(struct call *call, struct operand from, void *to, size_t bytes);

@@ -49,6 +49,7 @@ static void show_launch(struct view *view, const struct record *whole) {
         .kernel = record_text(record, "kernel", "?"),
         .api = record_text(record, "api", "?"),
         .error = record_text(record, "error", NULL),
+        .library = record_text(record, "library", NULL),
         .timed = !strcmp(record_text(record, "mode", ""), "timing"),
         .metric = metric_of,
         .context = whole,

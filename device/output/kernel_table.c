@@ -43,7 +43,8 @@ static const char *const headings[COLUMN_COUNT] = {
 
 struct kernel_row {
     char *kernel, *api, *note;
-    char *group; // NULL in the row of a single launch
+    char *group;   // NULL in the row of a single launch
+    char *library; // or NULL
     uint64_t id;
     bool failed;
     double sums[SUM_COUNT];
@@ -76,6 +77,7 @@ static struct kernel_row *add_row(struct kernel_table *table, const struct launc
     row->kernel = must_strdup(launch->kernel);
     row->api = must_strdup(launch->api);
     row->note = must_strdup(launch->error ? launch->error : launch->timed ? "" : "functional");
+    row->library = launch->library ? must_strdup(launch->library) : NULL;
     row->failed = launch->error;
     array_push(&table->rows, row);
     return row;
@@ -168,7 +170,7 @@ static int most_notable_first(const void *left, const void *right) {
     return (a->sums[by] < b->sums[by]) - (a->sums[by] > b->sums[by]) ?: strcmp(a->kernel, b->kernel);
 }
 
-void kernel_table_print(const struct kernel_table *table, size_t max_rows, FILE *out) {
+static void print_most_notable(const struct kernel_table *table, size_t max_rows, FILE *out) {
     size_t count = table->rows.count;
     if (count <= max_rows) {
         if (count) print_rows(table->rows.items, count, out);
@@ -187,12 +189,44 @@ void kernel_table_print(const struct kernel_table *table, size_t max_rows, FILE 
     free(rows);
 }
 
+static double total_of(const struct kernel_table *table, const char *library, enum sum sum) {
+    double total = 0;
+    array_each (row, &table->rows)
+        if (!library || ((*row)->library && !strcmp((*row)->library, library))) total += (*row)->sums[sum];
+    return total;
+}
+
+// Shares are of the time only if every launch has one.
+static void print_libraries(const struct kernel_table *table, FILE *out) {
+    enum sum by = NANOSECONDS;
+    array_each (row, &table->rows)
+        if (!(*row)->sums[NANOSECONDS] && (*row)->sums[INSTRUCTIONS]) by = INSTRUCTIONS;
+    struct names seen = {0};
+    size_t count = 0;
+    array_each (row, &table->rows) {
+        const char *library = (*row)->library;
+        if (!library || names_find(&seen, library, strlen(library)) != NAME_ABSENT) continue;
+        names_set(&seen, library, strlen(library), 0);
+        struct short_text share = format_ratio(100 * total_of(table, library, by), total_of(table, NULL, by), 1, "%");
+        fprintf(out, "%s%s %s", count++ ? ", " : "  twinwarp's stand-ins ran in place of NVIDIA's kernels: ", library,
+                share.text);
+    }
+    if (count) fprintf(out, " of the %s.\n", by == NANOSECONDS ? "kernel time" : "instructions");
+    names_free(&seen);
+}
+
+void kernel_table_print(const struct kernel_table *table, size_t max_rows, FILE *out) {
+    print_most_notable(table, max_rows, out);
+    print_libraries(table, out);
+}
+
 void kernel_table_free(struct kernel_table *table) {
     array_each (row, &table->rows) {
         free((*row)->kernel);
         free((*row)->api);
         free((*row)->note);
         free((*row)->group);
+        free((*row)->library);
         free(*row);
     }
     array_free(&table->rows);

@@ -13,6 +13,7 @@ struct launch_facts {
     bool timed;
     double (*metric)(const void *context, enum metric_id id); // 0 for one that the launch lacks
     const void *context;
+    const char *library; // NULL for the program's own kernels
 };
 
 // A zeroed table is empty.
@@ -26,6 +27,7 @@ void kernel_table_add(struct kernel_table *table, const struct launch_facts *lau
 // Adds the launch to the row of those with the same kernel, API, mode and outcome.
 void kernel_table_add_to_group(struct kernel_table *table, const struct launch_facts *launch);
 // Past `max_rows`, it keeps failed kernels and then those that took longest, and sums the rest in one row.
+// A last line gives each library's share, if any has one.
 void kernel_table_print(const struct kernel_table *table, size_t max_rows, FILE *out);
 void kernel_table_free(struct kernel_table *table);
 

@@ -33,7 +33,7 @@ static struct {
     ARRAY(struct kernel_entry) kernels;
     STAILQ_HEAD(, logged_launch) unwritten; // launches end in any order, but their records keep this one
     uint64_t launches;
-    bool closed, has_stand_ins;
+    bool closed;
     struct kernel_table summary;
     double host_seconds;
 } history = {.unwritten = STAILQ_HEAD_INITIALIZER(history.unwritten)};
@@ -48,8 +48,18 @@ static const struct kernel_entry *entry_for(const char *mangled) {
     return &array_last(&history.kernels);
 }
 
+// Its name is the library's too, as in cuFFT::rearrange, so that it is never taken for one of the program's.
+static const struct kernel_entry *entry_in_library(const char *library, const char *mangled) {
+    char *name = kernel_display_name(mangled), *whole = must_format("%s::%s", library, name);
+    const struct kernel_entry *entry = entry_for(whole);
+    free(whole);
+    free(name);
+    return entry;
+}
+
 struct logged_launch *launch_log_begin(struct launch *launch, const char *mangled_name) {
-    const struct kernel_entry *kernel = entry_for(mangled_name);
+    const char *library = launch->request.library;
+    const struct kernel_entry *kernel = library ? entry_in_library(library, mangled_name) : entry_for(mangled_name);
     launch->name = kernel->name;
     mode_choose(launch, kernel->matches_timed);
     struct logged_launch *logged = NEW(struct logged_launch);
@@ -82,13 +92,13 @@ static void add_to_summary(const struct launch *launch, const struct record_orig
         .kernel = launch->name,
         .api = record_api_name(launch->api),
         .error = record_error_name(origin->status),
+        .library = launch->request.library,
         .timed = launch->timed,
         .metric = metric_of,
         .context = launch,
     };
     kernel_table_add_to_group(&history.summary, &facts);
     history.host_seconds += launch->host_seconds;
-    history.has_stand_ins |= launch->request.library != NULL;
 }
 
 void launch_log_end(struct logged_launch *logged, const struct launch *launch, const struct record_origin *origin) {
@@ -118,8 +128,6 @@ static void print_summary(void) {
         fprintf(out, "%zu GPUs", settings->gpus.count);
     fprintf(out, ", simulated in %.2f s\n", history.host_seconds);
     kernel_table_print(&history.summary, SUMMARY_ROWS, out);
-    if (history.has_stand_ins)
-        fputs("  Calls of cuBLAS and cuFFT ran open kernels in place of NVIDIA's, whose times would differ.\n", out);
     fputs("  The program's own wall-clock timers measured the simulator, not the GPU; events give simulated time.\n",
           out);
     fclose(out);

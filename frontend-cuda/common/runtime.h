@@ -51,6 +51,7 @@ struct thread_state {
     const void *driver_caller; // the return address, while the outermost call is one of the driver API
     bool has_own_default_stream, in_host_function;
     enum capture_mode capture_mode;
+    const char *library, *library_call; // while it runs one of our libraries
 };
 
 extern _Thread_local struct thread_state this_thread;

@@ -14,6 +14,8 @@ struct work {
             uint8_t *parameters;
             size_t parameter_bytes;
             struct launch_settings settings;
+            const char *library, *library_call; // as in tw_launch
+            struct function_state *lent;        // stands for the description's function, if CUDA has not loaded it
         } kernel;
         struct {
             struct copy_description description;
@@ -57,6 +59,7 @@ void work_free(struct work *work);
 cuda_error work_enqueue(const struct work *work, struct tw_queue *queue, struct tw_event *const *waits,
                         size_t wait_count, struct tw_event **event);
 
+cuda_error find_kernel_of(const struct work *work, struct function_state **state);
 cuda_error describe_launch(const struct work *work, struct tw_launch *launch);
 cuda_error check_kernel(const struct work *work);
 struct copy_description linear_copy(const void *to, const void *from, size_t bytes, enum direction direction);

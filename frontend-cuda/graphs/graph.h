@@ -89,6 +89,8 @@ struct user_references {
     uint64_t count;
 };
 
+// Gives the graph the only reference to a new one.
+void add_user_object(struct graph *graph, struct host_description destructor);
 void retain_user_objects(struct graph *clone, const struct graph *graph);
 void release_user_objects(struct graph *graph);
 // Keeps the user objects of a graph and its children until the event, if there is one, has finished.

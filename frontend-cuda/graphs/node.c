@@ -208,7 +208,7 @@ API(cudaGraphKernelNodeGetParams, cuda_handle node, struct kernel_description *r
     TRY(find_work(node, NODE_KERNEL, &work));
     struct kernel_description *description = &work->kernel.description;
     struct function_state *state;
-    TRY(find_kernel(description->function, work->device, &state));
+    TRY(find_kernel_of(work, &state));
     const struct tw_kernel_info *info = tw_kernel_info(state->kernel);
     if (!description->arguments) description->arguments = NEW_ARRAY(void *, info->parameter_count);
     for (uint32_t i = 0; i < info->parameter_count; i++)

@@ -50,7 +50,7 @@ static void print_label(FILE *out, const struct node *node, unsigned flags) {
     fprintf(out, "%zu: %s", node->index, types[work->type].label);
     struct function_state *state;
     // The name in the PTX has nothing that would need quoting.
-    if (work->type == NODE_KERNEL && !find_kernel(work->kernel.description.function, work->device, &state))
+    if (work->type == NODE_KERNEL && !find_kernel_of(work, &state))
         fprintf(out, "\\n%s", tw_kernel_info(state->kernel)->name);
     if (flags & types[work->type].flag) print_parameters(out, work);
     if (flags & SHOW_ATTRIBUTES && work->type == NODE_KERNEL)

@@ -30,6 +30,17 @@ static void release(struct user_object *object, uint64_t count) {
     tw_call_back((struct tw_callback){drop_hold, object});
 }
 
+static struct user_object *create(struct host_description destructor, uint64_t references) {
+    struct user_object *object = NEW(struct user_object);
+    *object = (struct user_object){.destructor = destructor, .references = references, .holds = 1};
+    handle_add(&object->handle, &user_object_type, object, NULL);
+    return object;
+}
+
+void add_user_object(struct graph *graph, struct host_description destructor) {
+    array_push(&graph->user_objects, {create(destructor, 1), 1});
+}
+
 // A program that releases more than it owns destroys an object under its graphs.
 static bool is_alive(const struct user_references *held) { return handle_find(&user_object_type, held->object); }
 
@@ -72,10 +83,7 @@ API(cudaUserObjectCreate, cuda_handle *result, void *data, void (*destructor)(vo
     REQUIRE_POINTER(destructor);
     REQUIRE_COUNT(count);
     REQUIRE(flags == NO_DESTRUCTOR_SYNC, "the flags must be cudaUserObjectNoDestructorSync");
-    struct user_object *object = NEW(struct user_object);
-    *object = (struct user_object){.destructor = {destructor, data}, .references = count, .holds = 1};
-    handle_add(&object->handle, &user_object_type, object, NULL);
-    *result = object;
+    *result = create((struct host_description){destructor, data}, count);
     return CUDA_OK;
 }
 

@@ -56,12 +56,19 @@ static struct tw_launch launch_of(const struct work *work, const struct function
         .priority = priority_of(settings),
         .has_priority = true,
         .cooperative = settings->cooperative,
+        .library = work->kernel.library,
+        .library_call = work->kernel.library_call,
     };
+}
+
+cuda_error find_kernel_of(const struct work *work, struct function_state **state) {
+    *state = work->kernel.lent;
+    return *state ? CUDA_OK : find_kernel(work->kernel.description.function, work->device, state);
 }
 
 cuda_error describe_launch(const struct work *work, struct tw_launch *launch) {
     struct function_state *state;
-    TRY(find_kernel(work->kernel.description.function, work->device, &state));
+    TRY(find_kernel_of(work, &state));
     *launch = launch_of(work, state);
     return CUDA_OK;
 }
@@ -91,7 +98,7 @@ static cuda_error check_launch(const struct work *work, const struct function_st
 
 cuda_error check_kernel(const struct work *work) {
     struct function_state *state;
-    return find_kernel(work->kernel.description.function, work->device, &state) ?: check_launch(work, state);
+    return find_kernel_of(work, &state) ?: check_launch(work, state);
 }
 
 cuda_error make_kernel(const struct kernel_description *description, const struct launch_settings *settings,
@@ -107,6 +114,8 @@ cuda_error make_kernel(const struct kernel_description *description, const struc
     work->kernel.parameters = must_calloc(info->parameter_bytes, 1);
     work->kernel.parameter_bytes = info->parameter_bytes;
     work->kernel.settings = *settings;
+    work->kernel.library = this_thread.library;
+    work->kernel.library_call = this_thread.library_call;
     cuda_error error = read_arguments(description, state, work->kernel.parameters) ?: check_launch(work, state);
     if (error) work_free(work);
     return error;

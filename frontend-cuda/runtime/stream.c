@@ -1,6 +1,5 @@
 #include "frontend-cuda/runtime/stream.h"
 
-#include "frontend-cuda/common/lend.h"
 #include "frontend-cuda/memory/pool.h"
 
 #include <pthread.h>
@@ -122,7 +121,7 @@ static void find_implicit_waits(const struct stream *stream, event_list *waits) 
     array_each (orphan, &device->orphans) add_event(waits, *orphan);
 }
 
-static void note_queued(struct stream *stream) {
+void note_queued(struct stream *stream) {
     struct device *device = stream->handle.device;
     if (!stream->is_legacy) return set_busy(stream, stream->blocking);
     while (!LIST_EMPTY(&device->busy_streams)) set_busy(LIST_FIRST(&device->busy_streams), false);
@@ -157,27 +156,6 @@ cuda_error submit(struct stream *stream, struct work *work, struct tw_event **ev
     cuda_error error = enqueue(stream, work, NULL, event);
     work_free(work);
     return error;
-}
-
-cuda_error tw_cuda_lend_stream(const char *call, cuda_handle key, struct tw_gpu **gpu, struct tw_queue **queue) {
-    __attribute__((cleanup(call_leave))) const cuda_error entered = call_enter(call, NEEDS_WORKING_DEVICE);
-    if (entered) return entered;
-    struct stream *stream;
-    TRY(find_stream(key, &stream));
-    if (stream->capture)
-        return spoil_capture(stream->capture, CUDA_CAPTURE_UNSUPPORTED, "twinwarp cannot capture a library's call");
-    *gpu = stream->handle.device->gpu;
-    *queue = stream->queue;
-    return mark_stream(stream, NULL, NULL);
-}
-
-cuda_error tw_cuda_return_stream(const char *call, cuda_handle key) {
-    __attribute__((cleanup(call_leave))) const cuda_error entered = call_enter(call, NEEDS_WORKING_DEVICE);
-    if (entered) return entered;
-    struct stream *stream;
-    TRY(find_stream(key, &stream));
-    if (!stream->is_legacy) note_queued(stream);
-    return finish_blocking_launch(stream);
 }
 
 cuda_error finish_blocking_launch(struct stream *stream) {

@@ -35,6 +35,8 @@ cuda_error submit(struct stream *stream, struct work *work, struct tw_event **ev
 cuda_error join_connection(const struct stream *stream, const struct work *work, event_list *waits);
 // Queues a marker behind the stream's work and behind `also`. Either event may be NULL.
 cuda_error mark_stream(struct stream *stream, struct tw_event *also, struct tw_event **event);
+// For a stream whose queue has been given commands, so that those which must wait for it do.
+void note_queued(struct stream *stream);
 
 // Under CUDA_LAUNCH_BLOCKING, waits for the kernels that a call has queued in the stream, and gives their error.
 cuda_error finish_blocking_launch(struct stream *stream);

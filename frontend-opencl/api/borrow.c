@@ -1,6 +1,6 @@
-#include "frontend-opencl/memory/memory.h"
-
 #include "frontend-opencl/api/borrow.h"
+
+#include "frontend-opencl/memory/memory.h"
 
 #include <pthread.h>
 
@@ -22,13 +22,11 @@ cl_context tw_opencl_context(const struct tw_gpu *gpu) {
 
 static void keep(void *object) { (void)object; }
 
-cl_command_queue tw_opencl_borrow_queue(cl_context context, struct tw_queue *queue, const char *library,
-                                        const char *library_call) {
-    cl_command_queue borrowed = object_create(sizeof *borrowed, QUEUE, context, keep);
+cl_command_queue tw_opencl_borrow_queue(cl_context context, struct tw_queue *queue, struct tw_borrower borrower) {
+    cl_command_queue borrowed = object_create(sizeof *borrowed, QUEUE, context, queue ? keep : destroy_queue);
     borrowed->device = context->devices.items[0];
-    borrowed->queue = queue;
-    borrowed->library = library;
-    borrowed->library_call = library_call;
+    borrowed->queue = queue ?: tw_queue_create(borrowed->device->gpu, (struct tw_queue_options){.api = TW_CUDA});
+    borrowed->borrower = borrower;
     return borrowed;
 }
 

@@ -8,7 +8,7 @@ static void tell_listener(void *context, enum tw_status status __attribute__((un
 }
 
 void note_fault(cl_command_queue queue, struct tw_event *event) {
-    if (queue->library) return; // CUDA tells of it
+    if (queue->borrower.library) return; // CUDA tells of it
     cl_context context = queue->object.context;
     tw_event_retain(event);
     lock_objects();

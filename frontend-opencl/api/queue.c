@@ -2,7 +2,7 @@
 
 _Atomic size_t pending_host_changes;
 
-static void destroy_queue(void *object) { tw_queue_release(((cl_command_queue)object)->queue); }
+void destroy_queue(void *object) { tw_queue_release(((cl_command_queue)object)->queue); }
 
 static cl_int check_queue(cl_context context, cl_device_id device, cl_command_queue_properties flags) {
     REQUIRE_A(context, CONTEXT);
@@ -63,7 +63,7 @@ cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name,
 
 cl_int clFlush(cl_command_queue queue) {
     REQUIRE_A(queue, QUEUE);
-    if (!queue->library) tw_flush();
+    if (!queue->borrower.library) tw_flush();
     return CL_SUCCESS;
 }
 
@@ -76,7 +76,7 @@ cl_int clFinish(cl_command_queue queue) {
 // What a command keeps until it ends.
 struct in_flight {
     cl_command_queue queue;
-    struct tw_event *done; // a reference
+    struct tw_event *done; // a reference, or NULL if it was diverted
     bool changes_host;
     size_t use_count;
     struct use uses[];
@@ -100,14 +100,28 @@ static void land(void *context, enum tw_status status) {
     free(command);
 }
 
-static void hold_until_done(const struct enqueue *call, struct tw_event *done, bool changes_host,
-                            const struct use *uses, size_t use_count) {
+static struct in_flight *hold_uses(const struct enqueue *call, const struct use *uses, size_t use_count) {
     struct in_flight *command = must_calloc(1, sizeof *command + use_count * sizeof *uses);
-    *command = (struct in_flight){hold(call->queue), done, changes_host, use_count};
-    tw_event_retain(done);
+    *command = (struct in_flight){hold(call->queue), .use_count = use_count};
     for (size_t i = 0; i < use_count; i++) command->uses[i] = (struct use){hold(uses[i].object), .kind = uses[i].kind};
-    pending_host_changes += changes_host;
+    return command;
+}
+
+static void hold_until_done(struct in_flight *command, struct tw_event *done, bool changes_host) {
+    tw_event_retain(command->done = done);
+    pending_host_changes += command->changes_host = changes_host;
     tw_event_clean_up(done, (struct tw_callback){land, command});
+}
+
+// The borrower's GPU is the only one of its context, so no memory has to move first.
+static cl_int divert(const struct enqueue *call, const struct tw_command *command, const struct use *uses,
+                     size_t use_count) {
+    for (size_t i = 0; i < use_count; i++)
+        if (is_of_memory(uses[i])) tw_event_release(begin_use(uses[i], call->queue->device));
+    const struct tw_borrower *borrower = &call->queue->borrower;
+    struct tw_callback release = {land, hold_uses(call, uses, use_count)};
+    REQUIRE(borrower->divert(borrower, command, release), CL_INVALID_OPERATION);
+    return call->event ? submit(call, &(struct tw_command){TW_MARKER}, NULL, 0) : CL_SUCCESS;
 }
 
 static cl_int check_waits(const struct enqueue *call) {
@@ -129,6 +143,7 @@ static cl_int refusal(enum tw_status status) {
 
 cl_int submit(const struct enqueue *call, struct tw_command *command, const struct use *uses, size_t use_count) {
     TRY(check_waits(call));
+    if (call->queue->borrower.divert && command->kind != TW_MARKER) return divert(call, command, uses, use_count);
     cl_context context = call->queue->object.context;
     // NVIDIA's driver reads the host's memory during the call, and programs rely on it. The specification lets it wait
     // for earlier commands, and so must we if they can change that memory.
@@ -151,7 +166,7 @@ cl_int submit(const struct enqueue *call, struct tw_command *command, const stru
     }
 
     bool changes_host = command->kind == TW_COPY && !tw_is_device_address(command->copy.to.address);
-    if (use_count) hold_until_done(call, done, changes_host, uses, use_count);
+    if (use_count) hold_until_done(hold_uses(call, uses, use_count), done, changes_host);
     if (call->blocking) status = tw_event_wait(done);
     cl_int result = status ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_SUCCESS;
     if (call->blocking && !result) result = take_faults(context, call->queue);

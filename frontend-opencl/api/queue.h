@@ -3,14 +3,18 @@
 
 #include "frontend-opencl/api/context.h"
 
+#include "frontend-opencl/api/borrow.h"
+
 struct _cl_command_queue {
     struct object object;
     cl_device_id device;
     cl_command_queue_properties flags;
     struct properties properties;
     struct tw_queue *queue;
-    const char *library, *library_call; // only if the queue is borrowed from CUDA
+    struct tw_borrower borrower; // all zeros unless one of our libraries uses it
 };
+
+void destroy_queue(void *object);
 
 struct _cl_event {
     struct object object;

@@ -119,8 +119,8 @@ static cl_int launch_kernel(const struct enqueue *call, cl_kernel kernel, struct
     REQUIRE(index < kernel->program->devices.count && kernel->on_device[index].kernel, CL_INVALID_PROGRAM_EXECUTABLE);
     struct tw_command command = {TW_LAUNCH, .launch = {.kernel = kernel->on_device[index].kernel}};
     struct tw_launch *launch = &command.launch;
-    launch->library = call->queue->library;
-    launch->library_call = call->queue->library_call;
+    launch->library = call->queue->borrower.library;
+    launch->library_call = call->queue->borrower.library_call;
     TRY(shape_launch(kernel, device, range, launch));
 
     const struct tw_kernel_info *info = tw_kernel_info(launch->kernel);

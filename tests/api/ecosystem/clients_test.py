@@ -91,8 +91,10 @@ class Libraries(ClientTest):
         calls = {(launch["library"], launch["library_call"], launch["queue"]) for launch in launches}
         queue = launches[0]["queue"]
         self.assertEqual(calls, {("cuBLAS", "cublasSgemm_v2", queue), ("cuFFT", "cufftExecR2C", queue)})
-        self.assertIn("in place of NVIDIA's", self.done.stderr)
-        self.assertNotIn("clFFT", self.done.stderr)
+        for launch in launches:
+            self.assertTrue(launch["kernel"].startswith(f"{launch['library']}::"))
+        for said in self.done.stderr, self.twinwarp("show", "s.jsonl").stdout:
+            self.assertRegex(said, r"in place of NVIDIA's kernels: cuBLAS [\d.]+%, cuFFT [\d.]+% of the kernel time")
 
     def check_watched(self, source, flags):
         self.execute("cc", "-shared", "-fPIC", "-O2", f"-I{SOURCE}", HERE / "watch.c", "-o", "watch.so", LD_PRELOAD="")

@@ -59,6 +59,33 @@ TEST(a_long_table_keeps_the_failed_and_the_slowest) {
                 "(2 others) 2 20 3000 3.00 us 0.00 0% - - 2.0\n");
 }
 
+static void add_from(struct kernel_table *table, const char *library, double cycles) {
+    kernel_table_add_to_group(table, &(struct launch_facts){library ?: "own", "cuda", NULL, cycles > 0, metric_of,
+                                                            &(struct counters){cycles}, library});
+}
+
+TEST(libraries_have_their_share_of_the_time_also_in_rows_that_are_left_out) {
+    struct kernel_table table = {0};
+    add_from(&table, "cuFFT", 1000);
+    add_from(&table, NULL, 5000);
+    add_from(&table, "cuBLAS", 2000);
+    add_from(&table, "cuFFT", 2000);
+    assert_rows(&table, 2,
+                "own cuda 1 10 5000 5.00 us 0.00 0% - - 2.0\n"
+                "(2 others) 3 30 5000 5.00 us 0.00 0% - - 2.0\n"
+                "twinwarp's stand-ins ran in place of NVIDIA's kernels: "
+                "cuFFT 30.0%, cuBLAS 20.0% of the kernel time.\n");
+}
+
+TEST(a_share_is_of_the_instructions_if_a_launch_has_no_time) {
+    struct kernel_table table = {0};
+    add_from(&table, "cuFFT", 1000);
+    add_from(&table, NULL, 0);
+    assert_rows(&table, 2,
+                "cuFFT cuda 1 10 1000 1.00 us 0.00 0% - - 2.0\nown cuda 1 10 - - - - - - - functional\n"
+                "twinwarp's stand-ins ran in place of NVIDIA's kernels: cuFFT 50.0% of the instructions.\n");
+}
+
 TEST(names_lose_their_return_type_and_parameters) {
     static const char *const names[][2] = {
         {"_Z6vecaddPKfS0_Pfi", "vecadd"},
