@@ -21,8 +21,8 @@ static double metric_of(const void *context, enum metric_id id) {
 }
 
 static void add(struct kernel_table *table, const char *kernel, const char *error, struct counters counters) {
-    kernel_table_add_to_group(table,
-                              &(struct launch_facts){kernel, "cuda", error, counters.cycles > 0, metric_of, &counters});
+    kernel_table_add_to_group(
+        table, &(struct launch_facts){kernel, "cuda", error, counters.cycles > 0, metric_of, &counters, NULL});
 }
 
 // Compares with single spaces between cells, and frees the table.
@@ -61,7 +61,7 @@ TEST(a_long_table_keeps_the_failed_and_the_slowest) {
 
 static void add_from(struct kernel_table *table, const char *library, double cycles) {
     kernel_table_add_to_group(table, &(struct launch_facts){library ?: "own", "cuda", NULL, cycles > 0, metric_of,
-                                                            &(struct counters){cycles}, library});
+                                                            &(struct counters){.cycles = cycles}, library});
 }
 
 TEST(libraries_have_their_share_of_the_time_also_in_rows_that_are_left_out) {
@@ -107,6 +107,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rates_are_weighted_and_modes_kept_apart),
         cmocka_unit_test(a_long_table_keeps_the_failed_and_the_slowest),
+        cmocka_unit_test(libraries_have_their_share_of_the_time_also_in_rows_that_are_left_out),
+        cmocka_unit_test(a_share_is_of_the_instructions_if_a_launch_has_no_time),
         cmocka_unit_test(names_lose_their_return_type_and_parameters),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
