@@ -110,8 +110,19 @@ static bool may_reach(struct tw_gpu *gpu, uint64_t address) {
     return false;
 }
 
+static bool may_use_mapping(struct tw_gpu *gpu, uint64_t address, struct ir_region *region) {
+    enum tw_permission access = virtual_access(address, gpu);
+    region->is_read_only = access == TW_MAY_READ;
+    if (access == TW_MAY_NOT_USE && !atomic_exchange(&gpu->has_explained_access, true))
+        say_error("a kernel on GPU %u uses mapped memory to which it has no access; call cuMemSetAccess first",
+                  gpu->index);
+    return access != TW_MAY_NOT_USE;
+}
+
 static bool find_region(void *gpu, uint64_t address, struct ir_region *region) {
-    if (!memory_find_region(address, region) || !may_reach(gpu, address)) return false;
+    if (!memory_find_region(address, region)) return false;
+    if (is_virtual_address(address)) return may_use_mapping(gpu, address, region);
+    if (!may_reach(gpu, address)) return false;
     // A program that has exited will not release a kernel that waits for it.
     region->is_registered &= !timeline_is_closed();
     return true;

@@ -12,7 +12,7 @@ struct tw_gpu {
     uint64_t persisting_resets;
     _Atomic enum tw_status fault;
     uint64_t barred_peers;
-    _Atomic bool has_explained_peers;
+    _Atomic bool has_explained_peers, has_explained_access;
     struct heap heap;
     struct engine *engine;      // see gpu_engine
     uint64_t memory_generation; // what the engine has seen

@@ -14,4 +14,5 @@ struct ir_region {
     bool stray;         // mapped, as on hardware, but part of no allocation
     bool host_visible;  // the host may change it while a kernel runs
     bool is_registered; // the program's own memory, which it may share with other processes
+    bool is_read_only;
 };

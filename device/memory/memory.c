@@ -91,14 +91,31 @@ static struct mapping *add_mapping(struct tw_gpu *gpu, enum tw_memory_kind kind,
     return mapping;
 }
 
+bool memory_take_physical(struct tw_gpu *gpu, struct span *place) {
+    open_space();
+    if (place->bytes > free_bytes(gpu) || !span_pool_take(&space.physical, place->bytes, &place->start)) return false;
+    space.used_bytes[tw_gpu_index(gpu)] += place->bytes;
+    return true;
+}
+
+void memory_give_physical(struct tw_gpu *gpu, struct span place) {
+    space.used_bytes[tw_gpu_index(gpu)] -= place.bytes;
+    span_pool_give(&space.physical, place);
+}
+
+bool memory_explain_refusal(uint64_t bytes) {
+    say_error("the host refused to map %lu bytes for the GPU: %m%s", bytes,
+              errno == ENOMEM ? "; check `ulimit -v` and vm.overcommit_memory" : "");
+    return false;
+}
+
 // The host gives a page only when it is first touched, so a large GPU fits a small host.
 static char *map_backing(enum tw_memory_kind kind, struct span span, bool is_large) {
     bool in_place = kind != TW_MEMORY_DEVICE;
     char *host = mmap(in_place ? (void *)span.start : NULL, span.bytes, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (in_place ? MAP_FIXED_NOREPLACE : 0), -1, 0);
     if (host == MAP_FAILED) {
-        say_error("the host refused to map %lu bytes for the GPU: %m%s", span.bytes,
-                  errno == ENOMEM ? "; check `ulimit -v` and vm.overcommit_memory" : "");
+        memory_explain_refusal(span.bytes);
         return NULL;
     }
     if (is_large && span.bytes <= LARGEST_ON_HUGE_PAGES) madvise(host, span.bytes, MADV_HUGEPAGE);
@@ -271,6 +288,7 @@ enum tw_status memory_free(uint64_t address) {
 }
 
 bool memory_find(uint64_t address, struct tw_allocation *found) {
+    if (is_virtual_address(address)) return virtual_find(address, found);
     const struct allocation *allocation = allocation_at(address);
     if (!allocation) return false;
     *found = describe(allocation);
@@ -302,6 +320,7 @@ static bool find_hidden_region(uint64_t address, struct ir_region *region) {
 }
 
 bool memory_find_region(uint64_t address, struct ir_region *region) {
+    if (is_virtual_address(address)) return virtual_find_region(address, region);
     const struct guard_zone *zone = guard_zone_at(address);
     if (!zone) return find_hidden_region(address, region);
     uint64_t shift = zone->shown.start - zone->hidden;
@@ -325,7 +344,14 @@ bool memory_is_in_windows(uint64_t address) {
     return tw_is_device_address(address) || address - HOST_WINDOW < HOST_WINDOW_BYTES;
 }
 
-unsigned memory_gpu_of(uint64_t address) { return (address - DEVICE_WINDOW) / DEVICE_WINDOW_BYTES; }
+unsigned memory_gpu_of(uint64_t address) {
+    struct tw_allocation mapped;
+    if (is_virtual_address(address)) return virtual_find(address, &mapped) ? tw_gpu_index(mapped.gpu) : 0;
+    const struct guard_zone *zone = guard_zone_at(address);
+    return ((zone ? zone->hidden : address) - DEVICE_WINDOW) / DEVICE_WINDOW_BYTES;
+}
+
+void memory_note_change(void) { space.generation++; }
 
 uint64_t memory_generation(void) { return space.generation; }
 
@@ -387,7 +413,7 @@ bool tw_find_allocation(uint64_t address, struct tw_allocation *found) {
 
 bool tw_is_device_address(uint64_t address) {
     return address - DEVICE_WINDOW < MAX_GPUS * DEVICE_WINDOW_BYTES ||
-           address - GUARDED_DEVICE_WINDOW < GUARDED_DEVICE_WINDOW_BYTES;
+           address - GUARDED_DEVICE_WINDOW < GUARDED_DEVICE_WINDOW_BYTES || is_virtual_address(address);
 }
 
 uint64_t tw_free_bytes(const struct tw_gpu *gpu) {

@@ -18,8 +18,9 @@ struct tw_allocation {
     uint64_t address, bytes;
     enum tw_memory_kind kind;
     struct tw_gpu *gpu;
-    void *backing;  // where the host finds the bytes; only meaningful while no queued work uses them
-    unsigned flags; // the frontend's own, as given
+    void *backing;   // where the host finds the bytes; only meaningful while no queued work uses them
+    unsigned flags;  // the frontend's own, as given
+    bool is_virtual; // see virtual.h
 };
 
 // What an allocation is for, which only checkers and the debugger use. Undescribed, it is a buffer of the program's.

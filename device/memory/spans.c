@@ -93,8 +93,12 @@ struct span span_pool_give(struct span_pool *pool, struct span span) {
 }
 
 void span_pool_withdraw(struct span_pool *pool, struct span span) {
-    struct span *whole = span_set_search(&pool->by_address, span.start).holder;
-    if (whole) extract(pool, whole);
+    struct span *holder = span_set_search(&pool->by_address, span.start).holder;
+    if (!holder) return;
+    struct span whole = extract(pool, holder);
+    if (whole.start < span.start) insert(pool, (struct span){whole.start, span.start - whole.start});
+    if (span_end(&span) < span_end(&whole))
+        insert(pool, (struct span){span_end(&span), span_end(&whole) - span_end(&span)});
 }
 
 static void keep(void *span) { (void)span; }

@@ -37,6 +37,6 @@ struct span_pool {
 bool span_pool_take(struct span_pool *pool, uint64_t bytes, uint64_t *start);
 // Returns the free span that it has become part of.
 struct span span_pool_give(struct span_pool *pool, struct span span);
-// Takes out a whole free span, as span_pool_give returned it.
+// Takes out addresses that are free.
 void span_pool_withdraw(struct span_pool *pool, struct span span);
 void span_pool_free(struct span_pool *pool);

@@ -71,10 +71,10 @@ static bool locate(const struct transfer *transfer, struct tw_extent extent, con
     memory_find_region(address, &region);
     *side = (struct side){
         .extent = extent,
-        .host = region.host + offset,
-        .discardable = found.kind != TW_MEMORY_REGISTERED,
+        .host = region.host + (address - region.address),
+        .discardable = found.kind != TW_MEMORY_REGISTERED && !found.is_virtual,
         .gpu = tw_lies_on_device(found.kind) ? found.gpu : NULL,
-        .physical = region.physical + offset,
+        .physical = region.physical + (address - region.address),
     };
     return true;
 }

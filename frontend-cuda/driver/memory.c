@@ -1,6 +1,7 @@
 // Allocating, and asking about pointers.
 #include "frontend-cuda/memory/memory.h"
 
+#include "device/memory/virtual.h"
 #include "frontend-cuda/driver/driver.h"
 #include "frontend-cuda/memory/pool.h"
 
@@ -28,8 +29,10 @@ DRIVER(cuMemAllocPitch, void **pointer, size_t *pitch, size_t row_bytes, size_t 
 DRIVER(cuMemGetAddressRange, uint64_t *start, size_t *bytes, const void *pointer) {
     struct tw_allocation allocation;
     if (!tw_find_allocation(address_of(pointer), &allocation)) return CUDA_SYMBOL_NOT_FOUND;
-    if (start) *start = allocation.address;
-    if (bytes) *bytes = allocation.bytes;
+    struct tw_virtual_place place = {.mapping_start = allocation.address, .mapping_bytes = allocation.bytes};
+    tw_virtual_find(address_of(pointer), &place);
+    if (start) *start = place.mapping_start;
+    if (bytes) *bytes = place.mapping_bytes;
     return CUDA_OK;
 }
 
@@ -61,17 +64,19 @@ static cuda_error give_attribute(void *result, enum pointer_attribute attribute,
     bool known = allocation.gpu, on_device = tw_lies_on_device(allocation.kind);
     int device = device_index_of(allocation.gpu);
     const struct memory *memory = handle_find(&memory_type, pointer_to(allocation.address));
+    struct tw_virtual_place place = {allocation.address, allocation.bytes, .mapping_start = allocation.address};
+    tw_virtual_find(address_of(pointer), &place);
     switch (attribute) {
     case CONTEXT: return GIVE(cuda_handle, memory ? memory->handle.device : device >= 0 ? &devices[device] : NULL);
     case MEMORY_TYPE: return GIVE(unsigned, !known ? 0 : on_device ? MEMORY_DEVICE : MEMORY_HOST);
     case DEVICE_POINTER: return GIVE(const void *, known ? pointer : NULL);
     case HOST_POINTER: return GIVE(const void *, tw_is_device_address(address_of(pointer)) ? NULL : pointer);
     case SYNCHRONOUS_COPIES: return GIVE(unsigned, allocation.kind == TW_MEMORY_MANAGED);
-    case BUFFER_ID: return GIVE(uint64_t, memory ? memory->id : allocation.address);
+    case BUFFER_ID: return GIVE(uint64_t, memory ? memory->id : place.mapping_start);
     case IS_MANAGED: return GIVE(unsigned, allocation.kind == TW_MEMORY_MANAGED);
     case DEVICE_INDEX: return GIVE(int, device);
-    case RANGE_START: return GIVE(uint64_t, allocation.address);
-    case RANGE_BYTES: return GIVE(size_t, allocation.bytes);
+    case RANGE_START: return GIVE(uint64_t, place.range_start);
+    case RANGE_BYTES: return GIVE(size_t, place.range_bytes);
     case IS_MAPPED: return GIVE(unsigned, known);
     case CAN_BE_SHARED:
     case SHAREABLE_HANDLE_TYPES:

@@ -4,7 +4,7 @@
 #include "frontend-cuda/memory/memory.h"
 #include "frontend-cuda/runtime/stream.h"
 
-enum { ALLOCATION_PINNED = 1, STEP_BYTES = 32 << 20 };
+enum { STEP_BYTES = 32 << 20 };
 
 // The first three permit reuse in another stream. Only what has finished is reused there, so the others cannot forbid
 // any.

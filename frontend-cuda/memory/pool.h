@@ -7,6 +7,7 @@
 
 struct stream;
 
+enum { ALLOCATION_PINNED = 1 };
 enum { ACCESS_READ = 1, ACCESS_READ_WRITE = 3 };
 
 struct block {

@@ -33,12 +33,20 @@ static void block_ending(void *blocks, const struct exec_core *core, const struc
 
 static void transferred(void *context, const struct observed_transfer *transfer) {
     (void)context;
-    struct buffer *to = buffer_at(transfer->to), *from = buffer_at(transfer->from);
-    if (to && from)
-        byte_set_copy(&to->written, transfer->to - to->span.start, &from->written, transfer->from - from->span.start,
-                      transfer->bytes);
-    else if (to)
-        byte_set_add(&to->written, transfer->to - to->span.start, transfer->bytes);
+    // Either side may run across neighbouring mappings of virtual memory.
+    for (uint64_t done = 0, bytes; done < transfer->bytes; done += bytes) {
+        struct buffer *to = buffer_at(transfer->to + done), *from = buffer_at(transfer->from + done);
+        if (!to) return;
+        uint64_t to_offset = transfer->to + done - to->span.start;
+        bytes = MIN(transfer->bytes - done, to->span.bytes - to_offset);
+        if (from) {
+            uint64_t from_offset = transfer->from + done - from->span.start;
+            bytes = MIN(bytes, from->span.bytes - from_offset);
+            byte_set_copy(&to->written, to_offset, &from->written, from_offset, bytes);
+        } else {
+            byte_set_add(&to->written, to_offset, bytes);
+        }
+    }
 }
 
 // Whether a result that is used comes wholly from unwritten bytes. Part of one may be a structure's padding.

@@ -46,6 +46,7 @@ bool exec_locate(struct exec_core *core, const struct exec_op *op, unsigned lane
             *region = (struct ir_region){0};
         *range = (struct exec_range){address,      region->address,  region->address + region->bytes,
                                      region->host, region->physical, space};
+        is_allowed &= access == EXEC_READ || !region->is_read_only;
         core->saw_host_memory |= region->host_visible;
         core->saw_outside |= region->is_registered;
         if (UNLIKELY(region->bytes && (region->stray || address + bytes > range->end))) {

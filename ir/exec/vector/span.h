@@ -35,7 +35,9 @@ ALWAYS_INLINE bool locate_plainly(const struct exec_core *core, const struct exe
         *range = (struct exec_range){(u32)address, 0, block->shared_bytes, block->shared, 0, space};
     } else {
         const struct ir_region *region = &core->regions[op->region_hint];
-        if (space != IR_GLOBAL || region->stray || region->host_visible || region->is_registered) return false;
+        if (space != IR_GLOBAL || region->stray || region->host_visible || region->is_registered ||
+            region->is_read_only)
+            return false;
         *range = (struct exec_range){address,      region->address,  region->address + region->bytes,
                                      region->host, region->physical, space};
     }

@@ -67,4 +67,5 @@ constexpr int ADDED = 3120; // what launch_add leaves in the first element
 #include "driver/context.cuh"
 #include "driver/memory.cuh"
 #include "driver/module.cuh"
+#include "driver/virtual_memory.cuh"
 #include "driver/work.cuh"
