@@ -57,6 +57,7 @@ struct ir_kernel {
     uint32_t scratch_offset, scratch_bytes;
     uint32_t max_block_threads, required_block[3], max_registers, min_blocks; // from its directives, or 0
     uint32_t target;                                                          // 90 for sm_90
+    uint32_t entry_registers; // that a thread has until its setmaxnreg; 0 if there is none, or ptxas ignores it
     bool uses_alloca;
 
     enum ir_isa isa;

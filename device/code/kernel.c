@@ -28,6 +28,7 @@ static bool has_binding_registers(const struct tw_kernel *kernel) {
 }
 
 static uint32_t estimate_registers(const struct ir_kernel *ir) {
+    if (ir->entry_registers) return ir->entry_registers;
     return MIN(MAX(ir_kernel_rows(ir) + RESERVED_REGISTERS, FEWEST_REGISTERS), ir->functions.items[0]->register_limit);
 }
 

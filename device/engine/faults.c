@@ -2,6 +2,7 @@
 #include "device/engine/state.h"
 #include "device/observers/check/checks.h"
 #include "device/observers/events.h"
+#include "ir/formats/warp_group.h"
 
 enum { MOST_PLACES = 8 };
 
@@ -147,6 +148,15 @@ static void print_bad_address(FILE *out, const struct exec_fault *fault) {
         fputs(": no allocation is there. Check the index, and that the pointer is to live device memory", out);
 }
 
+static void print_bad_descriptor(FILE *out, const struct exec_fault *fault) {
+    struct ir_matrix_layout layout = ir_layout_described(fault->address);
+    fprintf(out,
+            "wgmma's descriptor of %c, 0x%lx, reaches past the block's %u bytes of shared memory. It gives the start "
+            "0x%x, a leading offset of %u bytes and a stride of %u; check that each was divided by 16",
+            fault->kind == FAULT_A_DESCRIPTOR ? 'A' : 'B', fault->address, fault->launch->shared_bytes, layout.start,
+            layout.leading, layout.stride);
+}
+
 static enum tw_status print_cause(FILE *out, const struct exec_fault *fault) {
     switch (fault->kind) {
     case FAULT_STRAY:
@@ -173,6 +183,17 @@ static enum tw_status print_cause(FILE *out, const struct exec_fault *fault) {
         return TW_ILLEGAL_ADDRESS;
     case FAULT_DIVERGED_MATRIX:
         fputs("the warp's threads are at different matrix instructions. All must take the same branch to one", out);
+        return TW_ILLEGAL_INSTRUCTION;
+    case FAULT_DIVERGED_GROUP:
+        fputs("the four warps of a group are at different forms of wgmma. All must take the same branch to one", out);
+        return TW_ILLEGAL_INSTRUCTION;
+    case FAULT_A_DESCRIPTOR:
+    case FAULT_B_DESCRIPTOR: print_bad_descriptor(out, fault); return TW_ILLEGAL_ADDRESS;
+    case FAULT_REGISTER_COUNT:
+        fprintf(out,
+                "this setmaxnreg would %s the warp's registers, of which the kernel starts with %u. Check its count",
+                fault->op->inst->result_count ? "lower, and not raise," : "raise, and not lower,",
+                fault->launch->kernel->entry_registers);
         return TW_ILLEGAL_INSTRUCTION;
     case FAULT_BAD_TEXTURE:
         fprintf(out, "0x%lx is not a texture or surface object. Check that it was created, and not yet destroyed",

@@ -39,6 +39,11 @@ static void leave_sm(const struct sm *sm, const struct timed_block *block) {
     if (run->launch->timed) TELL_WATCHERS(run->watched, block_left, sm, block);
 }
 
+static void multiply(const struct sm *sm, const struct timed_product *product) {
+    const struct run *run = run_of(&product->block->launch->exec);
+    if (run->launch->timed) TELL_WATCHERS(run->watched, multiplying, sm, product);
+}
+
 static bool is_arithmetic(enum ir_opcode opcode) {
     return ir_unit_only_computes(ir_ops[opcode].unit) && !(ir_ops[opcode].flags & IR_ORDERS);
 }
@@ -49,7 +54,7 @@ bool observer_attach(const struct observer *observer, void *context, struct reas
     attached.observer[attached.count] = observer;
     attached.context[attached.count++] = context;
     bool of_sms = observer->before_step || observer->after_step || observer->block_started || observer->block_ending ||
-                  observer->issuing || observer->block_left;
+                  observer->issuing || observer->block_left || observer->multiplying;
     if (of_sms || observer->levels || observer->launch_starting || observer->epoch_ended || observer->faulted ||
         observer->launch_ended)
         attached.of_launches |= bit;
@@ -59,6 +64,7 @@ bool observer_attach(const struct observer *observer, void *context, struct reas
         attached.of_cores |= bit;
     traced_levels |= observer->levels;
     if (observer->issuing) attached.sm_watcher.issuing = issue;
+    if (observer->multiplying) attached.sm_watcher.multiplying = multiply;
     if (observer->block_left) attached.sm_watcher.block_ended = leave_sm;
     for (unsigned opcode = 0; opcode < IR_OPCODE_COUNT; opcode++) {
         attached.watcher.sees[opcode] |= attached.of_eventful_steps != 0;

@@ -10,6 +10,7 @@ struct chip;
 struct record_origin;
 struct sm;
 struct timed_block;
+struct timed_product;
 struct chip_launch;
 
 enum { MAX_OBSERVERS = 16 };
@@ -77,11 +78,14 @@ struct observer {
     void (*after_step)(void *state, const struct observed_step *step);
 
     void (*block_ending)(void *state, const struct exec_core *core, const struct exec_block *block);
-    // In timing mode the events above run ahead of the clock (timing/sm/subcore/run_ahead_buffer.h), and these two keep
-    // to it: sm->now. A warp issues its instructions in the order in which it executed them. `slot` is its exec_warp's
-    // hardware_slot.
+    // In timing mode the events above run ahead of the clock (timing/sm/subcore/run_ahead_buffer.h), and these three
+    // keep to it: sm->now. A warp issues its instructions in the order in which it executed them. `slot` is its
+    // exec_warp's hardware_slot.
     void (*issuing)(void *state, const struct sm *sm, unsigned slot);
     void (*block_left)(void *state, const struct sm *sm, const struct timed_block *block);
+    // A group's four warps have issued a wgmma (timing/sm/warp_groups.h). What it read of shared memory was in the
+    // spans of the step that released them, and the registers in flight are its operands (ir/formats/warp_group.h).
+    void (*multiplying)(void *state, const struct sm *sm, const struct timed_product *product);
     // The epoch's requests, at its end.
     void (*visited)(void *state, const struct tw_visit *visit);
     // All that the epoch stored or deferred has been committed. Idle stretches have no epochs.

@@ -137,6 +137,7 @@ static void start_warp(struct exec_warp *warp, struct exec_block *block, unsigne
     warp->local_bytes = warp->polls = warp->turns = warp->yields = warp->turn_hash = 0;
     warp->at_cluster_barrier = warp->most_allocated = 0;
     warp->repeats_copy = false;
+    warp->gained_registers = 0;
     warp->others.count = warp->joins.count = warp->reductions.count = 0;
     warp_reserve_frame(warp, &warp->now, launch->kernel->functions.items[0]);
 }

@@ -5,7 +5,9 @@
 #include "base/fifo.h"
 #include "ir/exec/memory/log.h"
 
-enum { CORE_WARPS = 64, CORE_BLOCKS = 64, BLOCK_BARRIERS = 16, MAX_SPANS = 2 * WARP_LANES };
+enum { CORE_WARPS = 64, CORE_BLOCKS = 64, MAX_SPANS = 2 * WARP_LANES };
+// After the barriers that a program can name come those at which each warp group meets for a wgmma.
+enum { NAMED_BARRIERS = 16, BLOCK_BARRIERS = NAMED_BARRIERS + 8 };
 
 // What has been executed of one instruction.
 struct exec_tally {
@@ -77,6 +79,7 @@ struct exec_warp {
     ARRAY(struct exec_part) reductions;  // lanes that wait for the result of a bar.red
     uint32_t at_cluster_barrier;         // lanes that have arrived there
     bool repeats_copy;                   // it has waited for the commit, to try a cp.async again
+    int16_t gained_registers;            // for each thread, by setmaxnreg
     uint32_t most_allocated, *allocated; // bytes from alloca; the second, by lane, is stale while the first is 0
     FIFO(char *) signals;                // held back (async.h): an mbarrier for each arrival
     uint32_t signals_made;               // counts all that have been held back
@@ -94,7 +97,7 @@ struct exec_block {
     char *shared;
     uint32_t shared_bytes, shared_capacity;
     uint32_t id[3];
-    uint16_t used_barriers;        // a bit for each that some warp has arrived at
+    uint32_t used_barriers;        // a bit for each that some warp has arrived at
     struct exec_barrier *barriers; // BLOCK_BARRIERS of them
 };
 
@@ -108,6 +111,10 @@ enum exec_fault_kind {
     FAULT_BAD_MBARRIER,
     FAULT_NOT_SHARED,
     FAULT_DIVERGED_MATRIX,
+    FAULT_DIVERGED_GROUP,
+    FAULT_A_DESCRIPTOR, // the address is the descriptor
+    FAULT_B_DESCRIPTOR,
+    FAULT_REGISTER_COUNT,
     FAULT_BAD_TEXTURE,
     FAULT_ANISOTROPY,
     FAULT_OUTSIDE_SURFACE,

@@ -8,10 +8,10 @@
     {                                                                                                                  \
         select_integer_##isa, select_float_##isa, select_half_##isa, select_compare_##isa, select_move_##isa,          \
             select_memory_##isa, select_across_lanes_##isa, select_async_copy_##isa, select_fragments_##isa,           \
-            select_tensor_core_##isa                                                                                   \
+            select_tensor_core_##isa, select_group_products_##isa                                                      \
     }
 
-static exec_selector *const vector_selectors[][10] = {
+static exec_selector *const vector_selectors[][11] = {
     [IR_ISA_BASELINE] = VECTOR_SELECTORS(baseline),
 #ifdef __x86_64__
     [IR_ISA_AVX2] = VECTOR_SELECTORS(avx2),
@@ -20,9 +20,9 @@ static exec_selector *const vector_selectors[][10] = {
 };
 
 static exec_selector *const other_selectors[] = {
-    select_control,        select_barrier,        select_service,     select_texture,
-    select_surface,        select_mbarrier,       select_alloca,      select_scalar_integer,
-    select_scalar_convert, select_scalar_compare, select_scalar_half, select_scalar_video,
+    select_control,     select_barrier,      select_service,        select_texture,        select_surface,
+    select_mbarrier,    select_alloca,       select_scalar_integer, select_scalar_convert, select_scalar_compare,
+    select_scalar_half, select_scalar_video, select_warp_groups,
 };
 
 enum ir_isa ir_best_isa(void) {

@@ -29,5 +29,7 @@ void warp_yield(struct exec_core *core);
 bool complete_a_collective(struct exec_core *core);
 // When all splits wait, runs the oldest's without the lanes that it lacks: in lockstep a part of a warp stands for all.
 bool force_a_collective(struct exec_core *core);
+// The running warp arrives at its group's wgmma. If it is the last, returns the slots of all four, which may go on.
+uint64_t barrier_meet_group(struct exec_core *core, const struct exec_op *op);
 // A warp has exited, which a barrier may have been waiting for.
 void barrier_note_exit(struct exec_core *core, struct exec_warp *warp);

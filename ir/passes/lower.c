@@ -64,6 +64,21 @@ static uint32_t register_limit(const struct ir_kernel *kernel) {
     return MIN(MIN(limit, MOST), kernel->max_registers ? MAX(kernel->max_registers, FEWEST) : MOST);
 }
 
+// ptxas needs a bound in order to fix the count. It stays below that only if no increase reaches it.
+static uint32_t entry_registers(const struct ir_kernel *kernel) {
+    const struct ir_function *own = kernel->functions.items[0];
+    if (own->is_debug || !(kernel->max_registers || (kernel->min_blocks && kernel->max_block_threads))) return 0;
+    uint32_t most = 0;
+    bool increases = false;
+    array_each (function, &kernel->functions)
+        array_each (inst, &(*function)->code) {
+            if (inst->opcode != IR_SETMAXNREG) continue;
+            most = MAX(most, ir_sources(inst)->value);
+            increases |= inst->result_count;
+        }
+    return increases || !most ? MIN(most, own->register_limit) : own->register_limit;
+}
+
 // What ptxas's frame holds beyond the local variables, of which it may have inlined every function's.
 static int32_t spilled_rows(const struct ir_kernel *kernel, struct ir_options options) {
     enum { FRAME_ALIGNMENT = 8 };
@@ -77,6 +92,7 @@ static int32_t spilled_rows(const struct ir_kernel *kernel, struct ir_options op
 bool ir_lower(struct ir_kernel *kernel, struct ir_options options, struct reason *why) {
     bool skip_optional = options.skip_optional_passes;
     kernel->functions.items[0]->register_limit = MIN(register_limit(kernel), options.max_registers ?: UINT32_MAX);
+    kernel->entry_registers = entry_registers(kernel);
     kernel->functions.items[0]->spilled_rows = spilled_rows(kernel, options);
     if (!run_passes(kernel, before_inlining, COUNT_OF(before_inlining), skip_optional, why)) return false;
     if (!skip_optional && inline_calls(kernel))

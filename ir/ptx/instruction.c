@@ -12,7 +12,6 @@ enum { MAX_MNEMONIC = 256, MAX_WORDS = MAX_MNEMONIC / 2 };
 static const struct {
     const char *words, *feature;
 } refused[] = {
-    {"wgmma setmaxnreg", "Hopper's warp-group matrix instructions"},
     {"bulk tensormap", "the tensor memory accelerator (TMA)"},
     {"clusterlaunchcontrol mbarrier::complete_tx::bytes", "thread block clusters"},
     {"tcgen05", "Blackwell's tensor cores"},
@@ -56,8 +55,13 @@ static void read_modifiers(struct parser *parser, const char *mnemonic, const st
     const struct ir_op_info *row = &ir_ops[parser->inst.opcode];
     enum ir_modifier list[MAX_WORDS + 2];
     size_t count = 0;
+    *parser->shape = 0;
     for (const struct word *word = words; word < words + word_count; word++) {
         if (word_index(row->words, *word) >= 0) continue;
+        if (parser->inst.opcode == IR_WGMMA && word->text[0] == 'm' && !*parser->shape) {
+            snprintf(parser->shape, sizeof parser->shape, "%.*s", (int)word->length, word->text);
+            continue;
+        }
         if ((list[count++] = ir_modifier_spelt(row->modifiers, word->text, word->length))) continue;
         refuse_by_feature(&parser->lexer, mnemonic);
         lex_fail(&parser->lexer, "the modifier .%.*s is unknown or unsupported here", (int)word->length, word->text);
@@ -318,10 +322,15 @@ static void emit_instruction(struct parser *parser) {
     case IR_ISTYPEP:
     case IR_RANGE_POLICY:
     case IR_CREATEPOLICY: emit_zero(parser); break;
-    case IR_CLUSTER_WAIT: emit_cluster_wait(parser); break;
+    case IR_CLUSTER_WAIT: emit_polling_loop(parser, IR_CLUSTER_POLL); break;
     case IR_CP_ASYNC: emit_async_copy(parser); break;
     case IR_MMA:
     case IR_WMMA: emit_matrix_product(parser); break;
+    case IR_WGMMA: emit_group_product(parser); break;
+    case IR_WGMMA_FENCE:
+    case IR_WGMMA_COMMIT:
+    case IR_WGMMA_WAIT:
+    case IR_SETMAXNREG: emit_group_control(parser); break;
     case IR_WMMA_LOAD:
     case IR_WMMA_STORE: emit_fragment_transfer(parser); break;
     case IR_LDMATRIX:

@@ -32,6 +32,19 @@ static const struct family {
     {{IR_B1}, {IR_S32}, {MOD_M8N8K128, MOD_M16N8K128, MOD_M16N8K256}, {MOD_NONE}, {MOD_M8N8K128}},
 };
 
+static bool has_type(const struct family *family, enum ir_matrix matrix, enum ir_type type) {
+    const enum ir_type *allowed = matrix == IR_MATRIX_A || matrix == IR_MATRIX_B ? family->factors : family->sums;
+    return type && (type == allowed[0] || type == allowed[1]);
+}
+
+bool multiplies_types(const enum ir_type *types) {
+    for (const struct family *family = families; family < families + COUNT_OF(families); family++)
+        if (has_type(family, IR_MATRIX_A, types[IR_MATRIX_A]))
+            return has_type(family, IR_MATRIX_B, types[IR_MATRIX_B]) &&
+                   has_type(family, IR_MATRIX_D, types[IR_MATRIX_D]);
+    return false;
+}
+
 // A load or a store gives the type of only one matrix.
 static void check_form(struct parser *parser, const enum ir_type *types) {
     const struct ir_inst *inst = &parser->inst;
@@ -41,19 +54,14 @@ static void check_form(struct parser *parser, const enum ir_type *types) {
         bool fits = ir_choice_among(inst, inst->opcode != IR_MMA ? family->wmma_shapes
                                           : ir_is_sparse(inst)   ? family->sparse_shapes
                                                                  : family->dense_shapes) >= 0;
-        for (unsigned matrix = 0; matrix < IR_MATRIX_COUNT; matrix++) {
-            const enum ir_type *allowed =
-                matrix == IR_MATRIX_A || matrix == IR_MATRIX_B ? family->factors : family->sums;
-            fits &= types[matrix] ? types[matrix] == allowed[0] || types[matrix] == allowed[1] : !is_product;
-        }
+        for (unsigned matrix = 0; matrix < IR_MATRIX_COUNT; matrix++)
+            fits &= types[matrix] ? has_type(family, matrix, types[matrix]) : !is_product;
         if (fits) return;
     }
     lex_fail(&parser->lexer, "there is no such combination of shape and types");
 }
 
-// Gives the operands of a list the type of their registers.
-static struct ir_operand *expect_registers(struct parser *parser, unsigned group, unsigned count,
-                                           enum ir_type element) {
+struct ir_operand *expect_registers(struct parser *parser, unsigned group, unsigned count, enum ir_type element) {
     struct ir_inst *inst = &parser->inst;
     if (ir_group_size(inst, group) != count)
         lex_fail(&parser->lexer, "operand %u needs %u register%s", group + 1, count, count > 1 ? "s" : "");
@@ -71,8 +79,7 @@ static unsigned registers_of(struct ir_fragment fragment) {
     return ir_tile_count(fragment) * ir_tile_registers(fragment);
 }
 
-// Appends an instruction that the whole warp takes part in. Its last source says so.
-static void emit_for_warp(struct parser *parser, struct ir_inst inst) {
+void emit_for_warp(struct parser *parser, struct ir_inst inst) {
     struct ir_operand *operands = ARENA_NEW(parser->function->arena, struct ir_operand, ir_operand_count(&inst) + 1);
     memcpy(operands, inst.operands, ir_operand_count(&inst) * sizeof *operands);
     operands[ir_operand_count(&inst)] = ir_immediate(IR_U32, ALL_LANES);
@@ -92,6 +99,13 @@ static void check_sparsity(struct parser *parser, struct ir_shape shape) {
         lex_fail(&parser->lexer, "the selector must be a number below %u", selectors);
 }
 
+void check_product_modifiers(struct parser *parser) {
+    const struct ir_inst *inst = &parser->inst;
+    if ((inst->type[IR_MATRIX_A] == IR_B1) != ir_has(inst, MOD_AND, MOD_XOR) ||
+        (ir_has(inst, MOD_SATFINITE) && inst->type[IR_MATRIX_D] != IR_S32))
+        lex_fail(&parser->lexer, "the modifiers do not fit the types");
+}
+
 void emit_matrix_product(struct parser *parser) {
     struct ir_inst *inst = &parser->inst;
     enum ir_type *types = inst->type;
@@ -102,9 +116,7 @@ void emit_matrix_product(struct parser *parser) {
     check_form(parser, types);
     struct ir_shape shape = ir_shape_of(inst);
     check_sparsity(parser, shape);
-    if ((types[IR_MATRIX_A] == IR_B1) != ir_has(inst, MOD_AND, MOD_XOR) ||
-        (ir_has(inst, MOD_SATFINITE) && types[IR_MATRIX_D] != IR_S32))
-        lex_fail(&parser->lexer, "the modifiers do not fit the types");
+    check_product_modifiers(parser);
     if (inst->opcode == IR_MMA && !ir_is_quad_pair_product(inst) &&
         (ir_nth_modifier(inst, IR_NAMES_LAYOUT, 0) != MOD_ROW || ir_nth_modifier(inst, IR_NAMES_LAYOUT, 1) != MOD_COL))
         lex_fail(&parser->lexer, "this shape needs .row.col");

@@ -60,6 +60,7 @@ struct parser {
 
     // The instruction being read:
     struct ir_inst inst;
+    char shape[16]; // a wgmma's, as written: there are too many to be modifiers
     ARRAY(struct written) written;
     ARRAY(struct ir_operand) operands;
 };
@@ -114,10 +115,22 @@ void read_pragma(struct parser *parser, bool is_in_body);
 void emit_matrix_product(struct parser *parser);
 void emit_matrix_move(struct parser *parser);
 void emit_fragment_transfer(struct parser *parser);
+// Whether some product has these types of D, A and B.
+bool multiplies_types(const enum ir_type *types);
+void check_product_modifiers(struct parser *parser);
+// Gives the operands of a list the type of their registers.
+struct ir_operand *expect_registers(struct parser *parser, unsigned group, unsigned count, enum ir_type element);
+// Appends an instruction that the whole warp takes part in. Its last source says so.
+void emit_for_warp(struct parser *parser, struct ir_inst inst);
+
+// warp_groups.c
+void emit_group_product(struct parser *parser);
+void emit_group_control(struct parser *parser);
 
 // synchronisation.c
 void emit_async_copy(struct parser *parser);
-void emit_cluster_wait(struct parser *parser);
+// Repeats a poll, which gets the sources of the instruction being read, until its result is false.
+void emit_polling_loop(struct parser *parser, enum ir_opcode poll);
 bool find_cluster_register(struct token name, struct ir_operand *operand);
 // Makes the function just read give back, when it returns, what it has taken with alloca.
 void release_allocas(struct parser *parser);

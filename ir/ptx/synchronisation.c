@@ -11,7 +11,7 @@ void emit_async_copy(struct parser *parser) {
     array_push(&parser->function->code, *inst);
 }
 
-void emit_cluster_wait(struct parser *parser) {
+void emit_polling_loop(struct parser *parser, enum ir_opcode poll) {
     struct ir_function *function = parser->function;
     struct ir_inst always = parser->inst, while_waiting = parser->inst;
     struct ir_operand again = ir_target(function->label_count++), is_waiting = ir_new_register(function, IR_PRED);
@@ -19,7 +19,10 @@ void emit_cluster_wait(struct parser *parser) {
     while_waiting.guard = is_waiting;
     array_push(&function->code, IR_MAKE(function, &always, IR_MOV, IR_PRED, 1, is_waiting, ir_immediate(IR_PRED, 0)));
     array_push(&function->code, IR_MAKE(function, &always, IR_LABEL, IR_UNTYPED, 0, again));
-    EMIT(parser, IR_CLUSTER_POLL, IR_UNTYPED, 1, is_waiting);
+    if (parser->inst.source_count)
+        EMIT(parser, poll, parser->inst.type[0], 1, is_waiting, *ir_sources(&parser->inst));
+    else
+        EMIT(parser, poll, IR_UNTYPED, 1, is_waiting);
     array_push(&function->code, IR_MAKE(function, &while_waiting, IR_BRA, IR_UNTYPED, 0, again));
 }
 

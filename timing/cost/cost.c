@@ -1,5 +1,6 @@
 #include "timing/cost/cost.h"
 
+#include "ir/formats/warp_group.h"
 #include "timing/cost/expansions.h"
 
 struct unit {
@@ -120,6 +121,26 @@ static struct op_cost stalling(uint32_t cycles, enum op_kind kind) {
     return (struct op_cost){.instructions = 1, .stall = cycles, .latency = cycles, .kind = kind};
 }
 
+// The pipeline's cycles and the latency are those of timing/sm/warp_groups.h. A warp hands each tensor core four
+// registers of D in a cycle. A commit is only a flag on the wgmma before it.
+static struct op_cost group_product(const struct ir_inst *inst, const struct gpu_config *config) {
+    if (inst->opcode == IR_WGMMA_COMMIT) return (struct op_cost){.kind = KIND_GROUP};
+    if (inst->opcode != IR_WGMMA) return stalling(config->alu_latency, KIND_GROUP);
+    enum { HALVES_IN_BAND = 16 * 16, CHUNK_BYTES = 16, A_BYTES = 64 * 32 };
+    struct ir_group_product product = ir_group_product_of(inst);
+    uint32_t pass_bytes = 4 * config->shared_banks;
+    uint32_t a_passes = product.has_a_in_registers ? 0 : divide_up(A_BYTES, pass_bytes);
+    return (struct op_cost){
+        .kind = KIND_GROUP,
+        .pipe = PIPE_TENSOR,
+        .instructions = 1,
+        .stall = divide_up(inst->result_count, 4),
+        .pipe_cycles = divide_up(product.n * HALVES_IN_BAND, config->tensor_group_products),
+        .latency = config->tensor_group_latency + a_passes / 2, // it starts when half of A has come
+        .passes = a_passes + divide_up(product.n * product.b_chunks * CHUNK_BYTES, pass_bytes),
+    };
+}
+
 static struct op_cost through_lsu(const struct ir_inst *inst, const struct gpu_config *config, enum op_kind kind) {
     bool stays_in_sm =
         kind == KIND_SHUFFLE || inst->space == IR_SHARED || inst->space == IR_CONST || inst->space == IR_PARAM;
@@ -145,6 +166,7 @@ static struct op_cost cost_of(const struct ir_inst *inst, const struct gpu_confi
     enum ir_type type = inst->type[0];
     struct op_cost cost;
     if (inst->saving == IR_SAVES_ALL) return (struct op_cost){0};
+    if (inst->opcode == IR_SETMAXNREG) return stalling(config->sm_set_registers_cycles, KIND_PLAIN);
     switch (ir_ops[inst->opcode].unit) {
     case IR_UNIT_ALU: return simple_integer(inst, config);
     case IR_UNIT_IMAD: return run_of(scales_by_power_of_two(inst) ? any_unit(config) : UNIT(PIPE_IMAD, imad), 1);
@@ -154,7 +176,7 @@ static struct op_cost cost_of(const struct ir_inst *inst, const struct gpu_confi
     case IR_UNIT_CONVERT: return conversion(inst, config);
     case IR_UNIT_SFU: return run_of(UNIT(PIPE_SFU, sfu), ir_rows(type));
     case IR_UNIT_SPECIAL: return run_of(ir_orders(inst) ? UNIT(PIPE_ALU, alu) : UNIT(PIPE_SPECIAL, special), 1);
-    case IR_UNIT_TENSOR: return matrix_product(inst, config);
+    case IR_UNIT_TENSOR: return (ir_is(inst, IR_MOVABLE) ? matrix_product : group_product)(inst, config);
     case IR_UNIT_COPY: return ir_is(inst, IR_STORES) ? through_lsu(inst, config, KIND_COPY) : stalling(1, KIND_COPY);
     case IR_UNIT_TEXTURE:
         cost = through_lsu(inst, config, KIND_MEMORY);
@@ -188,7 +210,7 @@ static void name_stalls(const struct ir_inst *inst, struct op_cost *cost) {
         cost->results_wait_for = STALL_SHORT_SCOREBOARD;
     if (cost->pipe == PIPE_GLOBAL) cost->results_wait_for = STALL_LONG_SCOREBOARD;
     if (cost->kind == KIND_BRANCH) cost->holds_for = STALL_BRANCH;
-    if (cost->kind == KIND_BARRIER) cost->holds_for = STALL_BARRIER;
+    if (cost->kind == KIND_BARRIER || inst->opcode == IR_WGMMA_WAIT) cost->holds_for = STALL_BARRIER;
     if (cost->kind == KIND_COPY && !ir_is(inst, IR_STORES)) cost->holds_for = STALL_LONG_SCOREBOARD;
     if (cost->kind == KIND_SLEEP) cost->holds_for = STALL_SLEEP;
     if (ir_ops[inst->opcode].unit == IR_UNIT_FENCE) cost->holds_for = STALL_FENCE;

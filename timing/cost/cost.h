@@ -29,6 +29,7 @@ enum __attribute__((packed)) op_kind {
     KIND_BRANCH,
     KIND_MEMORY,
     KIND_COPY,
+    KIND_GROUP, // wgmma, and what groups or awaits it
     KIND_SHUFFLE,
     KIND_BARRIER,
     KIND_SLEEP
@@ -56,7 +57,10 @@ struct op_cost {
     uint32_t stall;   // until its warp can issue again
     uint32_t pipe_cycles;
     uint16_t instructions; // what the hardware issues for it; may be none
-    uint16_t hit_cycles;   // from its last pass through L1 to its results
+    union {
+        uint16_t hit_cycles; // from its last pass through L1 to its results
+        uint16_t passes;     // of a wgmma, over the banks
+    };
     enum pipe pipe;
     enum op_kind kind;
     enum stall holds_for, results_wait_for; // what its stall and its latency count as

@@ -30,10 +30,11 @@ static void find_places(const struct exec_op *op, struct op_cost *cost, struct a
 
 static void find_holds(struct op_cost *cost) {
     if (cost->pipe == PIPE_ANY) cost->pipe_cycles = 0;
-    cost->held_pipe = cost->pipe_cycles > cost->instructions ? cost->pipe : PIPE_COUNT;
+    uint32_t pipe_cycles = cost->kind == KIND_GROUP ? 0 : cost->pipe_cycles; // a wgmma queues elsewhere
+    cost->held_pipe = pipe_cycles > cost->instructions ? cost->pipe : PIPE_COUNT;
     for (unsigned pipe = 0; pipe < PIPE_COUNT; pipe++) {
         bool is_own = pipe == cost->pipe || (leads_to_lsu(pipe) && leads_to_lsu(cost->pipe));
-        unsigned cycles = MAX(cost->instructions, is_own ? cost->pipe_cycles : 0);
+        unsigned cycles = MAX(cost->instructions, is_own ? pipe_cycles : 0);
         cost->holds[pipe] = MIN(cycles, UINT8_MAX);
     }
     cost->throttled_as = cost->pipe == PIPE_GLOBAL   ? STALL_GLOBAL_PIPE
@@ -69,8 +70,8 @@ static bool is_serialising(const struct exec_op *op, const struct op_cost *cost,
     case IR_UNIT_TEXTURE:
         return (ir_orders(inst) || cost->bypasses_l1) && !ir_is(inst, IR_COLLECTIVE) && !is_blind_update(op);
     default:
-        return inst->opcode == IR_TRAP || inst->opcode == IR_CLUSTER_ARRIVE || inst->opcode == IR_CLUSTER_POLL ||
-               inst->opcode == IR_CLUSTER_WAIT;
+        return inst->opcode == IR_TRAP || inst->opcode == IR_SETMAXNREG || inst->opcode == IR_CLUSTER_ARRIVE ||
+               inst->opcode == IR_CLUSTER_POLL || inst->opcode == IR_CLUSTER_WAIT;
     }
 }
 

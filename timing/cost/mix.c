@@ -31,7 +31,10 @@ static enum hardware_unit unit_of(const struct ir_inst *inst, const struct op_co
     if (cost->accesses_texels) return UNIT_TEX;
     switch (inst->opcode) {
     case IR_BRA:
+    case IR_WGMMA_FENCE:
+    case IR_WGMMA_WAIT:
     case IR_CP_ASYNC_WAIT: return UNIT_COUNT;
+    case IR_SETMAXNREG:
     case IR_REDUX:
     case IR_MATCH: return UNIT_ADU;
     case IR_PREFETCH: return UNIT_LSU;

@@ -27,6 +27,11 @@ void async_queue_end_group(struct async_queue *queue);
 // the warp makes.
 void async_queue_complete(struct async_queue *queue, struct exec_warp *warp);
 
+// For operations that signal nothing, and whose end is known as they issue.
+void async_queue_issue_finished(struct async_queue *queue, uint64_t ready_at);
+// Completes those that have finished by `now`, and as many more as leave only so many groups. Returns when that is.
+uint64_t async_queue_foresee(struct async_queue *queue, uint64_t now, uint32_t groups_allowed);
+
 static inline bool async_queue_wait_is_over(const struct async_queue *queue) {
     return queue->groups <= queue->groups_allowed;
 }

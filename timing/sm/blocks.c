@@ -40,6 +40,7 @@ void sm_destroy(struct sm *sm) {
     }
     for (struct timed_block *block = sm->blocks; block < sm->blocks + CORE_BLOCKS; block++)
         dense_free(block->barriers, BLOCK_BARRIERS * sizeof *block->barriers);
+    groups_free(sm->groups);
     scoreboards_free(sm);
     schedulers_free(sm);
     l1_hooks_free(sm);

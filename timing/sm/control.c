@@ -24,9 +24,12 @@ static void release_if_complete(struct sm *sm, struct timed_block *block, unsign
     if (barrier->arrived < (barrier->expected ?: __builtin_popcountll(block->live_warps))) return;
     block->used_barriers &= ~(1U << number);
     sm->at_barrier &= ~barrier->waiting;
+    bool is_for_product = number >= NAMED_BARRIERS;
+    if (UNLIKELY(is_for_product)) groups_start_product(sm, barrier->waiting);
     each_bit (slot, barrier->waiting) {
         sm->warps[slot].state = TIMED_RUNNING;
-        sm->warps[slot].not_before = MAX(sm->now, sm->barrier_free) + sm->config->sm_barrier_cycles;
+        if (!is_for_product)
+            sm->warps[slot].not_before = MAX(sm->now, sm->barrier_free) + sm->config->sm_barrier_cycles;
         sm_resume(sm, slot);
     }
 }

@@ -11,6 +11,7 @@
 #include "timing/sm/load_store/banks.h"
 #include "timing/sm/subcore/run_ahead_buffer.h"
 #include "timing/sm/subcore/subcore.h"
+#include "timing/sm/warp_groups.h"
 
 struct timed_barrier {
     uint64_t waiting;
@@ -23,7 +24,7 @@ struct timed_block {
     uint64_t warps, live_warps;   // slots
     uint64_t started_at;
     uint32_t id[3];
-    uint16_t used_barriers;
+    uint32_t used_barriers;
     bool is_pinned; // it has run a serialising instruction, which may leave pointers to its registers and shared memory
     struct timed_barrier *barriers; // BLOCK_BARRIERS of them
 };
@@ -77,10 +78,11 @@ struct sm_scratch {
     struct bank_memo bank_memo;
 };
 
-// Sees an SM's work on the simulated clock. Either function may be NULL.
+// Sees an SM's work on the simulated clock. Any function may be NULL.
 struct sm_watcher {
     void (*issuing)(const struct sm *sm, unsigned slot);
     void (*block_ended)(const struct sm *sm, const struct timed_block *block);
+    void (*multiplying)(const struct sm *sm, const struct timed_product *product);
 };
 
 // From vector/, for one of the host's instruction sets.
@@ -155,6 +157,7 @@ struct sm {
     struct timed_warp warps[CORE_WARPS];
     struct timed_block blocks[CORE_BLOCKS];
     struct async_queue copies[CORE_WARPS];
+    struct group_unit *groups; // NULL until a warp group needs it
 };
 
 struct sm *sm_create(const struct gpu_config *config, const struct policies *policies, struct exec_core *core,

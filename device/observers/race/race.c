@@ -311,7 +311,7 @@ static void after_step(void *state, const struct observed_step *step) {
         access_memory(check, races, step);
     // A lane that names a row for ldmatrix or stmatrix accesses it on behalf of the others.
     if (step->met && step->span_count) meet_in_warp(&races->order, step);
-    if (step->released) open_barriers(races, step);
+    if (step->released && opcode != IR_WGMMA) open_barriers(races, step);
 }
 
 const struct observer race_checker = {

@@ -1,6 +1,7 @@
 // A block's barriers. They count warps: a warp arrives when all its live lanes have.
 #include "ir/exec/decode.h"
 #include "ir/exec/warp.h"
+#include "ir/formats/warp_group.h"
 
 enum reduction { COUNT_VOTES, ALL_VOTED, ANY_VOTED };
 
@@ -46,6 +47,25 @@ static void vote(struct exec_core *core, struct exec_barrier *barrier, const str
     }
 }
 
+ALWAYS_INLINE struct exec_barrier *count_arrival(struct exec_core *core, const struct exec_op *op, unsigned number,
+                                                 unsigned expected) {
+    struct exec_warp *warp = core->warp;
+    struct exec_block *block = warp->block;
+    struct exec_barrier *barrier = &block->barriers[number];
+    if (!(block->used_barriers & 1U << number)) *barrier = (struct exec_barrier){.expected = expected};
+    block->used_barriers |= 1U << number;
+    barrier->arrived++;
+    core->events |= EVENT_ARRIVAL;
+    core->arrival = (__typeof__(core->arrival)){number, barrier->expected, op->inst->opcode != IR_BAR_ARRIVE};
+    if (core->arrival.waits) {
+        warp->state = WARP_AT_BARRIER;
+        warp->barrier_pc = op - warp->ops;
+        barrier->waiting |= UINT64_C(1) << warp->slot;
+        block->waiting_warps |= UINT64_C(1) << warp->slot;
+    }
+    return barrier;
+}
+
 HOT static void arrive(struct exec_core *core, const struct exec_part *parts, unsigned count) {
     struct exec_warp *warp = core->warp;
     struct exec_block *block = warp->block;
@@ -55,26 +75,24 @@ HOT static void arrive(struct exec_core *core, const struct exec_part *parts, un
     exec_enter_frame(core, warp, parts->frame);
     uint32_t number = exec_row(core, op->from[0])[lane];
     uint32_t threads = op->inst->source_count > 1 + reduces ? exec_row(core, op->from[1])[lane] : 0;
-    if (number >= BLOCK_BARRIERS || threads % WARP_LANES || threads > CORE_WARPS * WARP_LANES) {
+    if (number >= NAMED_BARRIERS || threads % WARP_LANES || threads > CORE_WARPS * WARP_LANES) {
         exec_raise(core, FAULT_BAD_BARRIER, op, lane);
         return;
     }
 
-    struct exec_barrier *barrier = &block->barriers[number];
-    if (!(block->used_barriers & 1U << number)) *barrier = (struct exec_barrier){.expected = threads / WARP_LANES};
-    block->used_barriers |= 1U << number;
-    barrier->arrived++;
-    core->events |= EVENT_ARRIVAL;
-    core->arrival = (__typeof__(core->arrival)){number, barrier->expected, op->inst->opcode != IR_BAR_ARRIVE};
+    struct exec_barrier *barrier = count_arrival(core, op, number, threads / WARP_LANES);
     if (reduces) vote(core, barrier, parts, count);
-    if (core->arrival.waits) {
-        warp->state = WARP_AT_BARRIER;
-        warp->barrier_pc = op - warp->ops;
-        barrier->waiting |= UINT64_C(1) << warp->slot;
-        block->waiting_warps |= UINT64_C(1) << warp->slot;
-    }
     release_if_complete(core, block, number);
     check_for_deadlock(core, block);
+}
+
+uint64_t barrier_meet_group(struct exec_core *core, const struct exec_op *op) {
+    struct exec_block *block = core->warp->block;
+    unsigned number = NAMED_BARRIERS + core->warp->number / WARPS_IN_GROUP;
+    const struct exec_barrier *barrier = count_arrival(core, op, number, WARPS_IN_GROUP);
+    release_if_complete(core, block, number);
+    check_for_deadlock(core, block);
+    return barrier->arrived == WARPS_IN_GROUP ? barrier->waiting : 0;
 }
 
 void barrier_note_exit(struct exec_core *core, struct exec_warp *warp) {

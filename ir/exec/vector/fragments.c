@@ -4,16 +4,6 @@
 
 enum { TILE_ROWS = 8, TILE_ROW_BYTES = 16 };
 
-ALWAYS_INLINE void transpose(const u32 *restrict from, u32 *restrict to) {
-    ROW even[WARP_LANES], odd[WARP_LANES];
-    _Alignas(64) s32 offset[WARP_LANES];
-    EVERY_LANE (lane) offset[lane] = (s32)(lane % 4 * 2 * TILE_ROW_BYTES + lane / 8 * 4);
-    gather_words(even, (const char *)from, offset);
-    gather_words(odd, (const char *)from + TILE_ROW_BYTES, offset);
-    EVERY_LANE (lane)
-        to[lane] = lane & 4 ? even[lane] >> 16 | (odd[lane] & 0xffff0000) : (even[lane] & 0xffff) | odd[lane] << 16;
-}
-
 // Checks the rows that the lanes name. Returns a span for each tile, in which a lane has the word that it holds.
 static struct exec_span *find_tiles(struct exec_core *core, const struct exec_op *op, unsigned tiles,
                                     enum exec_access access) {
@@ -48,7 +38,7 @@ WARP_WIDE(load_tiles) {
         ROW words[WARP_LANES], turned[WARP_LANES];
         for (unsigned lane = 0; lane < WARP_LANES; lane += 4)
             memcpy(&words[lane], span->host + span->offset[lane], TILE_ROW_BYTES);
-        if (op->variant) transpose(words, turned);
+        if (op->variant) transpose_halves(words, turned);
         store_row(exec_row(core, op->args[tile]), op->variant ? turned : words, lanes);
     }
 }
@@ -60,14 +50,14 @@ WARP_WIDE(store_tiles) {
     for (unsigned tile = 0; span && tile < tiles; tile++, span++) {
         ROW turned[WARP_LANES];
         const u32 *words = exec_row(core, op->args[1 + tile]);
-        if (op->variant) transpose(words, turned);
+        if (op->variant) transpose_halves(words, turned);
         write_word(span, 0, op->variant ? turned : words);
     }
 }
 
 WARP_WIDE(transpose_tile) {
     ROW turned[WARP_LANES];
-    transpose(exec_row(core, op->from[0]), turned);
+    transpose_halves(exec_row(core, op->from[0]), turned);
     store_row(exec_row(core, op->to[0]), turned, lanes);
 }
 

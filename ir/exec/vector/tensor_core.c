@@ -2,254 +2,179 @@
 #include "ir/exec/vector/dot_products.h"
 #include "ir/exec/vector/matrix.h"
 
-enum { IS_SPARSE = 1, SATURATES = 2, COUNTS_DIFFERENCES = 4, A_BY_COLUMNS = 8, B_BY_COLUMNS = 16 };
+#include <fenv.h>
+
+enum { IS_SPARSE = 1, A_BY_COLUMNS = 2, B_BY_COLUMNS = 4 };
+enum { MOST_BANDS = 4 };
+
+// The first argument of each of a fragment's tiles, by its place down and along.
+struct tiles {
+    const exec_arg *at[MOST_BANDS][MOST_CHUNKS];
+    unsigned bands, along;
+};
 
 // D's rows are A's lines, and its columns are B's. Where the hardware computes the transpose, A and B change places.
 struct product {
-    const struct exec_op *op;
-    struct grid a, b, sums; // a sum is a word of its own, even a half
-    struct grid present;    // of a sparse A, the bits that it really has
-    enum ir_type a_type, b_type, sum_type;
-    unsigned rows, columns, words; // the last in a line of A or B
+    struct tiles of[IR_MATRIX_COUNT];
+    enum ir_type types[IR_MATRIX_COUNT];
+    struct sparsity sparsity;
 };
 
-// A row of a fragment's registers, and where in a grid its words belong: from lane 0's, each of four neighbouring lanes
-// is `step` positions on, and each four are a line further.
-struct fragment_row {
-    u32 *words;
-    unsigned position, line, step;
-};
-
-static unsigned row_count(struct ir_fragment fragment) {
-    return fragment.lines * fragment.length * ir_bits(fragment.type) / 32 / WARP_LANES;
-}
-
-ALWAYS_INLINE struct fragment_row row_of(const struct exec_core *core, const exec_arg *args,
-                                         struct ir_fragment fragment, unsigned number) {
-    unsigned step = fragment.run * ir_bits(fragment.type) / 32, is_double = fragment.type == IR_F64;
-    struct ir_tile tile = ir_tile_at(fragment, number >> __builtin_ctz(step));
-    return (struct fragment_row){exec_row(core, args[number >> is_double]) + (number & is_double) * WARP_LANES,
-                                 4 * step * tile.along + (number & (step - 1)), 8 * tile.down, step};
-}
-
-// Returns the arguments that follow the fragment's.
-static const exec_arg *read_fragment(const struct exec_core *core, const exec_arg *args, struct ir_fragment fragment,
-                                     struct grid *grid) {
-    if (fragment.lines < BAND) memset(grid, 0, fragment.length * ir_bits(fragment.type) / 32 * sizeof grid->word[0]);
-    for (unsigned number = 0; number < row_count(fragment); number++) {
-        struct fragment_row row = row_of(core, args, fragment, number);
-        for (unsigned part = 0; part < 4; part++)
-            for (unsigned i = 0; i < 8; i++)
-                grid->word[row.position + part * row.step][row.line + i] = row.words[4 * i + part];
-    }
-    return args + (row_count(fragment) >> (fragment.type == IR_F64));
-}
-
-static void write_fragment(const struct exec_core *core, const exec_arg *args, struct ir_fragment fragment,
-                           const struct grid *grid, uint32_t lanes) {
-    for (unsigned number = 0; number < row_count(fragment); number++) {
-        struct fragment_row row = row_of(core, args, fragment, number);
-        ROW words[WARP_LANES];
-        for (unsigned i = 0; i < 8; i++)
-            for (unsigned part = 0; part < 4; part++)
-                words[4 * i + part] = grid->word[row.position + part * row.step][row.line + i];
-        store_row(row.words, words, lanes);
-    }
-}
-
-// Of every four halves, or bytes for narrower types, a sparse A holds two. Four bits of metadata say which.
-static void spread_sparse(struct product *product, const u32 *metadata, unsigned selector) {
-    struct grid packed;
-    unsigned words = product->words / 2, bits = ir_bits(product->a_type) < 16 ? 8 : 16;
-    memcpy(&packed, &product->a, words * sizeof packed.word[0]);
-    memset(&product->a, 0, product->words * sizeof packed.word[0]);
-    memset(&product->present, 0, product->words * sizeof packed.word[0]);
-    EVERY_ROW(row)
-    for (unsigned piece = 0; piece < words * 32 / bits; piece++) {
-        unsigned lane = 4 * (row % 8), shift;
-        if (bits == 16) {
-            lane += selector * words / 4 + piece / 8;
-            shift = 16 * (row / 8) + 2 * (piece % 8);
-        } else {
-            lane += selector * 2 + piece / 16 * 2 + row / 8;
-            shift = 2 * (piece % 16);
-        }
-        unsigned from = piece * bits, to = (piece / 2 * 4 + (metadata[lane] >> shift & 3)) * bits;
-        product->a.word[to / 32][row] |= (packed.word[from / 32][row] >> from % 32 & low_bits(bits)) << to % 32;
-        product->present.word[to / 32][row] |= low_bits(bits) << to % 32;
-    }
-}
-
-static void multiply_integers(struct product *product, unsigned band) {
-    unsigned bits = ir_bits(product->a_type), variant = product->op->variant;
-    bool is_a_signed = ir_is_signed(product->a_type), is_b_signed = ir_is_signed(product->b_type);
-    _Alignas(64) s32 totals[MOST_WORDS][BAND] = {0};
-    for (unsigned word = 0; word < product->words; word++) {
-        const u32 *a = &product->a.word[word][band], *b = product->b.word[word];
-        for (unsigned column = 0; bits == 1 && column < product->columns; column++) EVERY_ROW(row)
-        totals[column][row] += (s32)count_bits(variant & COUNTS_DIFFERENCES ? a[row] ^ b[column] : a[row] & b[column]);
-        for (unsigned shift = 0; bits > 1 && shift < 32; shift += bits) {
-            _Alignas(64) s32 factors[BAND];
-            EVERY_ROW(row) factors[row] = integer_at(a[row], shift, bits, is_a_signed);
-            for (unsigned column = 0; column < product->columns; column++)
-                EVERY_ROW(row) totals[column][row] += factors[row] * integer_at(b[column], shift, bits, is_b_signed);
+static void find_operands(const struct exec_core *core, const struct exec_op *op, struct product *product) {
+    const exec_arg *args = op->args;
+    bool transposes = op->collective.shape.n > op->collective.shape.m;
+    for (unsigned matrix = 0; matrix < IR_MATRIX_COUNT; matrix++) {
+        struct ir_shape shape = op->collective.shape;
+        if (matrix == IR_MATRIX_A && op->variant & IS_SPARSE) shape.k /= 2;
+        struct ir_fragment fragment = ir_fragment_of(shape, matrix, op->inst->type[matrix]);
+        bool is_factor = matrix == IR_MATRIX_A || matrix == IR_MATRIX_B;
+        unsigned role = transposes && is_factor ? IR_MATRIX_A + IR_MATRIX_B - matrix : matrix;
+        struct tiles *tiles = &product->of[role];
+        product->types[role] = fragment.type;
+        tiles->bands = fragment.lines / CHUNK_LINES;
+        tiles->along = fragment.length >> __builtin_ctz(CHUNK_WORDS * fragment.run);
+        for (unsigned number = 0; number < tiles->bands * tiles->along; number++, args += ir_tile_registers(fragment)) {
+            struct ir_tile tile = ir_tile_at(fragment, number);
+            tiles->at[tile.down][tile.along] = args;
         }
     }
-    for (unsigned column = 0; column < product->columns; column++) EVERY_ROW(row) {
-            u32 *sum = &product->sums.word[column][band + row];
-            s64 exact = (s64)(s32)*sum + totals[column][row];
-            *sum = variant & SATURATES ? MAX(MIN(exact, INT32_MAX), INT32_MIN) : exact;
+    product->sparsity = op->variant & IS_SPARSE ? (struct sparsity){exec_row(core, args[0]), exec_row(core, args[1])[0]}
+                                                : (struct sparsity){0};
+}
+
+// Past a matrix of only eight lines, it is zeros.
+static struct band band_of(const struct exec_core *core, const struct tiles *tiles, unsigned down) {
+    struct band band = {0};
+    for (unsigned chunk = 0; chunk < tiles->along; chunk++)
+        band.chunks[chunk] = down < tiles->bands ? exec_row(core, *tiles->at[down][chunk]) : zero_row;
+    return band;
+}
+
+typedef u32 tile_rows[TILE_ROWS][WARP_LANES];
+
+static struct tile_sums sums_within(tile_rows rows) {
+    return (struct tile_sums){{rows[0], rows[1], rows[2], rows[3]}, {rows[0], rows[1], rows[2], rows[3]}};
+}
+
+static double sum_at(tile_rows rows, enum ir_type type, unsigned row, unsigned lane) {
+    return format_decode(type, type == IR_F16 ? (u16)(rows[row / 2][lane] >> 16 * (row % 2)) : rows[row][lane]);
+}
+
+// Gives a tile another type. With `addends`, it adds those.
+static void round_again(tile_rows rows, enum ir_type from, enum ir_type to, tile_rows addends) {
+    _Alignas(64) tile_rows results = {0};
+    bool is_half = to == IR_F16;
+    for (unsigned row = 0; row < TILE_ROWS; row++)
+        EVERY_LANE (lane) {
+            double sum = sum_at(rows, from, row, lane) + (addends ? sum_at(addends, from, row, lane) : -0.0);
+            results[row >> is_half][lane] |= format_encode(to, sum, ROUND_NEAREST) << 16 * (row & is_half);
         }
+    memcpy(rows, results, sizeof results);
 }
 
-static u64 double_at(const struct grid *grid, unsigned element, unsigned line) {
-    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): a fragment fills its part of the grid
-    return grid->word[2 * element][line] | (u64)grid->word[2 * element + 1][line] << 32;
+// A pass is one go through the tensor core. Returns the terms of the first, where there are two.
+static uint64_t first_pass(const struct exec_op *op, enum ir_type type) {
+    if (type == IR_TF32 && op->inst->opcode == IR_WMMA) return 0xf;   // the first chunk
+    if (ir_bits(type) > 8) return UINT64_MAX;                         // all
+    return op->variant & IS_SPARSE ? 0x5555555555555555 : 0x00ff00ff; // every other word, or half a word
 }
 
-static void multiply_doubles(struct product *product) {
-    for (unsigned column = 0; column < product->columns; column++)
-        for (unsigned row = 0; row < product->rows; row++) {
-            u64 sum = double_at(&product->sums, column, row);
-            for (unsigned k = 0; k < product->words / 2; k++)
-                sum = fuse_doubles(double_at(&product->a, k, row), double_at(&product->b, k, column), sum,
-                                   product->op->rounding);
-            product->sums.word[2 * column][row] = sum;
-            product->sums.word[2 * column + 1][row] = sum >> 32;
-        }
-}
-
-// One go through the tensor core. It takes all of a line's elements or, of every two runs, the first or the second.
-struct pass {
-    unsigned terms, element_bits, run; // the run in bits; 0 for all
-    bool is_second;
-};
-
-// Where in its line a term's factor starts.
-ALWAYS_INLINE unsigned bit_of(struct pass pass, unsigned term) {
-    unsigned bit = term * pass.element_bits;
-    return bit + (bit & -pass.run) + pass.is_second * pass.run;
-}
-
-static bool split_band(const struct grid *grid, enum ir_type type, unsigned band, struct pass pass,
-                       struct factors *factors) {
-    bool has_specials = false;
-    for (unsigned k = 0; k < pass.terms; k++)
-        has_specials |= split_elements(&grid->word[bit_of(pass, k) / 32][band], type, bit_of(pass, k) % 32,
-                                       factors->significand[k], factors->exponent[k]);
-    return has_specials;
-}
-
-// Whether a sum is finite does not depend on the sizes of its finite terms.
-static double stand_in(const struct factors *factors, unsigned k, unsigned line) {
-    float significand = factors->significand[k][line];
-    if (factors->exponent[k][line] != SPECIAL_EXPONENT) return significand;
-    return fabsf(significand) == 1 ? significand * INFINITY : NAN;
-}
-
-static void redo_specials(const struct product *product, const struct factors *a, const struct factors *b,
-                          struct pass pass, unsigned column, const u32 *addends, u32 *sums) {
-    EVERY_ROW(row) {
-        double total = format_decode(product->sum_type, addends[row]);
-        for (unsigned k = 0; k < pass.terms; k++)
-            if (!(product->op->variant & IS_SPARSE) ||
-                product->present.word[bit_of(pass, k) / 32][row] >> bit_of(pass, k) % 32 & 1)
-                total += stand_in(a, k, row) * stand_in(b, k, column);
-        if (!isfinite(total)) sums[row] = format_encode(product->sum_type, total, ROUND_NEAREST);
+// 8-bit floats start from zero, and then an ordinary addition brings in C.
+static void multiply_floats(const struct exec_op *op, const struct product *product, const struct a_factors *a,
+                            const struct b_factors *b, uint64_t terms, tile_rows rows) {
+    const enum ir_type *types = product->types;
+    enum ir_type type = types[IR_MATRIX_C] == IR_F16 ? types[IR_MATRIX_D] : types[IR_MATRIX_C];
+    bool adds_c_last = ir_bits(types[IR_MATRIX_A]) == 8;
+    uint64_t first = terms & first_pass(op, types[IR_MATRIX_A]);
+    if (type != types[IR_MATRIX_C]) round_again(rows, types[IR_MATRIX_C], type, NULL);
+    _Alignas(64) tile_rows products;
+    if (adds_c_last) memset(products, 0, sizeof products);
+    struct tile_sums sums = sums_within(adds_c_last ? products : rows);
+    for (uint64_t pass = first; pass; pass = terms &= ~pass) {
+        struct adder adder = full_adder(pass, type);
+        FOR_THIS_ISA(add_floats)(a, b, &adder, &sums);
     }
+    if (adds_c_last && type == IR_F16) round_again(rows, type, type, products);
+    for (unsigned row = 0; adds_c_last && type == IR_F32 && row < TILE_ROWS; row++)
+        EVERY_LANE (lane)
+            rows[row][lane] = canonical_f32(bits_float(products[row][lane]) + bits_float(rows[row][lane]));
+    if (type != types[IR_MATRIX_D]) round_again(rows, type, types[IR_MATRIX_D], NULL);
 }
 
-static void run_passes(struct product *product, unsigned band, unsigned run) {
-    unsigned bits = ir_bits(product->a_type), passes = run ? 2 : 1;
-    for (unsigned number = 0; number < passes; number++) {
-        struct pass pass = {product->words * 32 / bits / passes, bits, run, number};
-        struct factors a, b;
-        bool has_specials = split_band(&product->a, product->a_type, band, pass, &a);
-        has_specials |= split_band(&product->b, product->b_type, 0, pass, &b);
-        for (unsigned column = 0; column < product->columns; column++) {
-            u32 *sums = &product->sums.word[column][band];
-            ROW addends[BAND];
-            memcpy(addends, sums, sizeof addends);
-            if (add_products(&a, &b, column, pass.terms, product->sum_type, sums) || has_specials)
-                redo_specials(product, &a, &b, pass, column, addends, sums);
-        }
-    }
-}
-
-// wmma's tf32 takes two passes. So do 8-bit floats, from zero, and then an ordinary addition brings in C.
-static void multiply_floats(struct product *product, unsigned band) {
-    if (ir_bits(product->a_type) > 8) {
-        run_passes(product, band, product->op->inst->opcode == IR_WMMA && product->a_type == IR_TF32 ? 128 : 0);
-        return;
-    }
-    ROW addends[MOST_WORDS][BAND];
-    enum ir_type type = product->sum_type;
-    for (unsigned column = 0; column < product->columns; column++) {
-        memcpy(addends[column], product->sums.word[column], sizeof addends[0]);
-        memset(product->sums.word[column], 0, sizeof addends[0]);
-    }
-    run_passes(product, band, product->op->variant & IS_SPARSE ? 32 : 16);
-    for (unsigned column = 0; column < product->columns; column++) EVERY_ROW(row) {
-            u32 *sum = &product->sums.word[column][row];
-            *sum = type == IR_F32
-                       ? canonical_f32(bits_float(*sum) + bits_float(addends[column][row]))
-                       : format_encode(type, format_decode(type, *sum) + format_decode(type, addends[column][row]),
-                                       ROUND_NEAREST);
-        }
-}
-
-static void convert_sums(struct product *product, enum ir_type from, enum ir_type to) {
-    for (unsigned column = 0; from != to && column < product->columns; column++)
-        for (u32 *sum = product->sums.word[column]; sum < product->sums.word[column] + product->rows; sum++)
-            *sum = format_encode(to, format_decode(from, *sum), ROUND_NEAREST);
-}
-
-static void separate_halves(struct product *product) {
-    for (unsigned column = product->columns; column-- > 0;)
-        for (unsigned row = 0; row < product->rows; row++)
-            product->sums.word[column][row] = (u16)(product->sums.word[column / 2][row] >> 16 * (column % 2));
-}
-
-static void join_halves(struct product *product) {
-    for (unsigned column = 0; column < product->columns; column += 2)
-        for (unsigned row = 0; row < product->rows; row++)
-            product->sums.word[column / 2][row] = product->sums.word[column][row] | product->sums.word[column + 1][row]
-                                                                                        << 16;
+// Copies the sums of C in, or those of D out. They may have registers in common, in any order.
+static void move_sums(const struct exec_core *core, const struct product *product, enum ir_matrix matrix,
+                      tile_rows sums[2][2], uint32_t lanes) {
+    const struct tiles *tiles = &product->of[matrix];
+    unsigned count = product->types[matrix] == IR_F16 ? 1 : 2;
+    for (unsigned down = 0; down < MAX(tiles->bands, 2); down++)
+        for (unsigned along = 0; along < tiles->along; along++)
+            for (unsigned i = 0; i < count; i++) {
+                u32 *row = sums[down / 2][along][down % 2 * count + i];
+                if (matrix == IR_MATRIX_C)
+                    copy_row(row, down < tiles->bands ? exec_row(core, tiles->at[down][along][i]) : zero_row);
+                else if (down < tiles->bands)
+                    store_row(exec_row(core, tiles->at[down][along][i]), row, lanes);
+            }
 }
 
 WARP_WIDE(multiply) {
-    const enum ir_type *types = op->inst->type;
-    struct ir_shape shape = op->collective.shape, stored = shape;
-    if (op->variant & IS_SPARSE) stored.k /= 2;
-    bool transposes = shape.n > shape.m;
-    struct product product; // too large to clear, so each part is written before it is read
-    product.op = op;
-    product.a_type = types[transposes ? IR_MATRIX_B : IR_MATRIX_A];
-    product.b_type = types[transposes ? IR_MATRIX_A : IR_MATRIX_B];
-    product.sum_type = types[IR_MATRIX_C] == IR_F16 ? types[IR_MATRIX_D] : types[IR_MATRIX_C];
-    product.rows = MAX(shape.m, shape.n);
-    product.columns = MIN(shape.m, shape.n);
-    product.words = shape.k * ir_bits(product.a_type) / 32;
+    struct product product;
+    find_operands(core, op, &product);
+    const struct tiles *a_tiles = &product.of[IR_MATRIX_A], *b_tiles = &product.of[IR_MATRIX_B];
+    struct factor_format a_format = {product.types[IR_MATRIX_A], b_tiles->along, .is_widened = true},
+                         b_format = {product.types[IR_MATRIX_B], b_tiles->along, .is_widened = true};
+    unsigned terms = b_tiles->along * terms_in_chunk(b_format.type);
+    _Alignas(64) tile_rows sums[2][2];
+    move_sums(core, &product, IR_MATRIX_C, sums, lanes);
+    struct a_factors a;
+    struct b_factors b;
+    for (unsigned down = 0; down < a_tiles->bands; down += 2) {
+        struct band bands[2] = {band_of(core, a_tiles, down), band_of(core, a_tiles, down + 1)};
+        FOR_THIS_ISA(split_a)(&a, bands, a_format, product.sparsity);
+        for (unsigned along = 0; along < b_tiles->bands; along++) {
+            struct band band = band_of(core, b_tiles, along);
+            struct tile_sums tile = sums_within(sums[down / 2][along]);
+            FOR_THIS_ISA(split_b)(&b, &band, b_format);
+            if (product.types[IR_MATRIX_D] == IR_S32)
+                FOR_THIS_ISA(add_integers)(&a, &b, terms, FOR_THIS_ISA(integer_sum_of)(op->inst), &tile);
+            else
+                multiply_floats(op, &product, &a, &b, low_bits(terms), sums[down / 2][along]);
+        }
+    }
+    move_sums(core, &product, IR_MATRIX_D, sums, lanes);
+}
 
-    const exec_arg *args = op->args + op->inst->result_count;
-    args = read_fragment(core, args, ir_fragment_of(stored, IR_MATRIX_A, types[IR_MATRIX_A]),
-                         transposes ? &product.b : &product.a);
-    args = read_fragment(core, args, ir_fragment_of(shape, IR_MATRIX_B, types[IR_MATRIX_B]),
-                         transposes ? &product.a : &product.b);
-    args = read_fragment(core, args, ir_fragment_of(shape, IR_MATRIX_C, types[IR_MATRIX_C]), &product.sums);
-    if (op->variant & IS_SPARSE) spread_sparse(&product, exec_row(core, args[0]), exec_row(core, args[1])[0]);
-    if (types[IR_MATRIX_C] == IR_F16) separate_halves(&product);
-    convert_sums(&product, types[IR_MATRIX_C], product.sum_type);
+// Fused, and rounded once in the given direction.
+static u64 fuse_doubles(u64 a, u64 b, u64 c, enum rounding rounding) {
+    static const int modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
+    if (!rounding) return propagate_nan_f64(fma(bits_double(a), bits_double(b), bits_double(c)), a, b, c);
+    volatile double x = bits_double(a), result;
+    fesetround(modes[rounding]);
+    result = fma(x, bits_double(b), bits_double(c));
+    fesetround(FE_TONEAREST);
+    return propagate_nan_f64(result, a, b, c);
+}
 
-    if (product.sum_type == IR_F64)
-        multiply_doubles(&product);
-    else
-        for (unsigned band = 0; band < product.rows; band += BAND)
-            (product.sum_type == IR_S32 ? multiply_integers : multiply_floats)(&product, band);
+static u64 double_at(const struct exec_core *core, const struct tiles *tiles, unsigned line, unsigned k) {
+    const u32 *rows = exec_row(core, *tiles->at[line / CHUNK_LINES][k / 4]);
+    return READ_LANE(u64, rows, line % CHUNK_LINES * 4 + k % 4);
+}
 
-    convert_sums(&product, product.sum_type, types[IR_MATRIX_D]);
-    if (types[IR_MATRIX_D] == IR_F16) join_halves(&product);
-    write_fragment(core, op->args, ir_fragment_of(shape, IR_MATRIX_D, types[IR_MATRIX_D]), &product.sums, lanes);
+WARP_WIDE(multiply_doubles) {
+    struct product product;
+    find_operands(core, op, &product);
+    ROW results[TILE_ROWS][2 * WARP_LANES];
+    for (unsigned i = 0; i < op->inst->result_count; i++)
+        EVERY_LANE (lane) {
+            u64 sum = READ_LANE(u64, exec_row(core, product.of[IR_MATRIX_C].at[i / 2][0][i % 2]), lane);
+            for (unsigned k = 0; k < op->collective.shape.k; k++)
+                sum =
+                    fuse_doubles(double_at(core, &product.of[IR_MATRIX_A], i / 2 * CHUNK_LINES + lane / 4, k),
+                                 double_at(core, &product.of[IR_MATRIX_B], lane % 4 * 2 + i % 2, k), sum, op->rounding);
+            write_lane(results[i], lane, sum, sizeof sum);
+        }
+    for (unsigned i = 0; i < op->inst->result_count; i++)
+        store_value(core, op->args[i], results[i], lanes, sizeof(u64));
 }
 
 static float element_of(const struct exec_core *core, const exec_arg *args, enum ir_type type, unsigned lane,
@@ -294,11 +219,12 @@ WARP_WIDE(multiply_by_quad_pairs) {
 
 bool FOR_THIS_ISA(select_tensor_core)(struct exec_op *op) {
     const struct ir_inst *inst = op->inst;
-    if (ir_ops[inst->opcode].unit != IR_UNIT_TENSOR) return false;
+    if (inst->opcode != IR_MMA && inst->opcode != IR_WMMA) return false;
     op->collective.shape = ir_shape_of(inst);
-    op->variant = (ir_is_sparse(inst) ? IS_SPARSE : 0) | (ir_has(inst, MOD_SATFINITE) ? SATURATES : 0) |
-                  (ir_has(inst, MOD_XOR) ? COUNTS_DIFFERENCES : 0) |
+    op->variant = (ir_is_sparse(inst) ? IS_SPARSE : 0) |
                   (ir_nth_modifier(inst, IR_NAMES_LAYOUT, 0) != MOD_ROW ? A_BY_COLUMNS : 0) |
                   (ir_nth_modifier(inst, IR_NAMES_LAYOUT, 1) == MOD_COL ? B_BY_COLUMNS : 0);
-    return select_warp_wide(op, ir_is_quad_pair_product(inst) ? multiply_by_quad_pairs : multiply);
+    return select_warp_wide(op, ir_is_quad_pair_product(inst)       ? multiply_by_quad_pairs
+                                : inst->type[IR_MATRIX_A] == IR_F64 ? multiply_doubles
+                                                                    : multiply);
 }

@@ -1,4 +1,4 @@
-add_executable(units_replay replay.c trial.c matrix_trials.c texture_trials.c async_trials.c)
+add_executable(units_replay replay.c trial.c matrix_trials.c texture_trials.c async_trials.c warp_group_trials.c)
 target_link_libraries(units_replay PRIVATE tw-internal PkgConfig::CMOCKA)
 
 # Each mode meets the passes on and off, and the trials meet the baseline instruction set as well as the host's best.

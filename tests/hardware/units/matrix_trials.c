@@ -1,7 +1,5 @@
 // Tensor cores: every form of mma and wmma, and the instructions that move their fragments.
-#include "tests/hardware/units/trial.h"
-
-#include "base/words.h"
+#include "tests/hardware/units/elements.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -9,72 +7,13 @@
 // A thread's record holds its registers of each operand.
 enum { A_AT = 0, B_AT = 64, C_AT = 128, METADATA_AT = 192, RECORD = 256, THREADS = 512 };
 
-#define each_word(name, list)                                                                                          \
-    for (char name[32], *name##_rest = (char *)(list); take_word((const char **)&name##_rest, name);)
-
-static bool take_word(const char **list, char *copy) {
-    struct word word;
-    if (!next_word(list, &word)) return false;
-    *(char *)mempcpy(copy, word.text, word.length) = 0;
-    return true;
-}
-
-static const struct element {
-    const char *name;
-    unsigned bits, exponent_bits;
-} elements[] = {
-    {"f16", 16, 5}, {"bf16", 16, 8}, {"tf32", 32, 8}, {"f32", 32, 8}, {"f64", 64, 11}, {"e4m3", 8, 4}, {"e5m2", 8, 5},
-    {"s32", 32, 0}, {"s8", 8, 0},    {"u8", 8, 0},    {"s4", 4, 0},   {"u4", 4, 0},    {"b1", 1, 0},
-};
-
-static struct element element_named(const char *name) {
-    const struct element *element = elements;
-    while (strcmp(element->name, name)) element++;
-    return *element;
-}
-
-// Each warp gets numbers of one flavour.
-enum flavour { SHORT, NEAR_ONE, WIDE, TINY, HUGE, SPECIAL, MOSTLY_ZERO, POSITIVE_MAXIMA, FLAVOURS };
-
-static uint64_t random_element(struct element type, enum flavour flavour, bool is_addend) {
-    unsigned e = type.exponent_bits, f = type.bits - 1 - e, bias = low_bits(e) / 2, top = low_bits(e);
-    if (!e && is_addend && flavour >= HUGE) return INT32_MAX + (uint64_t)((int32_t)random_word() >> (14 + flavour * 2));
-    if (!e) return random_word();
-    uint64_t sign = UINT64_C(1) << (type.bits - 1), near_one = random_float(e, f, bias - 2, bias + 2);
-    bool is_narrow = e < 8 || is_addend; // otherwise it is the products that should reach the ends of the range
-    switch (flavour) {
-    case SHORT: return near_one & ~low_bits(f - 1);
-    case WIDE: return random_float(e, f, bias - MIN(bias, 12), bias + MIN(bias - 1, 6));
-    case TINY: return is_narrow ? random_float(e, f, 0, 4) : random_float(e, f, bias / 2 - 12, bias / 2 + 1);
-    case HUGE:
-        return is_addend ? random_float(e, f, top - 3, top - 1)
-                         : random_float(e, f, bias + bias / 2 - 3, bias + bias / 2);
-    case SPECIAL: {
-        const uint64_t specials[] = {0, (uint64_t)top << f,       sign - 1,
-                                     1, random_float(e, f, 0, 0), (uint64_t)top << f | 1};
-        return random_word() % 16 ? near_one : specials[random_word() % COUNT_OF(specials)] | (near_one & sign);
-    }
-    case MOSTLY_ZERO: return random_word() % 4 ? near_one & sign : random_float(e, f, 0, bias + 4);
-    case POSITIVE_MAXIMA: return (uint64_t)bias << f | (low_bits(f) - random_word() % 2);
-    default: return near_one;
-    }
-}
-
 static void fill_operand(uint8_t (*records)[RECORD], unsigned at, const char *type) {
-    struct element element = element_named(type);
-    unsigned bytes = divide_up(element.bits, 8);
-    for (unsigned thread = 0; thread < THREADS; thread++)
-        for (unsigned i = 0; i < B_AT; i += bytes) {
-            uint64_t value = random_element(element, thread / 32 % FLAVOURS, at == C_AT);
-            memcpy(&records[thread][at + i], &value, bytes);
-        }
+    for (unsigned thread = 0; thread < THREADS; thread++) // each warp gets numbers of one flavour
+        fill_with_elements(&records[thread][at], B_AT, type, thread / 32 % FLAVOURS, at == C_AT);
 }
 
 static void fill_metadata(uint8_t (*records)[RECORD], bool is_tf32) {
-    static const uint8_t pairs[] = {0x4, 0xe, 0x8, 0xc, 0x9, 0xd};
-    for (unsigned thread = 0; thread < THREADS; thread++)
-        for (unsigned i = 0; i < 8; i++)
-            records[thread][METADATA_AT + i / 2] |= pairs[random_word() % (is_tf32 ? 2 : 6)] << 4 * (i % 2);
+    for (unsigned thread = 0; thread < THREADS; thread++) fill_with_metadata(&records[thread][METADATA_AT], is_tf32);
 }
 
 struct product {

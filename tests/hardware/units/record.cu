@@ -94,4 +94,5 @@ int main() {
     matrix_trials();
     texture_trials();
     async_trials();
+    warp_group_trials();
 }

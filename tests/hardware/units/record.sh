@@ -5,4 +5,4 @@ set -eu
 here=$(dirname "$0")
 root=$here/../../..
 nvcc -arch=sm_90 -D_GNU_SOURCE -I"$root" -o "$1" "$here"/record.cu "$here"/trial.c "$here"/*_trials.c \
-    "$root"/base/alloc.c "$root"/base/arena.c "$root"/base/diag.c "$root"/base/words.c
+    "$root"/base/alloc.c "$root"/base/arena.c "$root"/base/diag.c "$root"/base/words.c "$root"/base/host/write_signals.c

@@ -30,6 +30,7 @@ static const char *name_of(enum tw_status status) {
     case TW_OK: return NULL;
     case TW_ILLEGAL_ADDRESS: return "cudaErrorIllegalAddress";
     case TW_MISALIGNED_ADDRESS: return "cudaErrorMisalignedAddress";
+    case TW_ILLEGAL_INSTRUCTION: return "cudaErrorIllegalInstruction";
     case TW_TRAP: return "cudaErrorLaunchFailure";
     default: return text("status %d", status);
     }
@@ -75,6 +76,7 @@ TEST(every_trial_ends_as_on_the_h100) {
     matrix_trials();
     texture_trials();
     async_trials();
+    warp_group_trials();
     assert_int_equal(fgetc(recording), EOF);
     fclose(recording);
     if (mismatches) fail_msg("%u of %u trials differ", mismatches, trials);

@@ -70,7 +70,7 @@ static void dump(const struct trial *trial, const char *kind, const void *bytes,
 }
 
 void run_trial(struct trial trial) {
-    const char *ptx = text(".version 8.7\n.target sm_90\n.address_size 64\n%s\n"
+    const char *ptx = text(".version 8.7\n.target sm_90a\n.address_size 64\n%s\n"
                            ".visible .entry trial(.param .u64 inputs, .param .u64 outputs, .param .u64 image) {\n"
                            ".reg .b32 %%r<64>, %%t; .reg .b16 %%h<8>; .reg .pred %%p<8>;\n"
                            ".reg .b64 %%d<32>, %%inputs, %%outputs, %%in, %%out, %%image;\n"

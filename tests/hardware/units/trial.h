@@ -27,6 +27,7 @@ struct trial {
 void run_trial(struct trial trial);
 
 void matrix_trials(void);
+void warp_group_trials(void);
 void texture_trials(void);
 void async_trials(void);
 

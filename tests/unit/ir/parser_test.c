@@ -61,7 +61,7 @@ TEST(an_error_gives_the_line_and_the_instruction) {
         {"call cudaGraphLaunch;", "does not support launching a graph from a kernel"},
         {"call cudaGraphKernelNodeSetEnabled;", "does not support updating a graph from a kernel"},
         {"call cudaGraphSetConditional;", "does not support conditional graph nodes"},
-        {"wgmma.fence.sync.aligned;", "does not support Hopper's warp-group matrix instructions"},
+        {"wgmma.fence.sync.aligned;", "needs .target sm_90a"},
         {".reg .b32 %many<99999999>;", "past the limit"},
         {".local .b8 huge[1000000];", "more than 524288 bytes of local memory"},
     };

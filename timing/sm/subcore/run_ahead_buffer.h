@@ -23,7 +23,7 @@ struct segment {
     // These fill one word, so that the host builds it in a register and stores it whole.
     uint64_t next_pc : 32;
     uint64_t steps : 8, lanes : 6, ending : 6;
-    uint64_t barrier : 4, expected : 8; // of an arrival, as in struct exec_barrier
+    uint64_t barrier : 5, expected : 7; // of an arrival, as in struct exec_barrier
 };
 
 // One span of an instruction. The entries of its lines follow it. It is written once and read in place: a copy that is

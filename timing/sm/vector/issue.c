@@ -142,6 +142,9 @@ ALWAYS_INLINE void use_unit(struct issuing *issuing) {
         ready_at = lsu_shuffle(sm, warp);
     } else if (cost->kind == KIND_COPY) {
         copies_issue(sm, warp->slot);
+    } else if (cost->kind == KIND_GROUP) {
+        groups_issue(sm, warp->slot);
+        ready_at = issuing->now; // for the next wgmma; all else must await the group
     } else if (cost->kind == KIND_SLEEP) {
         warp->not_before += warp->ahead.items[warp->ahead.next++].sleep_cycles;
     }
