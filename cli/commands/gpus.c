@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-// The one that tests/ has recordings of.
-#define VALIDATED_PRESET "h100"
+// Those that tests/ has recordings of.
+static bool is_validated(const char *preset) { return !strcmp(preset, "h100") || !strcmp(preset, "h200"); }
 
 static int list_gpus(const struct arguments *arguments __attribute__((unused))) {
     int width = 0;
@@ -18,7 +18,7 @@ static int list_gpus(const struct arguments *arguments __attribute__((unused))) 
             return EXIT_FAILURE;
         }
         printf("%-*s  %s: %s; %s%s\n", width, preset->name, config.gpu_name, config.gpu_description,
-               strcmp(preset->name, VALIDATED_PRESET) ? "not validated" : "validated on hardware",
+               is_validated(preset->name) ? "validated on hardware" : "not validated",
                strcmp(preset->name, DEFAULT_PRESET) ? "" : " (default)");
     }
     return EXIT_SUCCESS;

@@ -23,7 +23,9 @@ from .harness import Bench, BenchError
 
 TOPICS = {
     "accuracy": accuracy.measure,
+    "accuracy-h200": accuracy.measure_h200,
     "calibration": calibration.measure,
+    "calibration-h200": calibration.measure_h200,
     "power": power.measure,
     "speed": speed.measure,
     "peers": speed.measure_peers,

@@ -46,28 +46,29 @@ QUANTITIES = (
     Quantity("DRAM bytes", ("dram__bytes_read.sum", "dram__bytes_write.sum"), 10, least=MEBIBYTE),
 )
 
-Pair = tuple[Row, Record]  # a launch's metrics on the H100 and on twinwarp
+Pair = tuple[Row, Record]  # a launch's metrics on the card and on twinwarp
 
 
 def paired(hardware: Row, records: Iterable[Record], index: int) -> Pair:
     launch = [record for record in records if record["type"] == "launch"][index]
     if launch["kernel"] != hardware["kernel"]:
-        raise BenchError(f"the H100 ran {hardware['kernel']} where twinwarp ran {launch['kernel']}")
+        raise BenchError(f"the card ran {hardware['kernel']} where twinwarp ran {launch['kernel']}")
     return hardware, launch["metrics"]
 
 
-def run_workloads(bench: Bench) -> list[Pair]:
-    return [paired(row, reference_run(bench, row["program"])[1], int(row["launch"])) for row in recording("h100.csv")]
+def run_workloads(bench: Bench, card: str) -> list[Pair]:
+    rows = recording(f"{card}.csv")
+    return [paired(row, reference_run(bench, row["program"], card)[1], int(row["launch"])) for row in rows]
 
 
-def run_cases(bench: Bench, cases: list[Row]) -> list[Pair]:
+def run_cases(bench: Bench, card: str, cases: list[Row]) -> list[Pair]:
     """Those of the cases that twinwarp can run; it says why another fails."""
     pairs = []
     for case in cases:
         program = bench.build / "tests/hardware/validation" / case["program"]
         with tempfile.NamedTemporaryFile("r", suffix=".jsonl") as stats:
             try:
-                bench.run("--quiet", "--flush-caches", "--stats", stats.name, program, case["kernel"])
+                bench.run("--quiet", "--gpu", card, "--flush-caches", "--stats", stats.name, program, case["kernel"])
             except BenchError as error:
                 print(error)
                 continue
@@ -86,7 +87,7 @@ def print_launches(title: str, pairs: list[Pair]) -> None:
         print(f"{label:<22}{measured:>10}{simulated:>10}", *map(str.rjust, errors, widths), sep="", flush=True)
 
     print()
-    print_row(title, "H100", "twinwarp", (quantity.name for quantity in QUANTITIES))
+    print_row(title, "hardware", "twinwarp", (quantity.name for quantity in QUANTITIES))
     for hardware, simulated in pairs:
         errors = (quantity.error(hardware, simulated) for quantity in QUANTITIES)
         cells = ("-" if error is None else f"{error:+.1%}" for error in errors)
@@ -108,24 +109,33 @@ def mean_errors(title: str, pairs: list[Pair], cycles_pct: float = CYCLES_PCT) -
 
 def measure(bench: Bench) -> list[Result]:
     """simulated against measured counters of an H100, with --flush-caches"""
-    workloads = run_workloads(bench)
+    return compare_with(bench, "h100")
+
+
+def measure_h200(bench: Bench) -> list[Result]:
+    """the same for an H200"""
+    return compare_with(bench, "h200")
+
+
+def compare_with(bench: Bench, card: str) -> list[Result]:
+    workloads = run_workloads(bench, card)
     print_launches("workloads", workloads)
 
     cost_of(["cmake", "--build", bench.build, "--target", "validation"])
-    with (HERE.parent / "hardware/validation" / "h100.csv").open(newline="") as file:
+    with (HERE.parent / "hardware/validation" / f"{card}.csv").open(newline="") as file:
         cases = list(csv.DictReader(file))
-    tuning = run_cases(bench, [case for case in cases if case["set"] == "tuning"])
+    tuning = run_cases(bench, card, [case for case in cases if case["set"] == "tuning"])
     print_launches("tuning half", tuning)
     # Only the means of this half are shown, so that nobody fits the model to its kernels.
-    held_out = run_cases(bench, [case for case in cases if case["set"] == "held-out"])
+    held_out = run_cases(bench, card, [case for case in cases if case["set"] == "held-out"])
 
-    with (HERE.parent / "hardware/validation" / "h100-workload-stalls.csv").open(newline="") as file:
+    with (HERE.parent / "hardware/validation" / f"{card}-workload-stalls.csv").open(newline="") as file:
         workload_stalls = [
             (row, simulated) for row, (_, simulated) in zip(csv.DictReader(file), workloads, strict=True)
         ]
     stalls.print_comparison([*workload_stalls, *tuning, *held_out])
     sets = {"workloads": workloads, "tuning half": tuning, "held-out half": held_out}
-    picture = bench.build / "accuracy.svg"
+    picture = bench.build / f"accuracy-{card}.svg"
     picture.write_text(
         plot.scatter({name: [(float(a[CYCLES]), b[CYCLES]) for a, b in pairs] for name, pairs in sets.items()})
     )
@@ -133,9 +143,9 @@ def measure(bench: Bench) -> list[Result]:
 
     worst = max(absolute_errors_pct(DURATION, workloads))
     return [
-        *mean_errors("workloads", workloads),
-        Result("workloads: largest error in cycles", worst, "%", at_most=WORST_WORKLOAD_PCT),
-        *mean_errors("tuning half", tuning),
-        *mean_errors("held-out half", held_out, HELD_OUT_CYCLES_PCT),
+        *mean_errors(f"{card} workloads", workloads),
+        Result(f"{card} workloads: largest error in cycles", worst, "%", at_most=WORST_WORKLOAD_PCT),
+        *mean_errors(f"{card} tuning half", tuning),
+        *mean_errors(f"{card} held-out half", held_out, HELD_OUT_CYCLES_PCT),
         Result("validation kernels that fail to run", len(cases) - len(tuning) - len(held_out), "", at_most=0),
     ]

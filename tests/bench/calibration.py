@@ -1,4 +1,4 @@
-"""The microbenchmarks of tests/hardware/calibration, on twinwarp beside an H100's recording."""
+"""The microbenchmarks of tests/hardware/calibration, on twinwarp beside a card's recording."""
 
 import json
 import subprocess
@@ -20,22 +20,34 @@ COUNTED = {
 
 def measure(bench: Bench) -> list[Result]:
     """each microbenchmark's figure on twinwarp and on an H100"""
+    return compare_with(bench, "h100")
+
+
+def measure_h200(bench: Bench) -> list[Result]:
+    """the same for an H200"""
+    return compare_with(bench, "h200")
+
+
+def compare_with(bench: Bench, card: str) -> list[Result]:
     cost_of(["cmake", "--build", bench.build, "--target", "microbenchmarks"])
     twinwarp = bench.build / "bin" / "twinwarp"
     program = bench.build / "tests/hardware/calibration" / "calibration"
-    lines = subprocess.run([twinwarp, "run", program], check=True, capture_output=True, text=True).stdout.splitlines()
+    command = [str(twinwarp), "run", "--gpu", card, str(program)]
+    lines = subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()
     simulated = {name: float(value) for name, value in map(str.split, lines)}
     for group, metrics in COUNTED.items():
         with tempfile.NamedTemporaryFile("r", suffix=".jsonl") as stats:
-            bench.run("--flush-caches", "--stats", stats.name, program, group)
+            bench.run("--gpu", card, "--flush-caches", "--stats", stats.name, program, group)
             launches = [record["metrics"] for record in map(json.loads, stats) if record["type"] == "launch"]
         simulated |= {
             f"{name}.{i}": launch[metric] for name, metric in metrics.items() for i, launch in enumerate(launches)
         }
 
     errors = []
-    print(f"{'':<36}{'H100':>10}{'twinwarp':>10}{'error':>8}")
-    for name, measured in map(str.split, (HERE.parent / "hardware/calibration" / "h100.txt").read_text().splitlines()):
+    print(f"{'':<36}{card:>10}{'twinwarp':>10}{'error':>8}")
+    recorded = HERE.parent / "hardware/calibration" / f"{card}.txt"
+    for name, measured in map(str.split, recorded.read_text().splitlines()):
         errors.append((simulated[name] - float(measured)) / (float(measured) or 1))
         print(f"{name:<36}{measured:>10}{simulated[name]:>10.2f}{errors[-1]:>+8.0%}")
-    return [Result(f"median error of {len(errors)} microbenchmarks", 100 * median(map(abs, errors)), "%", at_most=10)]
+    title = f"{card}: median error of {len(errors)} microbenchmarks"
+    return [Result(title, 100 * median(map(abs, errors)), "%", at_most=10)]

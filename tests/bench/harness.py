@@ -111,8 +111,8 @@ class Bench:
 
 
 @cache
-def reference_run(bench: Bench, name: str) -> tuple[Cost, list[Record]]:
-    """A workload as the H100 ran it: at its default size, each kernel with empty caches."""
+def reference_run(bench: Bench, name: str, card: str = "h100") -> tuple[Cost, list[Record]]:
+    """A workload as the card ran it: at its default size, each kernel with empty caches."""
     with tempfile.NamedTemporaryFile("r", suffix=".jsonl") as stats:
-        cost = bench.run("--flush-caches", "--stats", stats.name, bench.workload(name))
+        cost = bench.run("--gpu", card, "--flush-caches", "--stats", stats.name, bench.workload(name))
         return cost, [json.loads(line) for line in stats]

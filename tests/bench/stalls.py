@@ -28,7 +28,7 @@ def shares(metrics: Record) -> dict[str, float]:
 
 def print_comparison(pairs: list[tuple[Record, Record]]) -> None:
     both = [(shares(hardware), shares(simulated)) for hardware, simulated in pairs]
-    print(f"\n{'share of stalls, %':<32}{'H100':>8}{'twinwarp':>10}{'mean difference':>18}")
+    print(f"\n{'share of stalls, %':<32}{'hardware':>8}{'twinwarp':>10}{'mean difference':>18}")
     for group in GROUPS:
         measured, modelled = (mean(side[group] for side in sides) for sides in zip(*both, strict=True))
         print(f"{group:<32}{measured:>8.1f}{modelled:>10.1f}{mean(abs(a[group] - b[group]) for a, b in both):>18.1f}")

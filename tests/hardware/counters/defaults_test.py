@@ -10,7 +10,7 @@ SAME = ["--plugin", BUILT / "libsame_policies.so"]
 
 class DefaultsTest(SimulationTest):
     def test_on_every_preset(self):
-        for gpu in "h100", "a100", "v100", "rtx3070", "gtx480", "fx5800":
+        for gpu in "h100", "h200", "a100", "v100", "rtx3070", "gtx480", "fx5800":
             # Small enough to evict, and with several slices to a channel where the preset has them.
             base = ["--gpu", gpu, "--set", "gpu.sms=3;l2.ways=2;l2.bytes=98304"]
             plain = self.metrics("everything", *base)
