@@ -4,7 +4,7 @@
 #include "device/config/settings.h"
 #include "device/output/file_uses.h"
 
-enum { EXIT_USAGE = 2, MAX_OWN_OPTIONS = 8 };
+enum { EXIT_USAGE = 2, MAX_OWN_OPTIONS = 10 };
 
 // An option of one command, which unlike a setting has no variable.
 struct own_option {
@@ -12,13 +12,15 @@ struct own_option {
     const char *help; // NULL for one that only twinwarp itself gives
 };
 
+typedef ARRAY(const char *) option_values;
+
 // A parsed command line. The settings on it are in their variables by now.
 struct arguments {
     char **operands; // ends in NULL
     size_t operand_count;
-    unsigned given;                                  // a bit for each enum setting that was an option
-    const char *values[MAX_OWN_OPTIONS];             // of the command's own options, or NULL
-    ARRAY(const char *) all_values[MAX_OWN_OPTIONS]; // likewise, for an option that may be repeated
+    unsigned given;                            // a bit for each enum setting that was an option
+    const char *values[MAX_OWN_OPTIONS];       // of the command's own options, or NULL
+    option_values all_values[MAX_OWN_OPTIONS]; // likewise, for an option that may be repeated
 };
 
 struct cli_command {

@@ -6,7 +6,8 @@
 #include <string.h>
 
 static const double SATURATED_PCT = 60, MOSTLY_PCT = 50, LITTLE_PCT = 25, NEARLY_ALL_PCT = 90, WASTEFUL = 1.5;
-static const double QUEUED_CYCLES = 1500; // a wait for memory that latency alone does not explain
+static const double FEW_INSTRUCTIONS = 100; // of a warp: too few to share among more threads
+static const double QUEUED_CYCLES = 1500;   // a wait for memory that latency alone does not explain
 
 // No counter tells which addresses the atomics had. But if they all had one, they would fill the running time, and
 // the kernel waits long for an L2 that has little else to do.
@@ -28,9 +29,9 @@ static void name_lack_of_warps(FILE *out, const struct kernel_group *group) {
     const struct measures *total = &group->total;
     const struct dialect *terms = dialect_of(group->api);
     enum measure limit = occupancy_limit(total);
-    if (100 * mean_of(total, M_WAVES) <= MOSTLY_PCT)
+    if (100 * waves(total) <= MOSTLY_PCT)
         fprintf(out, " Its grid has too few %ss: they fill %s of the GPU's room for them.", terms->block,
-                QUANTITY(100 * mean_of(total, M_WAVES), PERCENT));
+                QUANTITY(100 * waves(total), PERCENT));
     else if (mean_of(total, M_MOST_OCCUPANCY) <= MOSTLY_PCT && limit == M_LIMIT_BLOCKS)
         fprintf(out, " Occupancy is limited by the small size of its %ss.", terms->block);
     else if (mean_of(total, M_MOST_OCCUPANCY) <= MOSTLY_PCT)
@@ -69,9 +70,27 @@ static const char *name_wait(FILE *out, const struct kernel_group *group) {
     return limit;
 }
 
-static const char *name_limit(FILE *out, const struct kernel_group *group) {
+// More blocks are advice only where there is work to share out, and SMs that are free to take it.
+static const char *name_few_blocks(FILE *out, const struct kernel_group *group, double sms) {
     const struct measures *total = &group->total;
     const struct dialect *terms = dialect_of(group->api);
+    double each = total->of[M_THREAD_INSTRUCTIONS] / total->of[M_THREADS];
+    bool has_little_work = each < FEW_INSTRUCTIONS && utilisation(total, busiest_resource(total)) < LITTLE_PCT;
+    if (has_little_work)
+        fprintf(out, "It has too little work to fill the GPU: %s %ss, with %s instructions each.",
+                QUANTITY(mean_of(total, M_THREADS), COUNT), terms->thread, QUANTITY(each, COUNT));
+    else
+        fprintf(out, "It has too few %ss: they occupy %s of the %s SMs.", terms->block,
+                QUANTITY(used_sms(total), COUNT), QUANTITY(sms, COUNT));
+    double overlap = percent_of(total, M_OVERLAP_NS, M_NANOSECONDS);
+    if (overlap >= MOSTLY_PCT)
+        fprintf(out, " Other launches run beside it for %s of its time, and may use the rest.",
+                QUANTITY(overlap, PERCENT));
+    return has_little_work ? "too little work" : "too few blocks";
+}
+
+static const char *name_limit(FILE *out, const struct kernel_group *group) {
+    const struct measures *total = &group->total;
     double fixed = 100 - percent_of(total, M_RUNNING_NS, M_NANOSECONDS), sms = record_number(group->config, "gpu.sms");
     if (fixed >= MOSTLY_PCT) {
         fprintf(out, "It is so short that starting and finishing the launch take %s of its time.",
@@ -80,11 +99,9 @@ static const char *name_limit(FILE *out, const struct kernel_group *group) {
     }
     enum resource busiest = busiest_resource(total);
     bool is_saturated = utilisation(total, busiest) >= SATURATED_PCT;
-    if (100 * mean_of(total, M_USED_SMS) / sms <= MOSTLY_PCT && !(is_saturated && SHARED_BY_SMS >> busiest & 1)) {
-        fprintf(out, "It has too few %ss: they occupy %s of the %s SMs.", terms->block,
-                QUANTITY(mean_of(total, M_USED_SMS), COUNT), QUANTITY(sms, COUNT));
-        return "too few blocks";
-    }
+    bool queues = !is_saturated && atomics_queue(group), is_held = !is_saturated && held_share(total) >= MOSTLY_PCT;
+    bool more_sms_help = !queues && !(is_saturated && SHARED_BY_SMS >> busiest & 1);
+    if (100 * used_sms(total) / sms <= MOSTLY_PCT && more_sms_help) return name_few_blocks(out, group, sms);
     if (is_saturated) {
         fprintf(out, "It is bound by %s, which is busy for %s of its running time.", resource_words[busiest],
                 QUANTITY(fmin(100, utilisation(total, busiest)), PERCENT));
@@ -93,7 +110,12 @@ static const char *name_limit(FILE *out, const struct kernel_group *group) {
         if (busiest == DISPATCH) name_lack_of_warps(out, group);
         return resource_words[busiest];
     }
-    if (atomics_queue(group)) {
+    if (is_held) {
+        fprintf(out, "It is bound by its scheduler, which holds back warps that could issue for %s of their time.",
+                QUANTITY(held_share(total), PERCENT));
+        return "the scheduler";
+    }
+    if (queues) {
         fputs("It is bound by atomics: many go to the same few addresses in global memory, and take turns there.", out);
         return "atomics";
     }

@@ -44,6 +44,20 @@ static inline double passes_per_access(const struct measures *measures) {
 static inline double occupancy(const struct measures *measures) {
     return percent_of(measures, M_WARP_CYCLES, M_WARP_SLOTS);
 }
+// These two are means over the running time, where a kernel's launches differ.
+static inline double used_sms(const struct measures *measures) {
+    return measures->of[M_USED_SM_NS] / measures->of[M_RUNNING_NS];
+}
+static inline double waves(const struct measures *measures) {
+    return measures->of[M_WAVE_NS] / measures->of[M_RUNNING_NS];
+}
+// That the average SM has while it has any.
+static inline double resident_warps(const struct measures *measures) {
+    return measures->of[M_WARP_CYCLES] / measures->of[M_SM_CYCLES];
+}
+static inline double held_share(const struct measures *measures) {
+    return percent_of(measures, M_HELD_CYCLES, M_WARP_CYCLES);
+}
 static inline double shared_bytes(const struct measures *measures) {
     return mean_of(measures, M_STATIC_SHARED) + mean_of(measures, M_DYNAMIC_SHARED);
 }

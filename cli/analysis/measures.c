@@ -12,6 +12,10 @@
 #include <math.h>
 #include <stdio.h>
 
+// Those that issue whenever any warp can, and the stalls of a warp that has all that it needs.
+#define EAGER_SCHEDULERS "greedy-oldest greedy-youngest oldest round-robin"
+#define READY_STALLS "not_selected math_pipe_throttle mio_throttle lg_throttle"
+
 enum { LANES = 32, MAX_PART_NAME = 48, IGNORED = MEASURE_COUNT, UNSEEN };
 
 static const enum metric_id measured[] = {
@@ -102,11 +106,24 @@ static void find_busy_times(struct measures *measures, const json_t *config) {
     busy[DISPATCH] = m[M_BLOCKS] * KEY("launch.dispatch_interval") * cycle_ns;
 }
 
+// The counters charge such a warp to a unit that was busy meanwhile, however briefly. But a unit can keep warps waiting
+// only while it works.
+static double held_cycles(const struct measures *measures, const json_t *config) {
+    const char *scheduler = record_text(config, "sm.scheduler", "oldest");
+    if (word_index(EAGER_SCHEDULERS, (struct word){scheduler, strlen(scheduler)}) >= 0) return 0;
+    const double *m = measures->of;
+    double busiest_ns = 0, ready = sum_of_parts(measures, STALLS, READY_STALLS);
+    for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
+        busiest_ns = fmax(busiest_ns, busy_ns(measures, resource));
+    return fmax(0, ready - m[M_WARP_CYCLES] * busiest_ns / m[M_ACTIVE_NS]);
+}
+
 static void derive(struct measures *measures, const json_t *config) {
     double *m = measures->of, cycle_ns = m[M_NANOSECONDS] / m[M_CYCLES];
     double fixed_cycles = KEY("launch.start_cycles") + KEY("launch.finish_cycles");
     m[M_THREADS] = m[M_BLOCKS] * m[M_BLOCK_THREADS];
     m[M_USED_SMS] = MIN(m[M_BLOCKS], KEY("gpu.sms"));
+    m[M_MOST_WARPS] = m[M_MOST_OCCUPANCY] / 100 * KEY("sm.max_warps");
     m[M_WARP_SLOTS] = m[M_SM_CYCLES] * KEY("sm.max_warps");
     m[M_FP32_FLOPS] = m[M_FADD] + m[M_FMUL] + 2 * m[M_FFMA];
     m[M_FP64_FLOPS] = m[M_DADD] + m[M_DMUL] + 2 * m[M_DFMA];
@@ -116,11 +133,14 @@ static void derive(struct measures *measures, const json_t *config) {
     m[M_RUNNING_NS] = MAX(1, m[M_CYCLES] - fixed_cycles) * cycle_ns;
     m[M_ACTIVE_NS] = m[M_SM_CYCLES] / m[M_USED_SMS] * cycle_ns;
     m[M_OVERLAP_NS] = 0;
+    m[M_USED_SM_NS] = m[M_USED_SMS] * m[M_RUNNING_NS];
+    m[M_WAVE_NS] = m[M_WAVES] * m[M_RUNNING_NS];
     for (size_t part = 0; part < MAX_PARTS; part++) {
         m[part_measure(STALLS, part)] *= m[M_INSTRUCTIONS];
         m[part_measure(COMPONENTS, part)] *= m[M_NANOSECONDS] * 1e-9;
     }
     find_busy_times(measures, config);
+    m[M_HELD_CYCLES] = held_cycles(measures, config);
 }
 
 uint64_t measure_launch(struct measures *measures, const struct record *record, const json_t *config) {

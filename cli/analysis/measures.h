@@ -25,15 +25,20 @@ enum measure {
     M_DRIVER_CHOSE_BLOCK,
     M_THREADS,
     M_USED_SMS,   // those that the grid can give a block
+    M_MOST_WARPS, // that an SM has room for
     M_WARP_SLOTS, // the warp cycles that the active SMs had room for
     M_FP32_FLOPS,
     M_FP64_FLOPS,
     M_DRAM_BYTES,
     M_ATOMIC_SECTORS,
-    M_L2_BYTES,   // to and from the SMs; what passes between its sides has ports of its own
-    M_RUNNING_NS, // without the fixed cost of starting and finishing a launch
-    M_ACTIVE_NS,  // for which the average used SM has a warp
-    M_OVERLAP_NS, // spent beside another launch
+    M_L2_BYTES,    // to and from the SMs; what passes between its sides has ports of its own
+    M_RUNNING_NS,  // without the fixed cost of starting and finishing a launch
+    M_ACTIVE_NS,   // for which the average used SM has a warp
+    M_OVERLAP_NS,  // spent beside another launch
+    M_HELD_CYCLES, // in which the scheduler held back a warp that could have issued
+    // Times the running time, so that a mean over launches goes by those that matter:
+    M_USED_SM_NS,
+    M_WAVE_NS,
     M_FIRST_BUSY, // for each resource, the nanoseconds that the work takes at its peak rate
     M_FIRST_PART = M_FIRST_BUSY + RESOURCE_COUNT, // warp cycles stalled, instructions, and joules
     MEASURE_COUNT = M_FIRST_PART + BREAKDOWN_COUNT * MAX_PARTS,

@@ -22,8 +22,9 @@ static uint32_t find_group(struct recording *recording, const json_t *record, co
     const json_t *config = config_of_device(run, record_count(record, "device"));
     bool timed = !strcmp(record_text(record, "mode", ""), "timing");
     for (unsigned variant = 0;; variant++) {
-        char *key = must_format("%u %d %s %s %s", variant, timed, record_text(record, "api", ""),
-                                record_text(record, "error", ""), record_text(record, "kernel", ""));
+        char *key = must_format("%u %d %s %s %s %s", variant, timed, record_text(record, "api", ""),
+                                record_text(record, "library", ""), record_text(record, "error", ""),
+                                record_text(record, "kernel", ""));
         uint32_t number = names_find(&recording->group_numbers, key, strlen(key));
         if (number == NAME_ABSENT) {
             names_set(&recording->group_numbers, kept(recording, key), strlen(key), recording->groups.count);
@@ -56,6 +57,28 @@ static void add_numbers(json_t *sums, json_t *more) {
 
 json_t *unpacked(const struct packed_json *packed) {
     return packed->tree ? json_incref(packed->tree) : json_loads(packed->text ?: "{}", 0, NULL);
+}
+
+json_t *files_of_listing(const struct recording *recording, const char *id) {
+    return json_loads(record_text(recording->listings, id, ""), 0, NULL);
+}
+
+struct line_place find_line(const json_t *files, const char *place) {
+    char *colon = NULL;
+    struct line_place line = {.file_number = strtoul(place, &colon, 10)};
+    const char *number = *colon ? colon + 1 : colon;
+    line.number = strtoul(number, NULL, 10);
+    line.file = json_array_get(files, line.file_number);
+    line.text = record_text(json_object_get(line.file, "text"), number, NULL);
+    return line;
+}
+
+double stalled_cycles(const json_t *row) {
+    double sum = 0;
+    const char *reason = NULL;
+    json_t *cycles = NULL;
+    json_object_foreach (json_object_get(row, "stalls"), reason, cycles) sum += json_number_value(cycles);
+    return sum;
 }
 
 static void pack_lines(struct recording *recording) {
@@ -98,6 +121,19 @@ static void add_listing(struct recording *recording, const json_t *record) {
     free(files);
 }
 
+static const char *range_of(struct recording *recording, const json_t *record) {
+    char *label = range_label(recording->view, record);
+    if (!label) return NULL;
+    uint32_t number = names_find(&recording->range_numbers, label, strlen(label));
+    if (number == NAME_ABSENT) {
+        array_push(&recording->ranges, kept(recording, label));
+        names_set(&recording->range_numbers, array_last(&recording->ranges), strlen(label),
+                  number = recording->ranges.count - 1);
+    }
+    free(label);
+    return recording->ranges.items[number];
+}
+
 static void add_launch(struct recording *recording, const struct record *whole) {
     const json_t *record = whole->fields;
     struct activity activity = activity_of(recording, record);
@@ -108,10 +144,13 @@ static void add_launch(struct recording *recording, const struct record *whole) 
         .id = json_object_get(record, "id") ? record_count(record, "id") : recording->launches.count - 1,
         .group = find_group(recording, record, run),
         .rank = recording->processes.items[activity.process].rank,
+        .code = strtoull(record_text(record, "code", ""), NULL, 16),
+        .range = range_of(recording, record),
         .results = json_incref(json_object_get(profile, "results")),
+        .pointers = record_count(profile, "pointers"),
     };
     launch->metrics_hash = measure_launch(&launch->measures, whole, group_of(recording, launch)->config);
-    if (recording->keeps_profiles) add_profile(recording, launch, whole);
+    add_profile(recording, launch, whole);
 }
 
 static void add_transfer(struct recording *recording, const json_t *record, bool is_fill) {
@@ -128,9 +167,14 @@ static void add_record(void *context, const struct record *whole) {
     const char *type = whole->type;
     const json_t *record = whole->fields;
     if (!strcmp(type, "run")) processes_add(&recording->processes, record);
-    if (!strcmp(type, "launch")) add_launch(recording, whole);
-    if (!strcmp(type, "copy") || !strcmp(type, "fill")) add_transfer(recording, record, !strcmp(type, "fill"));
-    if (!strcmp(type, "listing") && recording->keeps_profiles) add_listing(recording, record);
+    bool is_launch = !strcmp(type, "launch"), is_fill = !strcmp(type, "fill"), is_copy = !strcmp(type, "copy");
+    if ((is_launch || is_fill || is_copy) && !is_in_wanted_range(recording->view, record))
+        array_push(&recording->left_out, activity_of(recording, record));
+    else if (is_launch)
+        add_launch(recording, whole);
+    else if (is_fill || is_copy)
+        add_transfer(recording, record, is_fill);
+    if (!strcmp(type, "listing")) add_listing(recording, record);
     collect_finding(recording->findings, type, record);
 }
 
@@ -139,44 +183,14 @@ static int by_process_and_id(const void *left, const void *right) {
     return COMPARE(a->rank, b->rank) ?: COMPARE(a->activity.process, b->activity.process) ?: COMPARE(a->id, b->id);
 }
 
-struct edge {
-    struct recorded_launch *launch;
-    double time;
-    int step; // 1 at its start, -1 at its end
-};
-
-static int by_gpu_and_time(const void *left, const void *right) {
-    const struct edge *a = left, *b = right;
-    const struct activity *first = &a->launch->activity, *second = &b->launch->activity;
-    return COMPARE(first->process, second->process) ?: COMPARE(first->device, second->device) ?: COMPARE(a->time, b->time);
-}
-
-// Sweeps each GPU's timeline with a clock that runs only while several launches do.
-static void find_overlaps(struct recording *recording) {
-    ARRAY(struct edge) edges = {0};
-    array_each (launch, &recording->launches) {
-        if (!group_of(recording, launch)->timed || !(launch->activity.end_ns > launch->activity.start_ns)) continue;
-        array_push(&edges, {launch, launch->activity.start_ns, 1});
-        array_push(&edges, {launch, launch->activity.end_ns, -1});
-    }
-    if (edges.count) qsort(edges.items, edges.count, sizeof *edges.items, by_gpu_and_time);
-    double shared_ns = 0;
-    int running = 0;
-    array_each (edge, &edges) {
-        if (running > 1) shared_ns += edge->time - edge[-1].time;
-        edge->launch->measures.of[M_OVERLAP_NS] -= edge->step * shared_ns;
-        running += edge->step;
-    }
-    array_free(&edges);
-}
-
-bool recording_load(struct recording *recording, const char *path, bool keeps_profiles, struct reason *why) {
-    *recording = (struct recording){
-        .path = path, .findings = json_array(), .listings = json_object(), .keeps_profiles = keeps_profiles};
+bool recording_load(struct recording *recording, const char *path, const struct range_view *view, struct reason *why) {
+    *recording = (struct recording){.path = path, .findings = json_array(), .listings = json_object(), .view = view};
     if (!read_records(path, add_record, recording, why)) return false;
+    if (view->selects && !recording->launches.count)
+        return because(why, "no launch of %s is within an NVTX range that matches --range", path);
     if (recording->launches.count)
         qsort(recording->launches.items, recording->launches.count, sizeof(struct recorded_launch), by_process_and_id);
-    find_overlaps(recording);
+    find_elapsed(recording);
     array_each (launch, &recording->launches)
         measures_add(&recording->groups.items[launch->group].total, &launch->measures);
     return true;
@@ -205,4 +219,7 @@ void recording_free(struct recording *recording) {
     array_free(&recording->unpacked);
     arena_free(&recording->texts);
     names_free(&recording->group_numbers);
+    names_free(&recording->range_numbers);
+    array_free(&recording->ranges);
+    array_free(&recording->left_out);
 }

@@ -5,13 +5,15 @@
 #include "base/array.h"
 #include "base/diag.h"
 #include "base/names.h"
+#include "cli/analysis/elapsed.h"
 #include "cli/analysis/measures.h"
+#include "cli/records/ranges.h"
 #include "cli/records/record_reader.h"
 
 // -1, 0 or 1, for qsort.
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-// A launch, copy or fill, on the simulated timeline of its process.
+// A launch, copy or fill, on the timeline of the whole run.
 struct activity {
     uint32_t process, device, queue;
     double start_ns, end_ns;
@@ -23,7 +25,8 @@ struct packed_json {
     char *text;
 };
 
-// All the launches of one kernel through one API, in one mode, on one kind of GPU, with one outcome.
+// All the launches of one kernel of one library or the program's own, through one API, in one mode, on one kind of GPU,
+// with one outcome.
 struct kernel_group {
     const char *kernel, *api, *error, *library; // the last two may be NULL
     bool timed;
@@ -40,9 +43,13 @@ struct kernel_group {
 struct recorded_launch {
     struct activity activity;
     uint64_t id, metrics_hash;
+    uint64_t code; // its digest, or 0
     uint32_t group;
     json_int_t rank;
-    json_t *results; // from the profile, or NULL
+    const char *range; // its group in the view, or NULL
+    double elapsed_ns; // its part of the run's
+    json_t *results;   // from the profile, or NULL
+    uint64_t pointers; // among its arguments, if the profile says
     struct measures measures;
 };
 
@@ -58,21 +65,36 @@ struct recording {
     ARRAY(struct kernel_group) groups;
     ARRAY(struct recorded_launch) launches; // by rank and process, and in launch order within those
     ARRAY(struct recorded_transfer) transfers;
+    ARRAY(struct activity) left_out; // what was not in the view
+    struct elapsed elapsed;
     json_t *findings; // an array of records, with their final counts
     json_t *listings; // by id, the files of each as a string of JSON
-    bool keeps_profiles;
+    const struct range_view *view;
     ARRAY(uint32_t) unpacked; // the groups whose lines are trees
     struct arena texts;
-    struct names group_numbers;
+    struct names group_numbers, range_numbers;
+    ARRAY(const char *) ranges;
 };
 
-// Whatever the outcome, recording_free releases the result. Only with `keeps_profiles` has it series, lines and
-// listings.
-bool recording_load(struct recording *recording, const char *path, bool keeps_profiles, struct reason *why);
+// Whatever the outcome, recording_free releases the result. It fails if the view selects no launch.
+bool recording_load(struct recording *recording, const char *path, const struct range_view *view, struct reason *why);
 void recording_free(struct recording *recording);
 
 // A new reference.
 json_t *unpacked(const struct packed_json *packed);
+
+// Likewise, or NULL.
+json_t *files_of_listing(const struct recording *recording, const char *id);
+
+// What a profile's "FILE:LINE" stands for.
+struct line_place {
+    const json_t *file;
+    unsigned long file_number, number;
+    const char *text; // NULL if the listing lacks it
+};
+struct line_place find_line(const json_t *files, const char *place);
+// The sum over a row's reasons.
+double stalled_cycles(const json_t *row);
 
 // A sentence on what its figures cannot be trusted for, or an empty one.
 const char *caveat_of(const struct kernel_group *group);

@@ -53,6 +53,19 @@ struct short_text format_change(double a, double b) {
     return b / a > 1e-3 && b / a < 1e3 && fabs(b / a - 1) >= 0.01 ? format_factor(b / a) : (struct short_text){""};
 }
 
+struct short_text format_gap(double value, enum unit unit) {
+    struct short_text size = format_quantity(fabs(value), unit), gap;
+    if (!strpbrk(size.text, "123456789")) return size;
+    snprintf(gap.text, sizeof gap.text, "%c%.30s", value < 0 ? '-' : '+', size.text);
+    return gap;
+}
+
+struct short_text format_counts(size_t a, size_t b) {
+    struct short_text text;
+    snprintf(text.text, sizeof text.text, a == b ? "%zu" : "%zu / %zu", a, b);
+    return text;
+}
+
 const char *const resource_words[RESOURCE_COUNT] = {
     [ISSUE] = "instruction issue",
     [ALU] = "the integer pipeline",

@@ -13,6 +13,10 @@ struct short_text format_quantity(double value, enum unit unit);
 struct short_text format_factor(double factor);
 // B's value as a factor of A's. It is empty if they hardly differ, or if either is unknown or next to nothing.
 struct short_text format_change(double a, double b);
+// A difference, with its sign.
+struct short_text format_gap(double value, enum unit unit);
+// Such as "12", or "12 / 24" where the two runs' differ.
+struct short_text format_counts(size_t a, size_t b);
 
 extern const char *const resource_words[RESOURCE_COUNT];
 

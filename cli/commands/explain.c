@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { OPTION_KERNEL };
+enum { OPTION_KERNEL, OPTION_RANGE };
 enum { MOST_SHARES = 3, MOST_LINES = 8 };
 static const double NOTABLE_PCT = 5, NOTABLE_EXCESS = 1.05;
 
@@ -17,8 +17,7 @@ struct share {
 
 // One source line's row of the profile.
 struct line {
-    const json_t *file;
-    unsigned long file_number, number;
+    struct line_place place;
     double stalls, instructions, lanes;
     double sectors, passes; // as multiples of the fewest that would do; NaN without such accesses
     double weight;          // its largest share of the kernel's stalls, instructions or waste
@@ -66,15 +65,8 @@ static void print_figures(const struct kernel_group *group) {
 }
 
 static struct line read_line(const json_t *files, const char *place, json_t *row, const struct measures *total) {
-    struct line line = {.instructions = (double)record_count(row, "instructions")};
-    char *colon = NULL;
-    line.file_number = strtoul(place, &colon, 10);
-    line.number = *colon ? strtoul(colon + 1, NULL, 10) : 0;
-    line.file = json_array_get(files, line.file_number);
-    const char *reason = NULL;
-    json_t *cycles = NULL;
-    json_object_foreach (json_object_get(row, "stalls"), reason, cycles) line.stalls += json_number_value(cycles);
-    line.stalls = waiting_share(total, line.stalls);
+    struct line line = {.place = find_line(files, place), .instructions = (double)record_count(row, "instructions")};
+    line.stalls = waiting_share(total, stalled_cycles(row));
     line.lanes = record_number(row, "thread_instructions") / line.instructions;
     line.instructions *= 100 / total->of[M_INSTRUCTIONS];
 
@@ -89,7 +81,7 @@ static struct line read_line(const json_t *files, const char *place, json_t *row
 
 static int by_place(const void *left, const void *right) {
     const struct line *a = left, *b = right;
-    return COMPARE(a->file_number, b->file_number) ?: COMPARE(a->number, b->number);
+    return COMPARE(a->place.file_number, b->place.file_number) ?: COMPARE(a->place.number, b->place.number);
 }
 
 static int by_falling_weight(const void *left, const void *right) {
@@ -104,12 +96,10 @@ static struct short_text format_excess(double factor) {
 }
 
 static void print_line(const struct line *line) {
-    char *number = must_format("%lu", line->number);
-    const char *text = record_text(json_object_get(line->file, "text"), number, "");
-    printf("  %6s  %6s  %6s  %5s  %7s  %6s  %s\n", number, QUANTITY(line->stalls, PERCENT),
+    const char *text = line->place.text ?: "";
+    printf("  %6lu  %6s  %6s  %5s  %7s  %6s  %s\n", line->place.number, QUANTITY(line->stalls, PERCENT),
            QUANTITY(line->instructions, PERCENT), QUANTITY(line->lanes, RATIO), format_excess(line->sectors).text,
            format_excess(line->passes).text, text + strspn(text, " \t"));
-    free(number);
 }
 
 static void print_costly_lines(const json_t *files, json_t *rows, const struct measures *total) {
@@ -125,8 +115,8 @@ static void print_costly_lines(const json_t *files, json_t *rows, const struct m
     lines.count = MIN(lines.count, MOST_LINES);
     qsort(lines.items, lines.count, sizeof *lines.items, by_place);
     array_each (line, &lines) {
-        if (line == lines.items || line->file != line[-1].file) {
-            const char *path = record_text(line->file, "name", "?"), *slash = strrchr(path, '/');
+        if (line == lines.items || line->place.file != line[-1].place.file) {
+            const char *path = record_text(line->place.file, "name", "?"), *slash = strrchr(path, '/');
             printf("\n    line  stalls  instr.  lanes  sectors  passes  %s\n", slash ? slash + 1 : path);
         }
         print_line(line);
@@ -138,7 +128,7 @@ static void print_profile(const struct recording *recording, const struct kernel
     json_t *listings = unpacked(&group->lines), *rows = NULL;
     const char *id = NULL;
     json_object_foreach (listings, id, rows) {
-        json_t *files = json_loads(record_text(recording->listings, id, ""), 0, NULL);
+        json_t *files = files_of_listing(recording, id);
         print_costly_lines(files, rows, &group->total);
         json_decref(files);
     }
@@ -187,14 +177,17 @@ static void print_kernels(const struct recording *recording, const regex_t *want
 static int explain(const struct arguments *arguments) {
     regex_t wanted;
     compile_or_exit(&wanted, "kernel", arguments->values[OPTION_KERNEL]);
+    struct range_view view;
+    range_view_or_exit(&view, arguments->values[OPTION_RANGE], NULL);
     struct recording recording;
     struct reason why;
-    bool loaded = recording_load(&recording, arguments->operands[0], true, &why);
+    bool loaded = recording_load(&recording, arguments->operands[0], &view, &why);
     if (loaded)
         print_kernels(&recording, &wanted);
     else
         say_error("%s", why.text);
     recording_free(&recording);
+    range_view_free(&view);
     regfree(&wanted);
     return loaded ? EXIT_SUCCESS : EXIT_FAILURE;
 }
@@ -208,6 +201,6 @@ const struct cli_command explain_command = {
         "A run with --profile adds the source lines that cost most. `twinwarp report` draws all this and more.",
     .least_operands = 1,
     .most_operands = 1,
-    .options = {[OPTION_KERNEL] = {"kernel", "REGEX", "only the kernels that match"}},
+    .options = {[OPTION_KERNEL] = {"kernel", "REGEX", "only the kernels that match"}, [OPTION_RANGE] = RANGE_OPTION},
     .run = explain,
 };

@@ -1,18 +1,22 @@
-#include "cli/compare/formats.h"
-
-#include "cli/analysis/words.h"
+#include "cli/compare/gate.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { OPTION_PAIR, OPTION_KERNEL, OPTION_EACH, OPTION_JSON, OPTION_CSV, OPTION_FAIL_ABOVE };
-
-// What --fail-above has found so far.
-struct gate {
-    double percent; // NaN without the option
-    size_t timed, failures;
+enum {
+    OPTION_DETAILS,
+    OPTION_KERNEL,
+    OPTION_EACH,
+    OPTION_PAIR,
+    OPTION_STAGE,
+    OPTION_RANGE,
+    OPTION_BY_RANGE,
+    OPTION_JSON,
+    OPTION_CSV,
+    OPTION_FAIL_ABOVE,
 };
 
+// NaN without the option.
 static bool read_percent(const char *text, double *percent) {
     char *end = NULL;
     *percent = text ? strtod(text, &end) : NAN;
@@ -21,105 +25,100 @@ static bool read_percent(const char *text, double *percent) {
     return false;
 }
 
-static void check_times(struct gate *gate, const char *what, double a_ns, double b_ns) {
-    if (!(b_ns * 100 > a_ns * (100 + gate->percent))) return;
-    say_error("%s takes %.2f%% longer in B than in A, which is above %g%%", what, 100 * (b_ns / a_ns - 1),
-              gate->percent);
-    gate->failures++;
+static bool are_compatible(const char *const *values) {
+    if (values[OPTION_JSON] && values[OPTION_CSV])
+        say_error("--json and --csv both print to stdout; choose one");
+    else if (values[OPTION_STAGE] && values[OPTION_BY_RANGE])
+        say_error("--stage and --by-range both group the launches; choose one");
+    else
+        return true;
+    return false;
 }
 
-static void check_comparison(struct gate *gate, const struct comparison *comparison) {
-    const struct side *a = &comparison->a, *b = &comparison->b;
-    if (isnan(gate->percent)) return;
-    if (isnan(comparison->time_ratio) && (a->group->timed || b->group->timed || b->group->error)) {
-        say_error("--fail-above cannot judge %s: %s", b->group->kernel, comparison->explanation);
-        gate->failures++;
-    }
-    if (isnan(comparison->time_ratio)) return;
-    gate->timed++;
-    check_times(gate, b->group->kernel, a->measures.of[M_NANOSECONDS], b->measures.of[M_NANOSECONDS]);
-}
-
-// The total catches a kernel that is new in B, or launched more often.
-static bool passes(struct gate *gate, const struct pairing *pairing) {
-    if (isnan(gate->percent)) return true;
-    if (!gate->failures && !gate->timed) {
-        say_error("--fail-above has nothing to judge: no pair of launches was timed");
-        return false;
-    }
-    if (!gate->failures) check_times(gate, "the sum of all launches", pairing->a_ns, pairing->b_ns);
-    return !gate->failures;
-}
-
-static int print_comparisons(const struct arguments *arguments, const struct pairing *pairing, struct gate gate) {
-    static const char *const letters[] = {"A", "B"};
-    const struct compare_format *format = arguments->values[OPTION_JSON]  ? &json_format
-                                          : arguments->values[OPTION_CSV] ? &csv_format
-                                                                          : &text_format;
-    format->begin(pairing);
+void each_comparison(const struct request *request, comparison_visitor *visit, void *context) {
+    const struct pairing *pairing = request->overview->pairing;
     array_each (kernel, &pairing->kernels) {
-        size_t together = arguments->values[OPTION_EACH] ? 1 : kernel->pairs.count;
-        for (size_t first = 0; kernel->a && kernel->b && first < kernel->pairs.count; first += together) {
+        if (!is_paired(kernel)) continue;
+        if (!request->wants_each) {
+            visit(context, &request->overview->comparisons[kernel - pairing->kernels.items]);
+            continue;
+        }
+        array_each (pair, &kernel->pairs) {
             struct comparison comparison;
-            compare_pairs(&comparison, kernel, kernel->pairs.items + first, together, letters);
-            format->compared(&comparison);
-            check_comparison(&gate, &comparison);
+            compare_pairs(&comparison, pairing, kernel, pair, 1);
+            visit(context, &comparison);
         }
     }
-    format->end(pairing);
-    return passes(&gate, pairing) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int compare_runs(const char *const *values, const struct recording runs[2], const struct pairing_rules *rules,
+                        double percent) {
+    struct pairing pairing;
+    pair_launches(&pairing, &runs[0], &runs[1], "B", rules);
+    struct overview overview;
+    make_overview(&overview, &pairing);
+    struct request request = {.overview = &overview,
+                              .is_whole = !values[OPTION_KERNEL],
+                              .wants_details = values[OPTION_DETAILS] || values[OPTION_KERNEL] || values[OPTION_EACH],
+                              .wants_each = values[OPTION_EACH]};
+    (values[OPTION_JSON] ? print_json : values[OPTION_CSV] ? print_csv : print_text)(&request);
+    bool passes = isnan(percent) || passes_gate(&request, percent);
+    overview_free(&overview);
+    pairing_free(&pairing);
+    return passes ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static int compare(const struct arguments *arguments) {
-    struct gate gate = {0};
-    if (!read_percent(arguments->values[OPTION_FAIL_ABOVE], &gate.percent)) return EXIT_USAGE;
-    if (arguments->values[OPTION_JSON] && arguments->values[OPTION_CSV]) {
-        say_error("--json and --csv both print to stdout; choose one");
-        return EXIT_USAGE;
-    }
-    regex_t kernels;
-    compile_or_exit(&kernels, "kernel", arguments->values[OPTION_KERNEL]);
-    struct pairing_rules rules = {arguments->all_values[OPTION_PAIR].items, arguments->all_values[OPTION_PAIR].count,
-                                  &kernels};
-    struct recording a = {0}, b = {0};
+    const char *const *values = arguments->values;
+    double percent = NAN;
+    if (!read_percent(values[OPTION_FAIL_ABOVE], &percent) || !are_compatible(values)) return EXIT_USAGE;
+    struct pairing_rules rules;
+    read_rules_or_exit(&rules, &arguments->all_values[OPTION_PAIR], &arguments->all_values[OPTION_STAGE],
+                       values[OPTION_KERNEL]);
+    struct range_view view;
+    range_view_or_exit(&view, values[OPTION_RANGE], values[OPTION_BY_RANGE]);
+    struct recording runs[2] = {0};
     struct reason why;
-    int status = EXIT_FAILURE;
-    bool ok = recording_load(&a, arguments->operands[0], false, &why) &&
-              recording_load(&b, arguments->operands[1], false, &why);
-    for (size_t i = 0; ok && i < rules.rename_count; i++) {
-        ok = check_rename(rules.renames[i], &a, &b, &why);
-        status = EXIT_USAGE;
-    }
-    if (ok) {
-        struct pairing pairing;
-        pair_launches(&pairing, &a, &b, rules);
-        status = print_comparisons(arguments, &pairing, gate);
-        pairing_free(&pairing);
-    } else {
+    int status = !recording_load(&runs[0], arguments->operands[0], &view, &why) ||
+                         !recording_load(&runs[1], arguments->operands[1], &view, &why)
+                     ? EXIT_FAILURE
+                 : !check_rules(&rules, runs, 2, &why) ? EXIT_USAGE
+                                                       : EXIT_SUCCESS;
+    if (status)
         say_error("%s", why.text);
-    }
-    recording_free(&a);
-    recording_free(&b);
-    regfree(&kernels);
+    else
+        status = compare_runs(values, runs, &rules, percent);
+    recording_free(&runs[0]);
+    recording_free(&runs[1]);
+    range_view_free(&view);
+    rules_free(&rules);
     return status;
 }
 
 const struct cli_command compare_command = {
     .name = "compare",
-    .summary = "say how the kernels of two runs differ, and why",
+    .summary = "say which of two runs is faster, in which kernels, and why",
     .operands = "A B",
-    .details = "Pairs the launches of two statistics files by name and order, shows their counters side by side and\n"
-               "explains the gap. If both runs had --profile, it says whether they wrote the same results.",
+    .details =
+        "Gives each run's elapsed GPU time, the step that it repeats, and the kernels ranked by their part of the "
+        "gap.\n"
+        "It pairs launches by name and order, also where names differ by an API's suffix or by template arguments. If\n"
+        "both runs had --profile, it says whether they wrote the same results, and what is due to the compilers.",
     .least_operands = 2,
     .most_operands = 2,
     .options =
         {
+            [OPTION_DETAILS] = {"details", NULL, "add every kernel's counters and source lines, side by side"},
+            [OPTION_KERNEL] = {"kernel", "REGEX", "only the kernels that match, in detail"},
+            [OPTION_EACH] = {"each", NULL, "the details of each pair of launches, in place of each kernel's sum"},
             [OPTION_PAIR] = {"pair", "NAME=NAME", "pair a kernel of A with one of another name in B; repeatable"},
-            [OPTION_KERNEL] = {"kernel", "REGEX", "only the kernels that match"},
-            [OPTION_EACH] = {"each", NULL, "compare each pair of launches, in place of each kernel's sum"},
+            [OPTION_STAGE] = STAGE_OPTION,
+            [OPTION_RANGE] = RANGE_OPTION,
+            [OPTION_BY_RANGE] = BY_RANGE_OPTION,
             [OPTION_JSON] = {"json", NULL, "print JSON"},
             [OPTION_CSV] = {"csv", NULL, "print CSV"},
-            [OPTION_FAIL_ABOVE] = {"fail-above", "PERCENT", "exit 1 if B is slower than A by more than this"},
+            [OPTION_FAIL_ABOVE] = {"fail-above", "PERCENT",
+                                   "exit 1 if B is slower by more than this, or did other work"},
         },
     .run = compare,
 };

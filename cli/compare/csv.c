@@ -5,10 +5,11 @@
 
 #include <math.h>
 
-static void begin(const struct pairing *pairing) {
+static void print_headings(void) {
     static const char *const headings[] = {"kernel_a", "kernel_b",   "id_a",  "id_b",       "launches",
                                            "results",  "time_ratio", "cause", "explanation"};
-    (void)pairing;
+    static const char *const last_headings[] = {"paired_by", "stage",        "library_a",     "library_b",
+                                                "gap_ns",    "compilers_ns", "different_work"};
     struct csv csv = {.out = stdout};
     for (size_t i = 0; i < COUNT_OF(headings); i++) csv_text(&csv, headings[i]);
     struct figures figures;
@@ -18,11 +19,13 @@ static void begin(const struct pairing *pairing) {
         csv_text(&csv, heading);
         free(heading);
     }
+    for (size_t i = 0; i < COUNT_OF(last_headings); i++) csv_text(&csv, last_headings[i]);
     csv_end_row(&csv);
 }
 
 // A side that has no group is left empty.
-static void print_row(const struct comparison *comparison) {
+static void print_row(void *context, const struct comparison *comparison) {
+    (void)context;
     const struct side *a = &comparison->a, *b = &comparison->b;
     struct csv csv = {.out = stdout};
     csv_text(&csv, a->group ? a->group->kernel : NULL);
@@ -41,23 +44,21 @@ static void print_row(const struct comparison *comparison) {
         csv_number(&csv, a->group ? first.items[i].value : NAN);
         csv_number(&csv, b->group ? second.items[i].value : NAN);
     }
+    const struct kernel_pair *kernel = comparison->kernel;
+    csv_text(&csv, is_paired(kernel) ? likeness_of_pair(comparison->pairing, kernel)->key : NULL);
+    csv_text(&csv, kernel->stage ? kernel->stage->name : NULL);
+    csv_text(&csv, a->group ? a->group->library : NULL);
+    csv_text(&csv, b->group ? b->group->library : NULL);
+    csv_number(&csv, comparison->gap_ns);
+    csv_number(&csv, comparison->compilers_ns);
+    csv_text(&csv, comparison->work_text);
     csv_end_row(&csv);
 }
 
-static void end(const struct pairing *pairing) {
-    array_each (kernel, &pairing->kernels) {
-        if (kernel->a && kernel->b) continue;
-        struct comparison alone = {.a.group = kernel->a,
-                                   .b.group = kernel->b,
-                                   .pairs = kernel->pairs.items,
-                                   .count = kernel->pairs.count,
-                                   .time_ratio = NAN,
-                                   .cause = "unpaired",
-                                   .results.agreement = RESULTS_UNKNOWN};
-        array_each (pair, &kernel->pairs)
-            measures_add(kernel->a ? &alone.a.measures : &alone.b.measures, &((*pair)->a ?: (*pair)->b)->measures);
-        print_row(&alone);
-    }
+void print_csv(const struct request *request) {
+    print_headings();
+    each_comparison(request, print_row, NULL);
+    const struct overview *overview = request->overview;
+    for (size_t i = 0; i < overview->pairing->kernels.count; i++)
+        if (!is_paired(overview->comparisons[i].kernel)) print_row(NULL, &overview->comparisons[i]);
 }
-
-const struct compare_format csv_format = {begin, print_row, end};

@@ -12,4 +12,4 @@ endfunction()
 
 embeds(page/page.c page/page.css page/page.js)
 embeds(sweep/outcome.c sweep/study.js)
-embeds(report/report.c report/charts.js report/timeline.js report/kernel.js report/report.js)
+embeds(report/report.c report/charts.js report/timeline.js report/kernel.js report/comparison.js report/report.js)

@@ -1,9 +1,10 @@
-// A statistics file as a whole, and two of them side by side.
+// A statistics file as a whole.
 #include "cli/report/parts.h"
 
-#include "cli/analysis/comparison.h"
 #include "cli/analysis/words.h"
+#include "cli/gap/answer.h"
 #include "device/output/records.h"
+#include "device/output/short_names.h"
 
 #include <math.h>
 
@@ -27,6 +28,35 @@ static void add_activity(json_t *queues, const struct recording *recording, cons
     json_decref(what);
 }
 
+static void add_to(json_t *sums, const char *field, double more) {
+    json_object_set_new(sums, field, json_real(fmax(0, record_number(sums, field)) + fmax(0, more)));
+}
+
+// Sums by label. There are none unless the view groups the launches.
+static json_t *ranges_part(const struct recording *recording) {
+    json_t *ranges = json_object();
+    array_each (launch, &recording->launches) {
+        if (!launch->range) break;
+        json_t *sums = object_within(ranges, launch->range);
+        add_to(sums, "launches", 1);
+        add_to(sums, "ns", launch->elapsed_ns);
+        add_to(sums, "instructions", launch->measures.of[M_INSTRUCTIONS]);
+    }
+    return ranges;
+}
+
+static void write_kernels(FILE *out, const struct recording *recording) {
+    size_t count = recording->groups.count;
+    const char **names = NEW_ARRAY(const char *, count + 1);
+    for (size_t i = 0; i < count; i++) names[i] = recording->groups.items[i].kernel;
+    struct arena texts = {0};
+    shorten_names(names, count, &texts);
+    for (size_t i = 0; i < count; i++)
+        page_value(out, i, kernel_part(recording, &recording->groups.items[i], names[i]));
+    arena_free(&texts);
+    free((void *)names);
+}
+
 void write_file_part(FILE *out, size_t position, const struct recording *recording, const char *letter) {
     json_t *processes = json_array(), *findings = json_array(), *queues = json_object();
     for (size_t i = 0; i < recording->processes.count; i++)
@@ -39,42 +69,11 @@ void write_file_part(FILE *out, size_t position, const struct recording *recordi
         add_activity(queues, recording, &transfer->activity,
                      json_sprintf("%s, %s", transfer->kind, QUANTITY(transfer->bytes, BYTES)));
     page_open_list(out, position,
-                   json_pack("{ss so so so so}", "letter", letter, "path", record_text_value(recording->path),
-                             "processes", processes, "findings", findings, "queues", queues),
+                   json_pack("{ss so so so so so so}", "letter", letter, "answer",
+                             sentences_value(answer_on_run(recording)), "ranges", ranges_part(recording), "path",
+                             record_text_value(recording->path), "processes", processes, "findings", findings, "queues",
+                             queues),
                    "kernels");
-    array_each (group, &recording->groups)
-        page_value(out, group - recording->groups.items, kernel_part(recording, group));
+    write_kernels(out, recording);
     page_close_list(out);
-}
-
-static json_t *pair_part(const struct kernel_pair *kernel, const char *const letters[2]) {
-    struct comparison comparison;
-    compare_pairs(&comparison, kernel, kernel->pairs.items, kernel->pairs.count, letters);
-    return json_pack("{s[ss] s[ss] s[oo] sI so? so s[ooo]}", "names", kernel->a->kernel, kernel->b->kernel, "labels",
-                     comparison.a.label, comparison.b.label, "figures", figures_part(&comparison.a.measures),
-                     figures_part(&comparison.b.measures), "launches", (json_int_t)kernel->pairs.count, "ratio",
-                     json_real(comparison.time_ratio), "explanation", record_text_value(comparison.explanation),
-                     "remarks", record_text_value(comparison.results_text), record_text_value(comparison.spread_text),
-                     record_text_value(comparison.caveat));
-}
-
-void write_comparison_part(FILE *out, size_t position, const struct recording *a, const struct recording *b,
-                           const char *const letters[2], const char *const *renames, size_t rename_count) {
-    regex_t all;
-    compile_or_exit(&all, "kernel", NULL);
-    struct pairing pairing;
-    pair_launches(&pairing, a, b, (struct pairing_rules){renames, rename_count, &all});
-    size_t pairs = 0, unpaired = 0;
-    page_open_list(out, position, json_pack("{s[ss]}", "letters", letters[0], letters[1]), "pairs");
-    array_each (kernel, &pairing.kernels)
-        if (kernel->a && kernel->b) page_value(out, pairs++, pair_part(kernel, letters));
-    page_next_list(out, "unpaired");
-    array_each (kernel, &pairing.kernels)
-        if (!kernel->a || !kernel->b)
-            page_value(out, unpaired++,
-                       json_pack("{ss ss sI}", "letter", letters[!kernel->a], "name", (kernel->a ?: kernel->b)->kernel,
-                                 "launches", (json_int_t)kernel->pairs.count));
-    page_close_list(out);
-    pairing_free(&pairing);
-    regfree(&all);
 }

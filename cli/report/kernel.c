@@ -76,19 +76,18 @@ static json_t *listings(const struct recording *recording, const struct kernel_g
     json_t *all = json_array(), *sums = unpacked(&group->lines), *lines = NULL;
     const char *id = NULL;
     json_object_foreach (sums, id, lines)
-        json_array_append_new(all,
-                              json_pack("{so? sO}", "files",
-                                        json_loads(record_text(recording->listings, id, ""), 0, NULL), "lines", lines));
+        json_array_append_new(all, json_pack("{so? sO}", "files", files_of_listing(recording, id), "lines", lines));
     json_decref(sums);
     return all;
 }
 
-json_t *kernel_part(const struct recording *recording, const struct kernel_group *group) {
+json_t *kernel_part(const struct recording *recording, const struct kernel_group *group, const char *short_name) {
     struct bottleneck bottleneck = find_bottleneck(group);
     const struct dialect *terms = dialect_of(group->api);
     json_t *part =
-        json_pack("{ss ss ss sf ss so ss so so so so so so* so}", "name", group->kernel, "api", terms->api, "block",
-                  terms->block, "launches", group->total.of[M_LAUNCHES], "bottleneck", bottleneck.name, "verdict",
+        json_pack("{ss so ss ss sf ss so ss so so so so so so* so}", "name", group->kernel, "short",
+                  record_text_value(short_name), "api", terms->api, "block", terms->block, "launches",
+                  group->total.of[M_LAUNCHES], "bottleneck", bottleneck.name, "verdict",
                   record_text_value(bottleneck.text), "caveat", caveat_of(group), "figures",
                   figures_part(&group->total), "utilisation", utilisation_bars(&group->total), "limits",
                   occupancy_bars(group), "occupancy", taken_text(explain_occupancy(group)), "traffic",

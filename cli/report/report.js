@@ -3,7 +3,7 @@
 const figureColumn = (title, key) => ({ title, cell: (row) => figureText(row.figures, key), key: (row) => figureValue(row.figures, key) });
 
 // A table, and below it the details of the row that was clicked last.
-function chooser(columns, rows, detailsOf) {
+function chooser(columns, rows, detailsOf, shown = 20) {
   const details = el("div");
   const lines = new Map();
   let chosen;
@@ -15,15 +15,28 @@ function chooser(columns, rows, detailsOf) {
   const prepareRow = (line, row) => {
     lines.set(row, withProperties(line, { onclick: () => choose(row), className: row === chosen ? "choice chosen" : "choice" }));
   };
-  const table = sortableTable(columns, rows, { prepareRow, shown: 20 });
+  const table = sortableTable(columns, rows, { prepareRow, shown });
   if (rows.length) choose(rows[0]);
   return { table, details, choose };
+}
+
+function rangesCard(ranges) {
+  const rows = Object.entries(ranges).map(([name, sums]) => ({ name, ...sums }));
+  const total = sum(rows.map((row) => row.ns));
+  rows.sort((a, b) => b.ns - a.ns || b.instructions - a.instructions);
+  return rows.length > 0 && card("Ranges", sortableTable([
+    { title: "Range", isText: true, cell: (row) => row.name },
+    { title: "Launches", cell: (row) => row.launches },
+    { title: "Warp instr.", cell: (row) => wholeNumber(row.instructions), key: (row) => row.instructions },
+    { title: "Time", cell: (row) => (row.ns ? duration(row.ns) : "-"), key: (row) => row.ns },
+    { title: "Share", cell: (row) => row.ns > 0 && `${((100 * row.ns) / total).toFixed(1)}%`, key: (row) => row.ns },
+  ], rows, { shown: 20 }));
 }
 
 function fileSection(file) {
   const time = (kernel) => figureValue(kernel.figures, "time_ns") ?? 0;
   const { table, details, choose } = chooser([
-    { title: "Kernel", isText: true, cell: (kernel) => el("button.name", kernel.name), key: (kernel) => kernel.name },
+    { title: "Kernel", isText: true, cell: (kernel) => nameButton(kernel.name, kernel.short), key: (kernel) => kernel.name },
     { title: "API", isText: true, cell: (kernel) => kernel.api },
     { title: "Launches", cell: (kernel) => kernel.launches },
     figureColumn("Time", "time_ns"),
@@ -39,36 +52,12 @@ function fileSection(file) {
   return el("section.file",
     el("h2", data.files.length > 1 && `${file.letter}: `, file.path),
     note(`${file.processes[0] ?? ""}${others}`),
+    !data.comparisons.length && answerBox(file.answer),
     file.findings.length > 0 && card("Findings", file.findings.map((finding) => el("p.bad", finding))),
+    rangesCard(file.ranges),
     card("Kernels", file.kernels.length ? table : note("The program launched no kernel.")),
     Object.keys(file.queues).length > 0 && timeline(file, choose),
     details);
-}
-
-function comparisonSection({ letters: [a, b], pairs, unpaired }) {
-  const name = ({ names }) => (names[0] === names[1] ? names[0] : names.join(" against "));
-  const time = (letter, side) => ({
-    title: letter,
-    cell: (pair) => figureText(pair.figures[side], "time_ns"),
-    key: (pair) => figureValue(pair.figures[side], "time_ns"),
-  });
-  const { table, details } = chooser([
-    { title: "Kernel", isText: true, cell: (pair) => el("button.name", name(pair)), key: name },
-    { title: "Launches", cell: (pair) => pair.launches },
-    time(a, 0),
-    time(b, 1),
-    { title: `${b} / ${a}`, cell: (pair) => pair.ratio && `${pair.ratio.toFixed(2)}×`, key: (pair) => pair.ratio },
-    { title: "Why", isText: true, cell: (pair) => [pair.explanation, ...pair.remarks].join(" ") },
-  ], pairs, (pair) => el("details.card", el("summary", `${name(pair)}, side by side`), figureTable(pair.labels, pair.figures)));
-  return el("section.comparison",
-    el("h2", `${b} against ${a}`),
-    pairs.length > 0 && card("Pairs", table),
-    details,
-    unpaired.length > 0 && card("Unpaired", sortableTable([
-      { title: "Kernel", isText: true, cell: (kernel) => kernel.name },
-      { title: "Only in", isText: true, cell: (kernel) => kernel.letter },
-      { title: "Launches", cell: (kernel) => kernel.launches },
-    ], unpaired, { shown: 20 })));
 }
 
 document.body.append(el("h1", "twinwarp report"), ...data.comparisons.map(comparisonSection), ...data.files.map(fileSection));

@@ -18,8 +18,10 @@ struct tw_kernel {
     struct tw_kernel_info info;
     struct tw_parameter *parameters;
     struct module_texts texts;
-    uint64_t serial;  // no other kernel of the process has had it
-    bool has_strayed; // and been warned about
+    const char *const *_Atomic declared_types; // by parameter, or NULL
+    uint64_t serial;                           // no other kernel of the process has had it
+    uint64_t digest;                           // 0 until it is asked for
+    bool has_strayed;                          // and been warned about
 };
 
 // Builds a kernel of a parsed module. The reason gives the PTX line.
@@ -27,6 +29,8 @@ struct tw_kernel *kernel_build(struct ir_module *module, size_t index, struct tw
                                const struct gpu_config *config, struct reason *why);
 void kernel_free(struct tw_kernel *kernel);
 
+// Of its instructions, so the same in any run of that code. The caller holds the device lock.
+uint64_t kernel_digest(struct tw_kernel *kernel);
 // Static and dynamic together.
 uint64_t kernel_shared_bytes(const struct tw_kernel *kernel, uint32_t dynamic_shared_bytes);
 // A count that no cubin gave is lowered to what lets the block run, since a driver's may well be that low.

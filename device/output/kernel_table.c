@@ -1,8 +1,8 @@
 #include "device/output/kernel_table.h"
 
-#include <string.h>
+#include "device/output/short_names.h"
 
-enum { MAX_NAME_WIDTH = 48 };
+#include <string.h>
 
 // Rates are kept as a total and its weight, so that rows add up.
 enum sum {
@@ -138,7 +138,11 @@ static void print_rows(struct kernel_row *const *rows, size_t count, FILE *out) 
     memcpy(titles, headings, sizeof titles);
     if (!rows[0]->group) titles[COUNT] = "id";
     int name_width = strlen("kernel"), widths[COLUMN_COUNT];
-    for (size_t i = 0; i < count; i++) name_width = MAX(name_width, (int)strnlen(rows[i]->kernel, MAX_NAME_WIDTH));
+    const char **names = NEW_ARRAY(const char *, count);
+    for (size_t i = 0; i < count; i++) names[i] = rows[i]->kernel;
+    struct arena texts = {0};
+    shorten_names(names, count, &texts);
+    for (size_t i = 0; i < count; i++) name_width = MAX(name_width, (int)strlen(names[i]));
     enum column columns = POWER;
     for (size_t i = 0; i < count; i++)
         if (rows[i]->sums[JOULES] > 0) columns = COLUMN_COUNT;
@@ -154,13 +158,13 @@ static void print_rows(struct kernel_row *const *rows, size_t count, FILE *out) 
     fputc('\n', out);
     for (size_t i = 0; i < count; i++) {
         const struct kernel_row *row = rows[i];
-        const char *cut = strlen(row->kernel) > MAX_NAME_WIDTH ? "..." : "";
-        int shown = name_width - (int)strlen(cut);
-        fprintf(out, "  %-*.*s%s  %-6s", shown, shown, row->kernel, cut, row->api);
+        fprintf(out, "  %-*s  %-6s", name_width, names[i], row->api);
         for (enum column column = 0; column < columns; column++)
             fprintf(out, "  %*s", widths[column], format_cell(row, column).text);
         fprintf(out, "%s%s\n", *row->note ? "  " : "", row->note);
     }
+    arena_free(&texts);
+    free((void *)names);
 }
 
 static int most_notable_first(const void *left, const void *right) {

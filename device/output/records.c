@@ -1,5 +1,6 @@
 #include "device/output/records.h"
 
+#include "device/code/kernel.h"
 #include "device/config/config_keys.h"
 #include "device/config/text.h"
 #include "device/output/file_uses.h"
@@ -170,6 +171,7 @@ char *records_format_launch(const struct launch *launch, uint64_t number, const 
                                 record_text_value(launch->name), "grid", dimensions(launch->request.grid), "block",
                                 dimensions(launch->request.block), "metrics", metrics, "id", (json_int_t)number);
     json_object_set_new(details, "registers_from", json_string(usage_source_name(launch->request.kernel)));
+    json_object_set_new(details, "code", json_sprintf("%016lx", kernel_digest(launch->request.kernel)));
     if (launch->request.driver_chose_block) json_object_set_new(details, "driver_chose_block", json_true());
     if (launch->request.library) {
         json_object_set_new(details, "library", json_string(launch->request.library));

@@ -7,12 +7,15 @@
 static void destroy_executable(void *object) {
     struct executable *executable = object;
     if (executable->module) tw_module_unload(executable->module);
-    array_each (kernel, &executable->kernels) array_free(&kernel->arguments);
+    array_each (kernel, &executable->kernels) {
+        array_free(&kernel->arguments);
+        array_free(&kernel->base_types);
+    }
     array_free(&executable->kernels);
     json_decref(executable->table);
 }
 
-static bool read_argument(json_t *entry, struct argument_info *info) {
+static bool read_argument(json_t *entry, struct signature *signature) {
     static const struct {
         const char *name;
         cl_mem_object_type type;
@@ -25,11 +28,13 @@ static bool read_argument(json_t *entry, struct argument_info *info) {
         {"image3d_t", CL_MEM_OBJECT_IMAGE3D},
     };
     const char *base_type;
+    struct argument_info *info = array_add(&signature->arguments);
     *info = (struct argument_info){0};
     if (json_unpack(
             entry, ARGUMENT_LAYOUT,
             ARGUMENT_FIELDS(&info->name, &info->type, &base_type, &info->address, &info->access, &info->qualifiers)))
         return false;
+    array_push(&signature->base_types, base_type);
     for (size_t i = 0; i < COUNT_OF(images); i++)
         if (!strcmp(base_type, images[i].name)) info->image_type = images[i].type;
     info->kind = info->image_type                                 ? ARGUMENT_IMAGE
@@ -49,7 +54,7 @@ static bool read_signature(json_t *entry, struct signature *signature) {
         return false;
     for (int i = 0; i < 3; i++) signature->required_size[i] = (unsigned)size[i];
     for (size_t i = 0; i < json_array_size(arguments); i++)
-        if (!read_argument(json_array_get(arguments, i), array_add(&signature->arguments))) return false;
+        if (!read_argument(json_array_get(arguments, i), signature)) return false;
     return true;
 }
 

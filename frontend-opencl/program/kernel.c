@@ -1,4 +1,5 @@
 // Kernel objects, their arguments and their queries.
+#include "device/code/sources.h"
 #include "frontend-opencl/memory/memory.h"
 #include "frontend-opencl/program/program.h"
 
@@ -54,6 +55,7 @@ static cl_int bind_on_device(cl_kernel kernel, const char *name, struct device_k
     REQUIRE(fits(signature, layout) && json_equal(signature->source, kernel->signature->source) &&
                 layout->parameter_bytes == kernel->layout->parameter_bytes,
             CL_INVALID_KERNEL_DEFINITION);
+    tw_kernel_declare_types(bound->kernel, signature->base_types.items);
     return CL_SUCCESS;
 }
 

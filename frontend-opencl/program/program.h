@@ -18,6 +18,7 @@ struct signature {
     const char *name, *attributes;
     size_t required_size[3]; // or zeros
     ARRAY(struct argument_info) arguments;
+    ARRAY(const char *) base_types; // of each, without typedefs
     const json_t *source;
 };
 

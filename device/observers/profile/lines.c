@@ -19,6 +19,13 @@ static const char *const stall_names[] = {
 #undef STALL
 };
 
+// The others, such as branches and barriers, are "other".
+static const char *const unit_kinds[UNIT_COUNT] = {
+    [UNIT_EITHER] = "integer", [UNIT_ALU] = "integer",  [UNIT_IMAD] = "integer", [UNIT_FP32] = "float",
+    [UNIT_FP16] = "float",     [UNIT_TENSOR] = "float", [UNIT_FP64] = "double",  [UNIT_XU] = "special",
+    [UNIT_LSU] = "memory",     [UNIT_TEX] = "memory",
+};
+
 static void add(json_t *row, const char *name, uint64_t count) {
     json_t *sum = count ? json_object_get(row, name) : NULL;
     if (sum)
@@ -35,6 +42,15 @@ static void count_instruction(counters sums, const struct chip_launch *grid, siz
     sums[THREAD_INSTRUCTIONS] = tally.lanes * grid->costs->ops[pc].instructions;
 }
 
+static void add_mix(json_t *kinds, const struct op_mix *mix, uint64_t executions, uint64_t instructions) {
+    for (unsigned unit = 0; unit < UNIT_COUNT; unit++) {
+        uint64_t some = unit_kinds[unit] ? MIN(executions * mix->units[unit], instructions) : 0;
+        add(kinds, unit_kinds[unit], some);
+        instructions -= some;
+    }
+    add(kinds, "other", instructions);
+}
+
 json_t *lines_value(const struct observed_launch *launch, const struct listing *listing) {
     struct exec_tally *tally = chip_issued_tally(launch->chip, launch->grid);
     json_t *lines = json_object();
@@ -46,6 +62,9 @@ json_t *lines_value(const struct observed_launch *launch, const struct listing *
         snprintf(key, sizeof key, "%u:%u", listing->positions[pc].file, listing->positions[pc].line);
         json_t *row = object_within(lines, key);
         for (size_t i = 0; i < COUNT_OF(fields); i++) add(row, fields[i].name, sums[fields[i].counter]);
+        if (sums[WARP_INSTRUCTIONS])
+            add_mix(object_within(row, "mix"), &launch->grid->costs->mix[pc], tally[pc].executions,
+                    sums[WARP_INSTRUCTIONS]);
         for (unsigned i = 0; i < STALL_COUNT; i++)
             if (sums[FIRST_STALL + i]) add(object_within(row, "stalls"), stall_names[i], sums[FIRST_STALL + i]);
     }

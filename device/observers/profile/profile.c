@@ -5,6 +5,7 @@
 struct profile {
     struct series *series; // NULL in functional mode
     struct written *written;
+    enum number_kind *stored_kinds;
 };
 
 static void *launch_starting(void *context, const struct observed_launch *launch) {
@@ -12,6 +13,7 @@ static void *launch_starting(void *context, const struct observed_launch *launch
     struct profile *profile = NEW(struct profile);
     profile->series = launch->launch->timed ? series_start(launch) : NULL;
     profile->written = written_start(launch->exec->workers);
+    profile->stored_kinds = find_stored_kinds(launch->exec->kernel);
     return profile;
 }
 
@@ -21,7 +23,8 @@ static void after_step(void *state, const struct observed_step *step) {
     const struct profile *profile = state;
     for (const struct exec_span *span = step->spans; span < step->spans + step->span_count; span++)
         if (span->space == IR_GLOBAL && span->access != EXEC_READ)
-            written_note(profile->written, step->core->worker, span);
+            written_note(profile->written, step->core->worker, span,
+                         profile->stored_kinds[step->op - step->launch->exec->kernel->ops.items]);
 }
 
 static void epoch_ended(void *state, const struct observed_launch *launch, uint64_t cycle) {
@@ -32,10 +35,11 @@ static void epoch_ended(void *state, const struct observed_launch *launch, uint6
 static void launch_ended(void *state, const struct observed_launch *launch) {
     struct profile *profile = state;
     const struct listing *listing = listing_of(launch->launch->request.kernel);
-    records_add_to_launch("profile",
-                          json_pack("{ss so so* so}", "listing", listing->id, "lines", lines_value(launch, listing),
-                                    "series", profile->series ? series_finish(profile->series, launch) : NULL,
-                                    "results", written_finish(profile->written)));
+    json_t *value = json_pack("{ss so so*}", "listing", listing->id, "lines", lines_value(launch, listing), "series",
+                              profile->series ? series_finish(profile->series, launch) : NULL);
+    written_finish(profile->written, &launch->launch->request, value);
+    records_add_to_launch("profile", value);
+    free(profile->stored_kinds);
     free(profile);
 }
 

@@ -101,4 +101,36 @@ kernel void misplaced(ARGUMENTS) { out[2 * I + SLOW] = 1; }
 
 kernel void rounded(ARGUMENTS) { out[I] = as_float(as_int(in[I]) + SLOW); }
 
+kernel void off_by_one(global int *out, global const float *in) { out[I] = 1000000000 + I + SLOW; }
+
+kernel void rounded_doubles(global long *out, global const float *in) { out[I] = as_long(in[I] / (10 + SLOW * 2e-15)); }
+
+kernel void coarse_doubles(global double *out, global const float *in) { out[I] = in[I] / (10 + SLOW * 1e-4); }
+
+kernel void one_far_out(ARGUMENTS) { out[I] = SLOW && I == 1001 ? 1e9f : as_float(as_int(in[I]) + SLOW); }
+
+kernel void one_nan(ARGUMENTS) { out[I] = SLOW && I == 1 ? NAN : as_float(as_int(in[I]) + SLOW); }
+
+kernel void swapped(global int *first, global int *second) {
+    (SLOW ? second : first)[I] = 1;
+    (SLOW ? first : second)[I] = 9;
+}
+
+kernel void elsewhere(global int *first, global int *second) { (SLOW ? second : first)[I] = 1; }
+
+kernel void writes_nothing(ARGUMENTS) {}
+
+// Each warp's atomics touch one sector either way.
+kernel void more_atomics(ARGUMENTS) {
+    if (SLOW || I % 32 == 0) atomic_add((global int *)out + I % 2, (int)in[I]);
+}
+
+kernel void strided(ARGUMENTS) {
+    for (int i = I; i < (SLOW ? 65536 : 32768); i += get_global_size(0)) out[i] = in[i];
+}
+
+// Its turns come from what the launch before it left.
+kernel void set_turns(ARGUMENTS) { out[100000] = SLOW ? 240 : 200; }
+kernel void take_turns(ARGUMENTS) { out[I] = chain(in[I], 0.25f, out[100000]); }
+
 kernel void counted(ARGUMENTS) { atomic_add((global int *)out, 1 + SLOW); }

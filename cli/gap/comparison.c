@@ -1,7 +1,9 @@
-#include "cli/analysis/comparison.h"
+#include "cli/gap/comparison.h"
 
-#include "cli/analysis/causes.h"
 #include "cli/analysis/figures.h"
+#include "cli/gap/causes.h"
+#include "cli/gap/compilers.h"
+#include "cli/gap/work.h"
 
 #include <math.h>
 #include <string.h>
@@ -40,8 +42,7 @@ char *describe_setting(const char *key, const json_t *values, bool b_first) {
     return text;
 }
 
-// Keys that set the power model's coefficients change no time.
-static json_t *timing_settings(const struct comparison *comparison) {
+json_t *timing_settings(const struct comparison *comparison) {
     json_t *settings = differing_settings(comparison->a.group, comparison->b.group), *values = NULL;
     const char *key = NULL;
     void *next = NULL;
@@ -137,9 +138,13 @@ static const char *explain(FILE *out, const struct comparison *comparison, bool 
         return "failed";
     }
     if (counters_are_equal) {
-        bool differs = comparison->results.agreement == RESULTS_DIFFER;
-        fputs(differs ? "The counters are the same, but the results are not" : "Nothing differs", out);
-        if (!a->group->timed && !differs) fputs(" in what functional mode counts", out);
+        bool differs = are_different(comparison->results.agreement);
+        bool is_doubtful = *comparison->results.detail;
+        fputs(differs       ? "The counters are the same, but the results are not"
+              : is_doubtful ? "The counters are the same"
+                            : "Nothing differs",
+              out);
+        if (!a->group->timed && !is_doubtful) fputs(" in what functional mode counts", out);
         return "none";
     }
     if (isnan(comparison->time_ratio)) {
@@ -156,21 +161,33 @@ static const char *explain(FILE *out, const struct comparison *comparison, bool 
     return "same-time";
 }
 
-static void judge_results(struct comparison *comparison, const struct launch_pair *const *pairs, size_t count) {
+// The worst of the launches speaks for all. One that failed wrote only part of its results.
+static void judge_results(struct comparison *comparison) {
+    struct results_verdict *worst = &comparison->results;
     size_t differing = 0;
-    uint64_t first = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct results_verdict verdict = compare_results(pairs[i]->a->results, pairs[i]->b->results);
-        if (verdict.agreement == RESULTS_DIFFER && !differing++) first = pairs[i]->a->id;
-        if (verdict.agreement > comparison->results.agreement) comparison->results = verdict;
+    uint64_t id = 0;
+    for (size_t i = 0; i < comparison->count; i++) {
+        struct results_verdict verdict = compare_results(comparison->pairs[i]->a, comparison->pairs[i]->b);
+        differing += are_different(verdict.agreement);
+        if (verdict.agreement <= worst->agreement) continue;
+        *worst = verdict;
+        id = comparison->pairs[i]->a->id;
     }
+    if (comparison->a.group->error || comparison->b.group->error)
+        *worst = (struct results_verdict){RESULTS_UNKNOWN, ""};
     char *text = comparison->results_text;
     size_t size = sizeof comparison->results_text;
-    if (comparison->results.agreement == RESULTS_SAME) snprintf(text, size, "Both wrote the same results.");
-    if (differing && count == 1) snprintf(text, size, "The results differ: %s.", comparison->results.detail);
-    if (differing && count > 1)
-        snprintf(text, size, "The results differ in %zu of %zu launches, first in launch %lu: %s.", differing, count,
-                 first, comparison->results.detail);
+    if (worst->agreement == RESULTS_NONE)
+        snprintf(text, size, "Neither wrote to global memory.");
+    else if (are_same(worst->agreement))
+        snprintf(text, size, "Both wrote the same results%s%s.", *worst->detail ? " " : "", worst->detail);
+    else if (worst->agreement == RESULTS_UNKNOWN && *worst->detail)
+        snprintf(text, size, "The results may differ: %s.", worst->detail);
+    else if (are_different(worst->agreement) && comparison->count == 1)
+        snprintf(text, size, "The results differ: %s.", worst->detail);
+    else if (are_different(worst->agreement))
+        snprintf(text, size, "The results differ in %zu of %zu launches, as in launch %lu: %s.", differing,
+                 comparison->count, id, worst->detail);
 }
 
 // A sum can hide launches that differ, even in opposite directions.
@@ -188,26 +205,64 @@ static void describe_spread(struct comparison *comparison) {
              comparison->b.label, format_factor(least).text, format_factor(most).text);
 }
 
-void compare_pairs(struct comparison *comparison, const struct kernel_pair *kernel,
-                   const struct launch_pair *const *pairs, size_t count, const char *const letters[2]) {
-    const char *first_api = dialect_of(kernel->a->api)->api, *second_api = dialect_of(kernel->b->api)->api;
-    bool same_api = first_api == second_api, counters_are_equal = true;
-    *comparison = (struct comparison){.a = {.label = same_api ? letters[0] : first_api, .group = kernel->a},
-                                      .b = {.label = same_api ? letters[1] : second_api, .group = kernel->b},
-                                      .pairs = pairs,
-                                      .count = count,
-                                      .caveat = *caveat_of(kernel->a) ? caveat_of(kernel->a) : caveat_of(kernel->b)};
-    for (size_t i = 0; i < count; i++) {
-        measures_add(&comparison->a.measures, &pairs[i]->a->measures);
-        measures_add(&comparison->b.measures, &pairs[i]->b->measures);
-        counters_are_equal &= pairs[i]->a->metrics_hash == pairs[i]->b->metrics_hash;
+// Returns whether each pair's counters are equal.
+static bool add_up(struct comparison *comparison) {
+    bool counters_are_equal = comparison->has_same_code = is_paired(comparison->kernel);
+    for (size_t i = 0; i < comparison->count; i++) {
+        const struct recorded_launch *a = comparison->pairs[i]->a, *b = comparison->pairs[i]->b;
+        if (a) measures_add(&comparison->a.measures, &a->measures);
+        if (b) measures_add(&comparison->b.measures, &b->measures);
+        comparison->gap_ns += (b ? b->elapsed_ns : 0) - (a ? a->elapsed_ns : 0);
+        if (!a || !b) continue;
+        counters_are_equal &= a->metrics_hash == b->metrics_hash;
+        comparison->has_same_code &= a->code && a->code == b->code;
     }
+    return counters_are_equal;
+}
+
+// That a kernel is a stand-in matters more than what its power is worth.
+static const char *caveat_of_pair(const struct kernel_pair *kernel) {
+    return *caveat_of(kernel->a) && !kernel->b->library ? caveat_of(kernel->a) : caveat_of(kernel->b);
+}
+
+void compare_pairs(struct comparison *comparison, const struct pairing *pairing, const struct kernel_pair *kernel,
+                   const struct launch_pair *const *pairs, size_t count) {
+    *comparison = (struct comparison){
+        .pairing = pairing,
+        .kernel = kernel,
+        .a = {.label = pairing->letters[0], .group = kernel->a, .name = kernel->a ? kernel->a->kernel : NULL},
+        .b = {.label = pairing->letters[1], .group = kernel->b, .name = kernel->b ? kernel->b->kernel : NULL},
+        .pairs = pairs,
+        .count = count,
+        .time_ratio = NAN,
+        .compilers_ns = NAN,
+        .cause = "unpaired",
+        .caveat = ""};
+    bool counters_are_equal = add_up(comparison);
+    if (!is_paired(kernel)) {
+        comparison->results.agreement = RESULTS_UNKNOWN;
+        return;
+    }
+    if (dialect_of(kernel->a->api) != dialect_of(kernel->b->api)) {
+        comparison->a.label = dialect_of(kernel->a->api)->api;
+        comparison->b.label = dialect_of(kernel->b->api)->api;
+    }
+    comparison->caveat = caveat_of_pair(kernel);
     double ratio = comparison->b.measures.of[M_NANOSECONDS] / comparison->a.measures.of[M_NANOSECONDS];
-    comparison->time_ratio = kernel->a->error || kernel->b->error || !isnormal(ratio) ? NAN : ratio;
-    judge_results(comparison, pairs, count);
+    if (!kernel->a->error && !kernel->b->error && isnormal(ratio)) comparison->time_ratio = ratio;
+    judge_results(comparison);
+    judge_work(comparison);
     describe_spread(comparison);
     FILE *out = fmemopen(comparison->explanation, sizeof comparison->explanation - 1, "w");
     comparison->cause = explain(out, comparison, counters_are_equal);
     fputc('.', out);
     fclose(out);
+    judge_compilers(comparison);
+}
+
+struct source_lines source_lines_of(const struct comparison *comparison) {
+    if (comparison->count < comparison->kernel->pairs.count) return (struct source_lines){0};
+    const struct recording *const *runs = comparison->pairing->runs;
+    return pair_source_lines((struct profiled[]){{runs[0], comparison->a.group, &comparison->a.measures},
+                                                 {runs[1], comparison->b.group, &comparison->b.measures}});
 }

@@ -1,6 +1,6 @@
 // A cause needs two things. A counter must have grown, by a factor that bounds the time which it can have cost. And
 // time must have gone where that counter would send it: into the stalls or the resources that it loads.
-#include "cli/analysis/causes.h"
+#include "cli/gap/causes.h"
 
 #include "cli/analysis/figures.h"
 
@@ -9,6 +9,8 @@
 
 static const double LEAST_GROWTH = 1.03, LEAST_SHARE = 0.3;
 static const double NEARLY = 0.75; // a cause that comes this near the best one's share wins if it is more basic
+
+static const double SAVED_BY_FEWER_THREADS = 4; // the most by which their start-up alone cuts the instructions
 
 #define SLOW(measure) (gap.slow->of[measure])
 #define FAST(measure) (gap.fast->of[measure])
@@ -99,16 +101,21 @@ static struct cause local_memory(struct gap gap) {
                  gap.terms->local, BOTH_OF(M_LOCAL_SECTORS, COUNT));
 }
 
+// A sector says nothing of how many lanes went to it, so only records that count atomics can show that there are more.
 static struct cause atomics(struct gap gap) {
     double slow = SLOW(M_ATOMIC_SECTORS), fast = FAST(M_ATOMIC_SECTORS);
-    // As many requests that touch fewer sectors would be quicker, unless they are atomics that queue.
-    if (slow > 0 && slow < fast && GROWTH(M_REQUESTS) >= 1 && GROWTH(M_REQUESTS) < LEAST_GROWTH)
+    if (!(slow > SLOW(M_SECTORS) / 100)) return no_cause;
+    if (GROWTH(M_ATOMICS) >= LEAST_GROWTH)
+        return weigh(gap, "atomics", fmax(GROWTH(M_ATOMICS), fast / slow), lost_to_memory(gap),
+                     "it makes more atomic operations on global memory, %s against %s", BOTH_OF(M_ATOMICS, COUNT));
+    // As many that touch fewer sectors would be quicker, unless they queue.
+    double more = isnan(GROWTH(M_ATOMICS)) ? GROWTH(M_REQUESTS) : GROWTH(M_ATOMICS);
+    if (slow < fast && more >= 1 && more < LEAST_GROWTH)
         return weigh(gap, "atomics", fast / slow, lost_to_memory(gap),
                      "its atomics queue at fewer addresses, touching %s sectors against %s",
                      BOTH_OF(M_ATOMIC_SECTORS, COUNT));
-    return weigh(gap, "atomics", slow > SLOW(M_SECTORS) / 100 ? slow / fast : 1, lost_to_memory(gap),
-                 "it makes more atomic operations on global memory, over %s sectors against %s",
-                 BOTH_OF(M_ATOMIC_SECTORS, COUNT));
+    return weigh(gap, "atomics", slow / fast, lost_to_memory(gap),
+                 "its atomics on global memory touch %s sectors against %s", BOTH_OF(M_ATOMIC_SECTORS, COUNT));
 }
 
 static double sectors_per_request(const struct measures *measures) {
@@ -136,18 +143,34 @@ static struct cause divergence(struct gap gap) {
 }
 
 static struct cause few_blocks(struct gap gap) {
-    return weigh(gap, "few-blocks", GROWTH(M_BLOCKS) < 1 ? 1 / GROWTH(M_USED_SMS) : 1, INFINITY,
+    // Fewer blocks cost only what each SM then has more to do.
+    double crowding =
+        used_sms(gap.fast) / used_sms(gap.slow) * fmin(1, GROWTH(M_INSTRUCTIONS) * SAVED_BY_FEWER_THREADS);
+    return weigh(gap, "few-blocks", GROWTH(M_BLOCKS) < 1 ? crowding : 1, INFINITY,
                  "it has too few %ss%s, which occupy %s SMs against %s", gap.terms->block,
-                 SLOW(M_DRIVER_CHOSE_BLOCK) ? ", of a size left to the driver" : "", BOTH_MEANS(M_USED_SMS, COUNT));
+                 SLOW(M_DRIVER_CHOSE_BLOCK) ? ", of a size left to the driver" : "", BOTH(used_sms, COUNT));
+}
+
+static double running_warps(const struct measures *measures) {
+    return resident_warps(measures) * (1 - held_share(measures) / 100);
+}
+
+static struct cause held_warps(struct gap gap) {
+    return weigh(gap, "scheduler", (100 - held_share(gap.fast)) / (100 - held_share(gap.slow)), slack_ns(gap),
+                 "its scheduler holds warps back, so that %s of an SM's are at work against %s",
+                 BOTH(running_warps, RATIO));
 }
 
 static struct cause low_occupancy(struct gap gap) {
-    double fewer = FAST(M_WARP_CYCLES) / FAST(M_SM_CYCLES) / (SLOW(M_WARP_CYCLES) / SLOW(M_SM_CYCLES));
+    double fewer = resident_warps(gap.fast) / resident_warps(gap.slow);
     double lost = slack_ns(gap);
-    if (1 / GROWTH(M_MOST_OCCUPANCY) < LEAST_GROWTH)
-        return weigh(gap, "few-threads", GROWTH(M_THREADS) < 1 && mean_of(gap.slow, M_WAVES) < 1 ? fewer : 1, lost,
+    if (1 / GROWTH(M_MOST_WARPS) < LEAST_GROWTH)
+        return weigh(gap, "few-threads", GROWTH(M_THREADS) < 1 && waves(gap.slow) < 1 ? fewer : 1, lost,
                      "it has too few %ss (%s against %s), for an occupancy of %s against %s", gap.terms->thread,
                      BOTH_MEANS(M_THREADS, COUNT), BOTH(occupancy, PERCENT));
+    if (1 / GROWTH(M_MOST_OCCUPANCY) < LEAST_GROWTH)
+        return weigh(gap, "occupancy", fewer, lost, "an SM has room for %s of its warps against %s",
+                     BOTH_MEANS(M_MOST_WARPS, COUNT));
     enum measure limit = occupancy_limit(gap.slow);
     if (limit == M_LIMIT_REGISTERS && GROWTH(M_REGISTERS) > 1)
         return weigh(gap, "registers", fewer, lost, "its registers (%s against %s) limit occupancy to %s against %s",
@@ -218,9 +241,9 @@ static struct cause l2_misses(struct gap gap) {
 struct cause find_cause(struct gap gap) {
     // Each comes before those that follow from it: divergence adds instructions, and poor coalescing adds misses.
     static struct cause (*const finders[])(struct gap) = {
-        partial_warps, more_threads,      local_memory,  atomics,      uncoalesced,      bank_conflicts,
-        divergence,    few_blocks,        low_occupancy, small_blocks, double_precision, special_functions,
-        more_accesses, more_instructions, overlap,       l1_misses,    l2_misses,
+        partial_warps,     more_threads,  local_memory,      atomics,       uncoalesced,  bank_conflicts,
+        divergence,        few_blocks,    held_warps,        low_occupancy, small_blocks, double_precision,
+        special_functions, more_accesses, more_instructions, overlap,       l1_misses,    l2_misses,
     };
     struct cause causes[COUNT_OF(finders)];
     double best = 0;

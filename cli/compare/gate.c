@@ -1,0 +1,91 @@
+#include "cli/compare/gate.h"
+
+#include "cli/gap/work.h"
+
+#include <math.h>
+
+struct gate {
+    double percent;
+    size_t timed, failures;
+};
+
+static void check_times(struct gate *gate, const char *what, double a_ns, double b_ns) {
+    if (!(b_ns * 100 > a_ns * (100 + gate->percent))) return;
+    say_error("%s takes %.2f%% longer in B than in A, which is above %g%%", what, 100 * (b_ns / a_ns - 1),
+              gate->percent);
+    gate->failures++;
+}
+
+static void cannot_judge(struct gate *gate, const char *what, const char *why) {
+    say_error("--fail-above cannot judge %s: %s", what, why);
+    gate->failures++;
+}
+
+// A stage's kernels may share its work out in any way, so only its time is judged.
+static void check_comparison(void *context, const struct comparison *comparison) {
+    struct gate *gate = context;
+    const struct side *a = &comparison->a, *b = &comparison->b;
+    const char *name = b->group->kernel;
+    if (isnan(comparison->time_ratio) && (a->group->timed || b->group->timed || a->group->error || b->group->error))
+        cannot_judge(gate, name, comparison->explanation);
+    if (comparison->kernel->stage) return;
+    if (comparison->results.agreement > RESULTS_ROUNDED)
+        cannot_judge(gate, name, comparison->results_text);
+    else if (*comparison->work_text)
+        cannot_judge(gate, name, comparison->work_text);
+    if (isnan(comparison->time_ratio)) return;
+    gate->timed++;
+    check_times(gate, name, a->measures.of[M_NANOSECONDS], b->measures.of[M_NANOSECONDS]);
+}
+
+static void check_unpaired(struct gate *gate, const struct kernel_pair *kernel) {
+    const struct kernel_group *group = kernel->a ?: kernel->b;
+    if (kernel->stage && !group->error) return;
+    char *why = must_format("The work differs: %zu of its launches in %s %s no partner%s.", kernel->pairs.count,
+                            kernel->a ? "A" : "B", kernel->pairs.count == 1 ? "has" : "have",
+                            group->error ? ", and failed" : "; --pair or --stage can give it one");
+    cannot_judge(gate, group->kernel, why);
+    free(why);
+}
+
+static void check_stage(struct gate *gate, const struct part *stage) {
+    if (!stage->of[0].launches || !stage->of[1].launches) {
+        cannot_judge(gate, stage->name, "The work differs: only one run has this stage.");
+    } else if (!stage->of[0].own_ns != !stage->of[1].own_ns) {
+        cannot_judge(gate, stage->name, "One run had this stage in functional mode.");
+    } else if (stage->of[0].own_ns) {
+        gate->timed++;
+        check_times(gate, stage->name, stage->of[0].own_ns, stage->of[1].own_ns);
+    }
+}
+
+// Where all that the kernels wrote agrees, smaller copies are a saving.
+static void check_copies(struct gate *gate, const struct overview *overview) {
+    bool results_agree = true;
+    for (size_t i = 0; i < overview->pairing->kernels.count; i++)
+        results_agree &= are_same(overview->comparisons[i].results.agreement);
+    char *why = results_agree ? NULL : judge_copies(overview->pairing);
+    if (why) cannot_judge(gate, "the runs", why);
+    free(why);
+}
+
+bool passes_gate(const struct request *request, double percent) {
+    const struct overview *overview = request->overview;
+    const struct pairing *pairing = overview->pairing;
+    struct gate gate = {.percent = percent};
+    each_comparison(request, check_comparison, &gate);
+    array_each (part, &overview->parts)
+        if (part->kind == PART_STAGE) check_stage(&gate, part);
+    if (!gate.failures && !gate.timed) {
+        say_error("--fail-above has nothing to judge: no pair of launches was timed");
+        return false;
+    }
+    // What the parts cannot show: a kernel that is new, launches that no longer overlap, and slower copies.
+    if (!gate.failures) check_times(&gate, "the sum of all launches", pairing->sum_ns[0], pairing->sum_ns[1]);
+    if (!gate.failures && request->is_whole)
+        check_times(&gate, "the whole run", pairing->runs[0]->elapsed.total_ns, pairing->runs[1]->elapsed.total_ns);
+    array_each (kernel, &pairing->kernels)
+        if (!is_paired(kernel)) check_unpaired(&gate, kernel);
+    if (request->is_whole) check_copies(&gate, overview);
+    return !gate.failures;
+}
