@@ -12,7 +12,8 @@ enum tw_status {
     // A launch that is refused:
     TW_BAD_GEOMETRY,     // a grid, a block or dynamic shared memory past the device's or the kernel's limits
     TW_OUT_OF_RESOURCES, // too many registers for one block
-    TW_NOT_CORESIDENT,   // a cooperative grid that does not fit the device at once
+    TW_BAD_CLUSTER,
+    TW_NOT_CORESIDENT, // a cooperative grid that does not fit the device at once
     // A kernel that fails, which has been explained on stderr:
     TW_ILLEGAL_ADDRESS,
     TW_MISALIGNED_ADDRESS,

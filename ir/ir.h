@@ -58,6 +58,7 @@ enum __attribute__((packed)) ir_space {
     IR_SHARED,
     IR_LOCAL,
     IR_PARAM,
+    IR_PEER, // no instruction names it: the shared memory of another block of the cluster
     IR_SPACE_COUNT
 };
 
@@ -133,6 +134,7 @@ enum ir_op_flag {
     IR_ON_BYTES = 1 << 11,     // or on four
     IR_ON_MBARRIER = 1 << 12,  // its first source is an mbarrier's address
     IR_APPROXIMATES = 1 << 13, // "approx" is one of its words, so it is not among its modifiers
+    IR_ON_CLUSTER_BARRIER = 1 << 20,
 };
 
 extern const struct ir_op_info {
@@ -166,6 +168,7 @@ struct ir_launch_words {
     uint32_t nsmid, nwarpid, dynamic_smem_size, total_smem_size;
     uint64_t gridid;
     uint32_t envreg[32];
+    uint32_t cluster_nctaid[3], nclusterid[3], cluster_nctarank, is_explicit_cluster;
 };
 enum { IR_PARAMETERS_OFFSET = 256 };
 

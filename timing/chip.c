@@ -27,7 +27,10 @@ struct chip *chip_create(const struct gpu_config *config, const struct exec_host
 void chip_destroy(struct chip *chip) {
     policies_free(&chip->policies);
     each_sm (sm, chip) sm_destroy(sm);
-    each_core (core, chip) exec_core_destroy(core);
+    each_core (core, chip) {
+        functional_free(&chip->functional_sms[core->number]);
+        exec_core_destroy(core);
+    }
     waiters_free(&chip->waiters, chip->functional_sms, chip->config->gpu_sms);
     for (unsigned i = 0; i < chip->threads; i++) due_replies_free(&chip->scratch[i].replies);
     each_partition (partition, chip) partition_free(partition);

@@ -29,13 +29,15 @@ struct sm_status {
     uint32_t timed_steps, functional_steps, requests;
     struct exec_pending pending;
     bool has_run;
+    bool has_mail;     // for the network between SMs
     bool has_finished; // timed blocks, and the dispatcher has yet to hear
 };
 
 struct epoch {
     uint64_t start, end; // cycles
     bool has_timed, has_functional;
-    uint32_t sms, partitions; // none from these numbers on has anything to do
+    bool has_peers, has_timed_peers; // some launch has clusters of several blocks
+    uint32_t sms, partitions;        // none from these numbers on has anything to do
 };
 
 struct chip {
@@ -47,6 +49,7 @@ struct chip {
     uint32_t code_lines;                  // given to kernels so far
     struct epoch epoch;                   // the one under way
     struct dispatcher dispatcher;
+    uint64_t barriers_expected_until; // of timed clusters: a cycle
 
     // By SM:
     struct sm_status *status;

@@ -10,6 +10,8 @@ static struct epoch work_at_hand(const struct chip *chip) {
         if ((*launch)->has_ended) continue;
         epoch.has_timed |= is_in_timing(*launch);
         epoch.has_functional |= has_functional_blocks(*launch);
+        epoch.has_peers |= has_peers(*launch);
+        epoch.has_timed_peers |= has_peers(*launch) && is_in_timing(*launch);
     }
     return epoch;
 }
@@ -31,6 +33,15 @@ uint64_t chip_next_event(const struct chip *chip) {
     return next;
 }
 
+static void deal_functional_blocks(struct chip *chip) {
+    dispatcher_deal(&chip->dispatcher, chip->epoch.start);
+    array_each (dispatch, &chip->dispatcher.dispatched) {
+        chip_core(chip, dispatch->sm);
+        array_push(&chip->functional_sms[dispatch->sm].starts, dispatch->message);
+    }
+    chip->dispatcher.dispatched.count = 0;
+}
+
 void chip_open_epoch(struct chip *chip, uint64_t start) {
     struct epoch *epoch = &chip->epoch;
     *epoch = work_at_hand(chip);
@@ -38,13 +49,14 @@ void chip_open_epoch(struct chip *chip, uint64_t start) {
     epoch->end = start + 1;
     if (epoch->has_timed) {
         epoch->end = start + chip_epoch_cycles(chip->config);
+        if (epoch->has_timed_peers) epoch->end = MIN(epoch->end, start + network_epoch_cycles(chip));
         epoch->sms = chip->sms_built;
         epoch->partitions = chip->partition_count;
         crossbar_open_round(&chip->crossbar.requests);
     }
     if (epoch->has_functional) {
         epoch->sms = chip->config->gpu_sms;
-        dispatcher_deal(&chip->dispatcher, start);
+        deal_functional_blocks(chip);
         waiters_wake(&chip->waiters, chip->functional_sms, epoch->sms);
     }
 }
@@ -68,7 +80,8 @@ void chip_run_sm(struct chip *chip, uint32_t number, unsigned worker) {
     struct sm_status *status = &chip->status[number];
     struct functional_sm *functional = &chip->functional_sms[number];
     bool runs_functional =
-        epoch->has_functional && (functional->blocks || dispatcher_has_dealt_to(&chip->dispatcher, number));
+        epoch->has_functional && (functional->blocks || functional->starts.count || functional->parcels.count ||
+                                  dispatcher_has_dealt_to(&chip->dispatcher, number));
     bool runs_timed =
         epoch->has_timed && (status->next_event < epoch->end || crossbar_has_replies(&chip->crossbar, number));
     status->has_run = runs_functional || runs_timed;
@@ -79,6 +92,8 @@ void chip_run_sm(struct chip *chip, uint32_t number, unsigned worker) {
     if (runs_functional) status->functional_steps = functional_run(functional, warming_watcher(chip), epoch->start);
     if (runs_timed) run_timing_model(chip, number, worker);
     status->pending = exec_pending_of(status->core);
+    status->has_mail =
+        epoch->has_peers && (status->core->outbox.count || (runs_timed && chip->sms[number]->peers.sent.count));
 }
 
 void chip_open_memory_side(struct chip *chip) {
@@ -125,6 +140,7 @@ static uint64_t carry_blocks(struct chip *chip, uint64_t from, uint64_t horizon)
 uint64_t chip_run_serial_parts(struct chip *chip) {
     const struct epoch *epoch = &chip->epoch;
     uint64_t latency = chip->config->crossbar_latency;
+    if (epoch->has_peers) network_route(chip);
     if (!epoch->has_timed) return 0;
     serve_peer_link(chip, epoch->start);
     return carry_blocks(chip, epoch->start + latency, epoch->end + latency);

@@ -1,5 +1,6 @@
 #include "timing/dispatcher.h"
 
+#include "timing/cluster/placement.h"
 #include "timing/memory/dram.h"
 
 void dispatcher_init(struct dispatcher *dispatcher, const struct gpu_config *config) {
@@ -10,6 +11,7 @@ void dispatcher_init(struct dispatcher *dispatcher, const struct gpu_config *con
 
 void dispatcher_free(struct dispatcher *dispatcher) {
     free(dispatcher->used);
+    free(dispatcher->placement);
     free(dispatcher->is_candidate);
     array_each (launch, &dispatcher->waiting) free((*launch)->next_dealt);
     array_free(&dispatcher->waiting);
@@ -21,6 +23,8 @@ void dispatcher_free(struct dispatcher *dispatcher) {
 
 void dispatcher_add(struct dispatcher *dispatcher, struct chip_launch *launch, bool is_gpu_idle) {
     if (is_gpu_idle) dispatcher->next_sm = 0;
+    if (has_peers(launch) && !dispatcher->placement) dispatcher->placement = placement_create(dispatcher->config);
+    if (is_gpu_idle && dispatcher->placement) dispatcher->placement->next_gpc = 0;
     array_push(&dispatcher->waiting, launch);
 }
 
@@ -72,19 +76,49 @@ static struct chip_launch *choose_launch(const struct dispatcher *dispatcher, ui
     return chosen;
 }
 
+static uint32_t take_candidate(struct dispatcher *dispatcher) {
+    uint32_t sm = *fifo_front(&dispatcher->candidates);
+    fifo_drop(&dispatcher->candidates, 1);
+    dispatcher->is_candidate[sm] = false;
+    return sm;
+}
+
+// Returns false if there is no room.
+static bool send_cluster(struct dispatcher *dispatcher, struct chip_launch *launch, uint64_t arrival) {
+    struct exec_cluster *cluster = placement_take(dispatcher->placement, launch);
+    for (unsigned rank = 0; cluster && rank < launch->exec.cluster_blocks; rank++) {
+        resources_add(&dispatcher->used[cluster->sms[rank]], launch->block_needs, 1);
+        array_push(&dispatcher->dispatched, {{arrival, launch, rank, cluster}, cluster->sms[rank]});
+        launch->blocks_started++;
+    }
+    return cluster;
+}
+
+// Here the candidates are the SMs whose room has to be measured again.
+static bool dispatch_cluster(struct dispatcher *dispatcher, struct chip_launch *launch, uint64_t cycle) {
+    if (!fifo_length(&dispatcher->candidates)) return false;
+    while (fifo_length(&dispatcher->candidates)) {
+        uint32_t sm = take_candidate(dispatcher);
+        placement_measure(dispatcher->placement, launch, sm, dispatcher->used[sm]);
+    }
+    if (!send_cluster(dispatcher, launch, cycle + dispatcher->config->crossbar_latency)) return false;
+    add_candidate(dispatcher, array_last(&dispatcher->dispatched).sm); // so that it goes on trying
+    if (launch->blocks_started == launch->blocks) dispatcher_remove(dispatcher, launch);
+    return true;
+}
+
 static bool dispatch(struct dispatcher *dispatcher, struct chip_launch *launch, uint64_t cycle) {
     if (next_block_mode(launch) != BLOCK_TIMED) return false;
     if (launch != dispatcher->current) consider_every_sm(dispatcher);
     dispatcher->current = launch;
+    if (has_peers(launch)) return dispatch_cluster(dispatcher, launch, cycle);
     while (fifo_length(&dispatcher->candidates)) {
-        uint32_t sm = *fifo_front(&dispatcher->candidates);
-        fifo_drop(&dispatcher->candidates, 1);
-        dispatcher->is_candidate[sm] = false;
+        uint32_t sm = take_candidate(dispatcher);
         uint32_t room = take_room(dispatcher, launch, sm);
         if (!room) continue;
         if (room > 1) add_candidate(dispatcher, sm);
         array_push(&dispatcher->dispatched,
-                   {{cycle + dispatcher->config->crossbar_latency, launch, launch->blocks_started++}, sm});
+                   {{cycle + dispatcher->config->crossbar_latency, launch, launch->blocks_started++, NULL}, sm});
         if (launch->blocks_started == launch->blocks) dispatcher_remove(dispatcher, launch);
         return true;
     }
@@ -102,6 +136,12 @@ static int by_arrival(const void *a, const void *b) {
     return x->time != y->time ? (x->time < y->time ? -1 : 1) : (x->index > y->index) - (x->index < y->index);
 }
 
+// A cluster takes as long as its blocks and one more.
+static uint64_t dispatch_ticks(const struct dispatcher *dispatcher, const struct chip_launch *launch) {
+    uint64_t ticks = (uint64_t)(dispatcher->config->launch_dispatch_interval * TICKS_PER_CYCLE);
+    return has_peers(launch) ? (launch->exec.cluster_blocks + 1) * ticks : ticks;
+}
+
 void dispatcher_run(struct dispatcher *dispatcher, uint64_t from, uint64_t horizon) {
     size_t received = 0, count = dispatcher->done.count;
     const struct block_message *done = dispatcher->done.items;
@@ -112,7 +152,7 @@ void dispatcher_run(struct dispatcher *dispatcher, uint64_t from, uint64_t horiz
         uint64_t next = received < count ? done[received].time : horizon;
         struct chip_launch *launch = choose_launch(dispatcher, cycle, &next);
         if (launch && dispatch(dispatcher, launch, cycle))
-            dispatcher->now = now += (uint64_t)(dispatcher->config->launch_dispatch_interval * TICKS_PER_CYCLE);
+            dispatcher->now = now += dispatch_ticks(dispatcher, launch);
         else
             now = next * TICKS_PER_CYCLE;
     }
@@ -152,26 +192,37 @@ static void deal(struct dispatcher *dispatcher, struct chip_launch *launch) {
     for (uint32_t i = 0; i < sms; i++) launch->next_dealt[(first_sm + i) % sms] = first + i;
 }
 
+// As many as there is room for, up to the next timed one.
+static void deal_clusters(struct dispatcher *dispatcher, struct chip_launch *launch) {
+    for (uint32_t sm = 0; sm < dispatcher->config->gpu_sms; sm++)
+        placement_measure(dispatcher->placement, launch, sm, dispatcher->used[sm]);
+    while (launch->blocks_started < launch->blocks && next_block_mode(launch) == BLOCK_FUNCTIONAL)
+        if (!send_cluster(dispatcher, launch, 0)) return;
+}
+
 void dispatcher_deal(struct dispatcher *dispatcher, uint64_t now) {
     bool some_are_timed = false;
     array_each (launch, &dispatcher->waiting) some_are_timed |= next_block_mode(*launch) == BLOCK_TIMED;
     array_each (at, &dispatcher->waiting) {
         struct chip_launch *launch = *at;
         if (next_block_mode(launch) != BLOCK_FUNCTIONAL) continue;
-        if (launch->blocks_started >= launch->dealt_until) deal(dispatcher, launch);
+        if (!has_peers(launch) && launch->blocks_started >= launch->dealt_until) deal(dispatcher, launch);
         if (launch->ready_at <= now && !(some_are_timed && is_behind_timed_blocks(dispatcher, launch)))
             array_push(&dispatcher->dealt, launch);
     }
+    array_each (launch, &dispatcher->dealt)
+        if (has_peers(*launch)) deal_clusters(dispatcher, *launch);
 }
 
 bool dispatcher_has_dealt_to(const struct dispatcher *dispatcher, uint32_t sm) {
     array_each (launch, &dispatcher->dealt)
-        if ((*launch)->next_dealt[sm] < (*launch)->dealt_until) return true;
+        if (!has_peers(*launch) && (*launch)->next_dealt[sm] < (*launch)->dealt_until) return true;
     return false;
 }
 
 bool dispatcher_draw(struct dispatcher *dispatcher, struct chip_launch *launch, uint32_t sm, uint64_t *index) {
-    if (launch->next_dealt[sm] >= launch->dealt_until || !take_room(dispatcher, launch, sm)) return false;
+    if (has_peers(launch) || launch->next_dealt[sm] >= launch->dealt_until || !take_room(dispatcher, launch, sm))
+        return false;
     *index = launch->next_dealt[sm];
     launch->next_dealt[sm] += dispatcher->config->gpu_sms;
     __atomic_fetch_add(&launch->blocks_started, 1, __ATOMIC_RELAXED);

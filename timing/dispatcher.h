@@ -17,13 +17,14 @@ struct dispatcher {
     const struct gpu_config *config;
     ARRAY(struct chip_launch *) waiting; // launches with blocks to start, oldest first
     struct resources *used;              // for each SM, by blocks of both modes
+    struct placement *placement;         // NULL until a launch has clusters
 
     // For timed blocks:
     const struct chip_launch *current;
     bool *is_candidate;
     FIFO(uint32_t) candidates;         // SMs that may have room for a block of `current`
     ARRAY(struct block_message) done;  // this epoch's
-    ARRAY(struct dispatch) dispatched; // this epoch's
+    ARRAY(struct dispatch) dispatched; // this epoch's, after any functional blocks of clusters have been taken
     uint64_t now;                      // in ticks: when the next block may leave
 
     // For functional blocks:
@@ -42,7 +43,7 @@ void dispatcher_run(struct dispatcher *dispatcher, uint64_t from, uint64_t horiz
 // The first cycle at which it has something to do unasked, or NEVER.
 uint64_t dispatcher_next_event(const struct dispatcher *dispatcher);
 
-// Before the SMs run functional blocks, and after.
+// Before the SMs run functional blocks, and after. A cluster's are not drawn: the first puts them in `dispatched`.
 void dispatcher_deal(struct dispatcher *dispatcher, uint64_t now);
 void dispatcher_settle(struct dispatcher *dispatcher);
 // In between, each SM may call these from its own thread.

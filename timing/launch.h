@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/exec/core.h"
+#include "timing/cluster/gpcs.h"
 #include "timing/cost/cost.h"
 #include "timing/memory/l2/controls.h"
 #include "timing/sm/occupancy.h"
@@ -38,6 +39,7 @@ struct chip_launch {
     // For a profile: each worker's counters by program counter, made when it first needs them. Otherwise NULL.
     counters **op_counters;
     struct resources block_needs;
+    enum cluster_policy cluster_policy;
     struct l2_controls l2;  // its window's start is a physical address
     uint32_t l1_bytes;      // what shared memory leaves
     uint32_t blocks_per_sm; // if it warms: those that an SM would hold at once
@@ -56,6 +58,7 @@ struct chip_launch {
     uint64_t ready_at, last_done_at;
     uint64_t blocks, blocks_started, blocks_done;
     uint64_t dealt_until, *next_dealt; // the end of the functional blocks that it has dealt, and each SM's next one
+    FIFO(struct exec_cluster *) clusters;
 };
 
 // Which model of an SM runs a block.
@@ -80,6 +83,8 @@ static inline bool is_in_timing(const struct chip_launch *launch) {
 static inline bool has_functional_blocks(const struct chip_launch *launch) {
     return launch->timed_from || launch->timed_until < launch->blocks || launch->handover != STAYS_TIMED;
 }
+
+static inline bool has_peers(const struct chip_launch *launch) { return launch->exec.cluster_blocks > 1; }
 
 static inline struct chip_launch *chip_launch_of(const struct exec_block *block) {
     return (struct chip_launch *)block->launch;

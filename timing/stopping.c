@@ -135,6 +135,7 @@ void chip_leave_timing(struct chip *chip, struct chip_launch *launch, uint64_t n
     if (launch->handover == LEFT_TIMING) return;
     launch->timed_until = MIN(launch->timed_until, launch->blocks_started);
     launch->handover = LEFT_TIMING;
+    if (has_peers(launch)) network_hand_over(chip, launch);
     each_sm (sm, chip) {
         sm_drain(sm, launch, now);
         hand_over_drained_blocks(chip, sm);
@@ -159,6 +160,7 @@ void chip_collect(struct chip *chip, const struct chip_launch *launch, counters 
     struct chip_launch **at = chip->launches.items;
     while (*at != launch) at++;
     array_erase(&chip->launches, at);
+    if (has_peers(launch)) network_forget(chip, launch);
     if (!has_reached_timing(launch)) return;
     if (launch->last_figures)
         add_counters(launch->last_figures->totals, totals);

@@ -2,6 +2,7 @@
 #include "device/code/kernel.h"
 
 #include "base/words.h"
+#include "device/code/clusters.h"
 #include "device/observers/debug/debugger.h"
 #include "device/queues/queue.h"
 
@@ -75,8 +76,12 @@ struct tw_kernel *kernel_build(struct ir_module *module, size_t index, struct tw
         .shared_bytes = ir->shared_bytes - ir->scratch_bytes,
         .dynamic_shared_offset = ir->dynamic_shared_offset,
         .ptx_target = ir->target,
+        .max_cluster_blocks = ir->max_cluster_blocks,
+        .needs_cluster = ir->needs_cluster,
+        .grid_counts_clusters = ir->grid_counts_clusters,
     };
     memcpy(kernel->info.required_block, ir->required_block, sizeof ir->required_block);
+    memcpy(kernel->info.required_cluster, ir->required_cluster, sizeof ir->required_cluster);
     for (size_t i = 0; i < ir_module_variable_count(module); i++)
         if (ir_module_variable(module, i)->is_const)
             kernel->info.constant_bytes += ir_module_variable(module, i)->bytes;
@@ -194,6 +199,8 @@ enum tw_status tw_check_launch(const struct tw_launch *launch, struct reason *wh
                 kernel->info.registers);
         return TW_OUT_OF_RESOURCES;
     }
+    enum tw_status status = check_clusters(launch, &resident, why);
+    if (status != TW_OK) return status;
     uint64_t blocks = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
     if (!launch->cooperative || blocks <= resident) return TW_OK;
     because(why, "the cooperative grid has %lu blocks, and the GPU holds %lu at once", blocks, resident);

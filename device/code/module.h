@@ -29,9 +29,13 @@ struct tw_kernel_info {
     uint32_t local_bytes, constant_bytes;
     uint32_t registers; // for each thread
     enum tw_usage_source registers_from;
-    uint32_t max_block_threads; // given the device, the registers and .maxntid
-    uint32_t required_block[3]; // .reqntid, or zeros
-    uint32_t ptx_target;        // 90 for sm_90
+    uint32_t max_block_threads;   // given the device, the registers and .maxntid
+    uint32_t required_block[3];   // .reqntid, or zeros
+    uint32_t required_cluster[3]; // .reqnctapercluster, or zeros
+    uint32_t max_cluster_blocks;  // .maxclusterrank, or 0
+    bool needs_cluster;           // .explicitcluster
+    bool grid_counts_clusters;    // .blocksareclusters; a tw_launch's counts blocks all the same
+    uint32_t ptx_target;          // 90 for sm_90
 };
 
 // The share of an SM's shared memory that a kernel wants set aside. L1 has the rest.

@@ -3,6 +3,7 @@
 #include "base/host/float_mode.h"
 #include "device/engine/state.h"
 #include "device/observers/events.h"
+#include "timing/cluster/placement.h"
 #include "timing/stopping.h"
 
 enum {
@@ -40,6 +41,7 @@ struct engine *engine_create(const struct gpu_config *config, struct engine_opti
 
 static void free_run(struct run *run) {
     exec_launch_free(&run->grid.exec);
+    placement_free_clusters(&run->grid);
     for (unsigned i = 0; run->grid.op_counters && i < run->grid.exec.workers; i++) free(run->grid.op_counters[i]);
     free(run->grid.op_counters);
     if (run->grid.last_figures) free(run->grid.last_figures->tally);
@@ -101,6 +103,7 @@ static void prepare(struct engine *engine, struct run *run, uint64_t stack_bytes
     };
     memcpy(grid->exec.grid, request->grid, sizeof request->grid);
     memcpy(grid->exec.block, request->block, sizeof request->block);
+    memcpy(grid->exec.cluster, request->cluster.size, sizeof request->cluster.size);
     struct ir_launch_words words = {.nsmid = engine->config->gpu_sms,
                                     .nwarpid = engine->config->sm_max_warps,
                                     .dynamic_smem_size = request->dynamic_shared_bytes,
@@ -111,6 +114,7 @@ static void prepare(struct engine *engine, struct run *run, uint64_t stack_bytes
     grid->costs = &kernel->costs;
     grid->block_needs = launch_block_needs(request);
     grid->l2 = request->l2;
+    grid->cluster_policy = request->cluster.policy;
     grid->slot = free_slot(engine);
     grid->priority = run->launch->priority;
     grid->blocks = (uint64_t)request->grid[0] * request->grid[1] * request->grid[2];

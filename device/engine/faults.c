@@ -131,7 +131,7 @@ static void print_warps(FILE *out, const struct engine *engine, const struct run
 
 static void print_access(FILE *out, const struct exec_fault *fault) {
     static const char *const accesses[] = {"read", "write", "atomic update"};
-    static const char *const spaces[] = {"generic", "global", "constant", "shared", "local", "parameter"};
+    static const char *const spaces[] = {"generic", "global", "constant", "shared", "local", "parameter", "shared"};
     fprintf(out, "%s of %u byte%s at %s address 0x%lx", accesses[fault->access], fault->bytes,
             fault->bytes == 1 ? "" : "s", spaces[fault->space], fault->address);
 }
@@ -194,6 +194,28 @@ static enum tw_status print_cause(FILE *out, const struct exec_fault *fault) {
                 "this setmaxnreg would %s the warp's registers, of which the kernel starts with %u. Check its count",
                 fault->op->inst->result_count ? "lower, and not raise," : "raise, and not lower,",
                 fault->launch->kernel->entry_registers);
+        return TW_ILLEGAL_INSTRUCTION;
+    case FAULT_NO_CLUSTER:
+        fputs("it addresses a block of its cluster, but the launch has no clusters. Give it a cluster's size", out);
+        return TW_ILLEGAL_INSTRUCTION;
+    case FAULT_NO_SUCH_PEER:
+        fprintf(out, "it addresses the block of rank %u, in a cluster of %u. Check the rank that it maps to",
+                fault->rank, fault->launch->cluster_blocks);
+        return TW_TRAP;
+    case FAULT_PAST_PEER:
+        fprintf(out, "it accesses address 0x%lx of the block of rank %u, which has %u bytes of shared memory",
+                fault->address, fault->rank, fault->launch->shared_bytes);
+        return TW_TRAP;
+    case FAULT_PEER_ENDED:
+        fprintf(out,
+                "it accesses the shared memory of the block of rank %u in its cluster, which has ended. Let the "
+                "blocks meet, as with cluster.sync(), before any exits",
+                fault->rank);
+        return TW_TRAP;
+    case FAULT_NOT_OWN_SHARED:
+        fputs("the address is in another block of the cluster, and this instruction reaches only its own block's "
+              "shared memory",
+              out);
         return TW_ILLEGAL_INSTRUCTION;
     case FAULT_BAD_TEXTURE:
         fprintf(out, "0x%lx is not a texture or surface object. Check that it was created, and not yet destroyed",

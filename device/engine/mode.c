@@ -84,7 +84,7 @@ void mode_plan_blocks(const struct engine *engine, struct run *run) {
     uint64_t timed_blocks = run->launch->timed ? grid->blocks : 0;
     if (warming == WARMS_IN_DETAIL) {
         uint64_t wave = (uint64_t)config->gpu_sms * blocks_that_fit(config, (struct resources){0}, grid->block_needs);
-        timed_blocks = MIN(DETAILED_WAVES * wave, grid->blocks);
+        timed_blocks = MIN(round_up(DETAILED_WAVES * wave, grid->exec.cluster_blocks), grid->blocks);
     }
     grid->timed_from = grid->blocks - timed_blocks;
     grid->timed_until = grid->blocks;

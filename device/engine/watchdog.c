@@ -17,7 +17,7 @@ static bool a_block_is_ending(const struct chip *chip) {
 
 // Returns whether every core was stuck.
 static bool end_probe(struct engine *engine) {
-    bool stuck = !a_block_is_ending(engine->chip), polls_host = false;
+    bool stuck = !a_block_is_ending(engine->chip) && !network_carries_goods(engine->chip), polls_host = false;
     each_core (core, engine->chip) {
         polls_host |= core->probe && core->saw_host_memory;
         stuck &= exec_probe_finish(core);

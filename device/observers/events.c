@@ -54,13 +54,14 @@ bool observer_attach(const struct observer *observer, void *context, struct reas
     attached.observer[attached.count] = observer;
     attached.context[attached.count++] = context;
     bool of_sms = observer->before_step || observer->after_step || observer->block_started || observer->block_ending ||
-                  observer->issuing || observer->block_left || observer->multiplying;
+                  observer->received || observer->issuing || observer->block_left || observer->multiplying;
     if (of_sms || observer->levels || observer->launch_starting || observer->epoch_ended || observer->faulted ||
         observer->launch_ended)
         attached.of_launches |= bit;
     if (of_sms && !observer->is_per_sm) attached.in_turn |= bit;
     if (observer->after_step && !observer->sees_only_wanted) attached.of_eventful_steps |= bit;
-    if (observer->before_step || observer->after_step || observer->block_started || observer->block_ending)
+    if (observer->before_step || observer->after_step || observer->block_started || observer->block_ending ||
+        observer->received)
         attached.of_cores |= bit;
     traced_levels |= observer->levels;
     if (observer->issuing) attached.sm_watcher.issuing = issue;
@@ -157,6 +158,10 @@ static void end_block(const struct exec_core *core, const struct exec_block *blo
     TELL_WATCHERS(run_of(block->launch)->watched, block_ending, core, block);
 }
 
+static void receive(const struct exec_core *core, const struct exec_parcel *parcel) {
+    TELL_WATCHERS(run_of(parcel->block->launch)->watched, received, core, parcel);
+}
+
 static uint32_t waiting_lanes(const struct exec_warp *warp) {
     uint32_t lanes = 0;
     array_each (split, &warp->others) lanes |= split->is_waiting ? split->lanes : 0;
@@ -210,6 +215,7 @@ const struct exec_watcher *observers_watcher(void) {
     attached.watcher.step = step;
     attached.watcher.block_started = start_block;
     attached.watcher.block_ending = end_block;
+    attached.watcher.received = receive;
     return attached.of_cores ? &attached.watcher : NULL;
 }
 

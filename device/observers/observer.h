@@ -4,7 +4,7 @@
 
 #include "device/memory/memory.h"
 #include "device/queues/launch.h"
-#include "ir/exec/core.h"
+#include "ir/exec/cluster/parcel.h"
 
 struct chip;
 struct record_origin;
@@ -77,6 +77,10 @@ struct observer {
     void (*before_step)(void *state, const struct observed_step *step);
     void (*after_step)(void *state, const struct observed_step *step);
 
+    // Something has reached parcel->block from its cluster: bytes, a signal, or the opening of the barrier, also in a
+    // cluster of one block. It comes before the signal is made and the waiting warps go on. The sender's step has a
+    // span of IR_PEER with the target's rank, and an exec_block has its own rank and its cluster.
+    void (*received)(void *state, const struct exec_core *core, const struct exec_parcel *parcel);
     void (*block_ending)(void *state, const struct exec_core *core, const struct exec_block *block);
     // In timing mode the events above run ahead of the clock (timing/sm/subcore/run_ahead_buffer.h), and these three
     // keep to it: sm->now. A warp issues its instructions in the order in which it executed them. `slot` is its

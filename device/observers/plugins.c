@@ -146,6 +146,7 @@ static void show_span(struct plugin_watch *watch, const struct tw_warp *warp, co
     static const enum tw_space spaces[] = {[IR_GLOBAL] = TW_GLOBAL_SPACE,
                                            [IR_CONST] = TW_CONSTANT_SPACE,
                                            [IR_SHARED] = TW_SHARED_SPACE,
+                                           [IR_PEER] = TW_SHARED_SPACE,
                                            [IR_LOCAL] = TW_LOCAL_SPACE};
     if (span->space == IR_PARAM) return;
     struct tw_access access = {request_kind_of(span->access), spaces[span->space], span->lanes, span->bytes, {0}};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "device/code/module.h"
+#include "timing/cluster/gpcs.h"
 #include "timing/memory/l2/controls.h"
 
 struct tw_queue;
@@ -15,9 +16,16 @@ enum {
     TW_ENVREG_COUNT = 32,
 };
 
+struct tw_cluster {
+    uint32_t size[3]; // in blocks; zeros for a launch without clusters
+    enum cluster_policy policy;
+    bool may_be_large; // than is portable
+};
+
 struct tw_launch {
     struct tw_kernel *kernel;
     uint32_t grid[3], block[3];
+    struct tw_cluster cluster;
     uint32_t dynamic_shared_bytes;
     const void *parameters; // tw_kernel_info's parameter_bytes, copied by tw_enqueue
     uint32_t envreg[TW_ENVREG_COUNT];
@@ -89,6 +97,11 @@ EXPORT void tw_queue_release(struct tw_queue *queue);
 
 // Checks a launch against the device's and the kernel's limits, as tw_enqueue does.
 EXPORT enum tw_status tw_check_launch(const struct tw_launch *launch, struct reason *why);
+// The part of that which concerns the size of its clusters.
+EXPORT bool tw_cluster_is_valid(const struct tw_launch *launch, struct reason *why);
+// How many of its clusters the GPU holds at once, and the most blocks that one could have.
+EXPORT uint32_t tw_resident_clusters(const struct tw_launch *launch);
+EXPORT uint32_t tw_largest_cluster(const struct tw_launch *launch);
 
 // Queues a command behind `waits`. It is cancelled if one of those fails; a failure earlier in its queue cancels it
 // only in CUDA, where a fault cancels all of that GPU's CUDA work. `event` may be NULL, or gets a new reference.

@@ -136,7 +136,12 @@ struct sampling_description {
 // Kernels.
 
 enum cache_preference { PREFER_NONE, PREFER_SHARED, PREFER_L1, PREFER_EQUAL, LAST_CACHE_PREFERENCE = PREFER_EQUAL };
-enum { NO_CARVEOUT = -1, LAST_BANK_PREFERENCE = 2, LAST_CLUSTER_POLICY = 2 };
+enum {
+    NO_CARVEOUT = -1,
+    LAST_BANK_PREFERENCE = 2,
+    POLICY_BALANCES_LOAD = 2,
+    LAST_CLUSTER_POLICY = POLICY_BALANCES_LOAD
+};
 
 enum {
     FUNCTION_MAX_DYNAMIC_SHARED = 8,
@@ -150,7 +155,7 @@ struct function_attributes {
     size_t shared_bytes, constant_bytes, local_bytes;
     int max_block_threads, registers, ptx_architecture, binary_architecture, caches_in_l1;
     int max_dynamic_shared_bytes, shared_carveout;
-    int cluster_sizes[4], cluster_policy, allows_large_clusters, reserved[16];
+    int needs_cluster, cluster[3], cluster_policy, allows_large_clusters, reserved[16];
 };
 
 enum attribute_id {

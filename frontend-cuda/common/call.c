@@ -100,6 +100,7 @@ cuda_error error_of(enum tw_status status) {
     case TW_NOT_FOUND: return CUDA_SYMBOL_NOT_FOUND;
     case TW_INVALID_PTX: return CUDA_INVALID_PTX;
     case TW_OUT_OF_RESOURCES: return CUDA_OUT_OF_RESOURCES;
+    case TW_BAD_CLUSTER: return CUDA_INVALID_CLUSTER;
     case TW_NOT_CORESIDENT: return CUDA_COOPERATIVE_TOO_LARGE;
     case TW_STACK_OVERFLOW: // hardware notices only the access past the stack
     case TW_ILLEGAL_ADDRESS: return CUDA_ILLEGAL_ADDRESS;

@@ -26,6 +26,10 @@ DECLARE_API(cudaFuncSetCacheConfig, const void *function, unsigned preference);
 DECLARE_API(cudaFuncGetAttributes, struct function_attributes *attributes, const void *function);
 DECLARE_API(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, int *blocks, const void *function,
             int block_threads, size_t shared_bytes, unsigned flags);
+DECLARE_API(cudaOccupancyMaxActiveClusters, int *clusters, const void *function,
+            const struct launch_configuration *configuration);
+DECLARE_API(cudaOccupancyMaxPotentialClusterSize, int *blocks, const void *function,
+            const struct launch_configuration *configuration);
 
 DECLARE_API(cudaGraphInstantiateWithFlags, cuda_handle *result, cuda_handle graph, uint64_t flags);
 DECLARE_API(cudaGraphNodeSetParams, cuda_handle key, struct node_description *description);

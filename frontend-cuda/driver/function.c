@@ -6,14 +6,18 @@
 
 enum { WARP_THREADS = 32 };
 
+static struct launch_configuration configuration_of(const struct driver_launch *launch) {
+    return (struct launch_configuration){launch->grid,   launch->block,      launch->shared_bytes,
+                                         launch->stream, launch->attributes, launch->attribute_count};
+}
+
 // A kernel runs in the context of its stream, whichever is current.
 DRIVER(cuLaunchKernelEx, const struct driver_launch *launch, const void *function, void **arguments, void **extra) {
     REQUIRE_POINTER(launch);
     struct stream *stream;
     TRY(find_stream(launch->stream, &stream));
     TRY(device_fault(stream->handle.device));
-    struct launch_configuration configuration = {launch->grid,   launch->block,      launch->shared_bytes,
-                                                 launch->stream, launch->attributes, launch->attribute_count};
+    struct launch_configuration configuration = configuration_of(launch);
     struct device *current = this_thread.context;
     this_thread.context = stream->handle.device;
     cuda_error error = launch_with_attributes(&configuration, function, arguments, extra);
@@ -56,18 +60,13 @@ DRIVER(cuFuncIsLoaded, int *is_loaded, const void *function) {
 DRIVER(cuFuncGetAttribute, int *value, unsigned attribute, const void *function) {
     struct function_attributes all;
     TRY(api_cudaFuncGetAttributes(&all, function));
-    const int values[FUNCTION_CLUSTER_POLICY + 1] = {all.max_block_threads,
-                                                     (int)all.shared_bytes,
-                                                     (int)all.constant_bytes,
-                                                     (int)all.local_bytes,
-                                                     all.registers,
-                                                     all.ptx_architecture,
-                                                     all.binary_architecture,
-                                                     all.caches_in_l1,
-                                                     all.max_dynamic_shared_bytes,
-                                                     all.shared_carveout,
-                                                     [FUNCTION_LARGE_CLUSTERS] = all.allows_large_clusters,
-                                                     all.cluster_policy};
+    const int values[FUNCTION_CLUSTER_POLICY + 1] = {
+        all.max_block_threads,   (int)all.shared_bytes, (int)all.constant_bytes,
+        (int)all.local_bytes,    all.registers,         all.ptx_architecture,
+        all.binary_architecture, all.caches_in_l1,      all.max_dynamic_shared_bytes,
+        all.shared_carveout,     all.needs_cluster,     all.cluster[0],
+        all.cluster[1],          all.cluster[2],        all.allows_large_clusters,
+        all.cluster_policy};
     REQUIRE(attribute < COUNT_OF(values), "there is no function attribute %u", attribute);
     return give_number(value, values[attribute]);
 }
@@ -116,4 +115,16 @@ DRIVER(cuOccupancyMaxPotentialBlockSize, int *grid_blocks, int *block_threads, c
        size_t (*shared_bytes_for)(int threads), size_t shared_bytes, int thread_limit) {
     return driver_cuOccupancyMaxPotentialBlockSizeWithFlags(grid_blocks, block_threads, function, shared_bytes_for,
                                                             shared_bytes, thread_limit, 0);
+}
+
+DRIVER(cuOccupancyMaxActiveClusters, int *clusters, const void *function, const struct driver_launch *launch) {
+    REQUIRE_POINTER(launch);
+    struct launch_configuration configuration = configuration_of(launch);
+    return api_cudaOccupancyMaxActiveClusters(clusters, function, &configuration);
+}
+
+DRIVER(cuOccupancyMaxPotentialClusterSize, int *blocks, const void *function, const struct driver_launch *launch) {
+    REQUIRE_POINTER(launch);
+    struct launch_configuration configuration = configuration_of(launch);
+    return api_cudaOccupancyMaxPotentialClusterSize(blocks, function, &configuration);
 }

@@ -52,9 +52,10 @@ struct function_state {
     struct device *device;
     int max_dynamic_shared_bytes, shared_carveout;
     enum cache_preference cache_preference;
-    int cluster_policy, allows_large_clusters; // only to be read back, since a cluster has one block
-    unsigned runtime_major;                    // of the toolkit that built it
-    unsigned binary_architecture;              // of the machine code that hardware would run
+    int cluster_policy, allows_large_clusters;
+    uint32_t cluster[3];          // the size that the program has made it require, or zeros
+    unsigned runtime_major;       // of the toolkit that built it
+    unsigned binary_architecture; // of the machine code that hardware would run
 };
 
 extern const struct handle_type function_type, variable_type;

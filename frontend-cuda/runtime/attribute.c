@@ -53,9 +53,6 @@ static cuda_error check_value(enum attribute_id id, const union attribute_value 
     if (id == ATTRIBUTE_WINDOW) return check_window(value->window);
     if (id == ATTRIBUTE_SYNC_DOMAIN_MAP)
         REQUIRE(MAX(value->domains[0], value->domains[1]) < SYNC_DOMAINS, "there are only %d domains", SYNC_DOMAINS);
-    if ((id == ATTRIBUTE_CLUSTER || id == ATTRIBUTE_PREFERRED_CLUSTER) &&
-        (value->cluster.x > 1 || value->cluster.y > 1 || value->cluster.z > 1))
-        return unsupported("thread block clusters");
     if (id == ATTRIBUTE_DEVICE_UPDATABLE && value->number) return unsupported("updating a graph from the device");
     return CUDA_OK;
 }

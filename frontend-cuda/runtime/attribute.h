@@ -11,10 +11,11 @@ struct launch_settings {
     int priority;        // as asked for, which may be out of range
     int carveout;        // a percentage, or NO_CARVEOUT
     int may_start_early; // only a permission: the kernel starts when the one before it has ended
-    // These cannot matter. The host's way of waiting takes no simulated time, a cluster has one block, a fence waits
-    // for its own warp's stores alone, and no block is placed for the sake of a link.
-    int wait_policy, cluster_policy, sync_domain, favours_links, is_device_updatable;
     struct dimensions cluster, preferred_cluster;
+    int cluster_policy;
+    // These cannot matter. The host's way of waiting takes no simulated time, a fence waits for its own warp's stores
+    // alone, and no block is placed for the sake of a link.
+    int wait_policy, sync_domain, favours_links, is_device_updatable;
     uint8_t sync_domain_map[2];
 };
 

@@ -1,5 +1,5 @@
 // What a program can ask or set about a kernel: its attributes and its occupancy.
-#include "frontend-cuda/loading/module.h"
+#include "frontend-cuda/runtime/cluster.h"
 
 API(cudaFuncGetAttributes, struct function_attributes *attributes, const void *function) {
     ENTER();
@@ -19,7 +19,9 @@ API(cudaFuncGetAttributes, struct function_attributes *attributes, const void *f
         .shared_carveout = state->shared_carveout,
         .cluster_policy = state->cluster_policy,
         .allows_large_clusters = state->allows_large_clusters,
+        .needs_cluster = info->needs_cluster,
     };
+    memcpy(attributes->cluster, required_cluster(state), sizeof attributes->cluster);
     return CUDA_OK;
 }
 
@@ -37,15 +39,10 @@ API(cudaKernelSetAttributeForDevice, const void *function, int attribute, int va
     } else if (attribute == FUNCTION_CARVEOUT) {
         REQUIRE(value >= -1 && value <= 100, "the carve-out is a percentage or -1, not %d", value);
         state->shared_carveout = value;
-    } else if (attribute == FUNCTION_CLUSTER_POLICY) {
-        REQUIRE(value >= 0 && value <= LAST_CLUSTER_POLICY, "there is no policy %d for clusters", value);
-        state->cluster_policy = value;
-    } else if (attribute == FUNCTION_LARGE_CLUSTERS) {
-        state->allows_large_clusters = value != 0;
     } else {
-        REQUIRE(attribute >= FUNCTION_CLUSTER_WIDTH && attribute < FUNCTION_LARGE_CLUSTERS,
+        REQUIRE(attribute >= FUNCTION_CLUSTER_WIDTH && attribute <= FUNCTION_CLUSTER_POLICY,
                 "there is no function attribute %d to set", attribute);
-        if (value) return unsupported("thread block clusters");
+        return set_cluster_attribute(state, attribute, value);
     }
     return CUDA_OK;
 }

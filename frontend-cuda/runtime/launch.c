@@ -1,5 +1,5 @@
 // Kernel launches.
-#include "frontend-cuda/loading/module.h"
+#include "frontend-cuda/runtime/cluster.h"
 #include "frontend-cuda/runtime/stream.h"
 
 enum { EXTRA_END, EXTRA_BUFFER, EXTRA_BUFFER_BYTES };
@@ -41,7 +41,7 @@ static enum l2_property l2_property_of(enum access_property property) {
 static struct tw_launch launch_of(const struct work *work, const struct function_state *state) {
     const struct kernel_description *description = &work->kernel.description;
     const struct launch_settings *settings = &work->kernel.settings;
-    return (struct tw_launch){
+    struct tw_launch launch = {
         .kernel = state->kernel,
         .grid = {description->grid.x, description->grid.y, description->grid.z},
         .block = {description->block.x, description->block.y, description->block.z},
@@ -59,6 +59,8 @@ static struct tw_launch launch_of(const struct work *work, const struct function
         .library = work->kernel.library,
         .library_call = work->kernel.library_call,
     };
+    add_clusters(&launch, state, settings);
+    return launch;
 }
 
 cuda_error find_kernel_of(const struct work *work, struct function_state **state) {
@@ -86,6 +88,8 @@ static cuda_error check_launch(const struct work *work, const struct function_st
         because(&why, "a grid can have up to %d by %d by %d blocks, not %u by %u by %u", INT32_MAX, UINT16_MAX,
                 UINT16_MAX, launch.grid[0], launch.grid[1], launch.grid[2]);
     }
+    if (status == TW_OK && !cluster_settings_agree(&launch, state, &work->kernel.settings, &why))
+        status = TW_BAD_CLUSTER;
     if (status == TW_OK) return CUDA_OK;
     // CUDA 12 has a code of its own for what is past the device's limits, and not only past the kernel's.
     uint64_t threads = (uint64_t)launch.block[0] * launch.block[1] * launch.block[2];
@@ -139,6 +143,18 @@ static cuda_error read_attributes(const struct launch_configuration *configurati
             TRY(set_attribute(settings, FOR_LAUNCH, attributes[i].id, value));
         }
     }
+    return CUDA_OK;
+}
+
+cuda_error outline_launch(const struct launch_configuration *configuration, const struct function_state *state,
+                          struct launch_settings *settings, struct tw_launch *launch) {
+    struct stream *stream;
+    TRY(find_stream(configuration->stream, &stream) ?: read_attributes(configuration, stream, settings));
+    struct work work = {.kernel = {.description = {.grid = configuration->grid,
+                                                   .block = configuration->block,
+                                                   .shared_bytes = MIN(configuration->shared_bytes, UINT32_MAX)},
+                                   .settings = *settings}};
+    *launch = launch_of(&work, state);
     return CUDA_OK;
 }
 

@@ -1,10 +1,20 @@
 // The lives of launches, blocks and warps on a core.
 #include "ir/exec/core.h"
 
+#include "ir/exec/cluster/parcel.h"
 #include "ir/exec/probe.h"
 #include "ir/exec/warp.h"
 
 #include <string.h>
+
+static void prepare_clusters(struct exec_launch *launch, struct ir_launch_words *words) {
+    words->is_explicit_cluster = launch->has_clusters = launch->cluster[0];
+    for (unsigned axis = 0; axis < 3; axis++) {
+        words->cluster_nctaid[axis] = launch->cluster[axis] = MAX(launch->cluster[axis], 1);
+        words->nclusterid[axis] = launch->grid[axis] / launch->cluster[axis];
+    }
+    words->cluster_nctarank = launch->cluster_blocks = launch->cluster[0] * launch->cluster[1] * launch->cluster[2];
+}
 
 void exec_launch_prepare(struct exec_launch *launch, struct ir_launch_words words, const void *parameters) {
     const struct ir_kernel *kernel = launch->kernel;
@@ -13,6 +23,7 @@ void exec_launch_prepare(struct exec_launch *launch, struct ir_launch_words word
 
     memcpy(words.ntid, launch->block, sizeof words.ntid);
     memcpy(words.nctaid, launch->grid, sizeof words.nctaid);
+    prepare_clusters(launch, &words);
     launch->bank_bytes = round_up(IR_PARAMETERS_OFFSET + kernel->parameter_bytes, 16);
     launch->bank = must_alloc_aligned(launch->bank_bytes);
     memcpy(launch->bank, &words, sizeof words);
@@ -81,6 +92,7 @@ void exec_core_destroy(struct exec_core *core) {
         dense_free(block->barriers, BLOCK_BARRIERS * sizeof *block->barriers);
     }
     log_free(&core->log);
+    cluster_free_mail(core);
     array_free(&core->faults);
     exec_probe_free(core);
     dense_free(core, sizeof *core);
@@ -135,21 +147,29 @@ static void start_warp(struct exec_warp *warp, struct exec_block *block, unsigne
     warp->number = number;
     warp->block = block;
     warp->local_bytes = warp->polls = warp->turns = warp->yields = warp->turn_hash = 0;
-    warp->at_cluster_barrier = warp->most_allocated = 0;
+    warp->most_allocated = 0;
     warp->repeats_copy = false;
     warp->gained_registers = 0;
     warp->others.count = warp->joins.count = warp->reductions.count = 0;
     warp_reserve_frame(warp, &warp->now, launch->kernel->functions.items[0]);
 }
 
-struct exec_block *exec_block_start(struct exec_core *core, const struct exec_launch *launch, uint64_t index) {
+void exec_block_id(const struct exec_launch *launch, uint64_t index, uint32_t id[3]) {
+    id[0] = index % launch->grid[0];
+    id[1] = index / launch->grid[0] % launch->grid[1];
+    id[2] = index / launch->grid[0] / launch->grid[1];
+}
+
+struct exec_block *exec_member_start(struct exec_core *core, const struct exec_launch *launch, uint64_t index,
+                                     struct exec_cluster *cluster, unsigned rank) {
     enum { SHARED_GRANULE = 128 }; // hardware lets a block reach the end of its last one
     struct exec_block *block = &core->blocks[__builtin_ctzll(~core->used_blocks)];
     core->used_blocks |= core->used_blocks + 1;
     block->launch = launch;
-    block->id[0] = index % launch->grid[0];
-    block->id[1] = index / launch->grid[0] % launch->grid[1];
-    block->id[2] = index / launch->grid[0] / launch->grid[1];
+    exec_block_id(launch, index, block->id);
+    block->cluster = cluster;
+    block->rank = rank;
+    block->cluster_barrier = (struct exec_cluster_barrier){0};
     block->shared_bytes = round_up(launch->shared_bytes, SHARED_GRANULE);
     reserve(&block->shared, &block->shared_capacity, block->shared_bytes);
     if (!block->barriers) block->barriers = dense_alloc(BLOCK_BARRIERS * sizeof *block->barriers);
@@ -167,8 +187,14 @@ struct exec_block *exec_block_start(struct exec_core *core, const struct exec_la
     return block;
 }
 
+struct exec_block *exec_block_start(struct exec_core *core, const struct exec_launch *launch, uint64_t index) {
+    return exec_member_start(core, launch, index, NULL, 0);
+}
+
 void exec_block_retire(struct exec_core *core, struct exec_block *block) {
     if (core->watcher) core->watcher->block_ending(core, block);
+    if (block->cluster) block->cluster->members[block->rank].block = NULL;
+    block->generation++;
     each_bit (slot, block->warps) give_up_registers(&core->host->workers[core->worker], &core->warps[slot]);
     core->used_warps &= ~block->warps;
     core->used_blocks &= ~(UINT64_C(1) << (block - core->blocks));

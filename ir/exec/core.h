@@ -18,6 +18,7 @@ struct exec_tally {
 struct exec_launch {
     const struct ir_kernel *kernel;
     uint32_t grid[3], block[3];
+    uint32_t cluster[3];   // in blocks; zeros for none, until exec_launch_prepare makes those ones
     uint32_t shared_bytes; // static and dynamic
     uint32_t stack_limit;  // bytes of local memory for a thread, with its calls' return addresses
     unsigned workers;      // the host threads that may run it
@@ -25,8 +26,9 @@ struct exec_launch {
     void *owner;
 
     // From exec_launch_prepare:
-    uint32_t block_threads, block_warps;
-    char *bank; // struct ir_launch_words, then the parameters
+    uint32_t block_threads, block_warps, cluster_blocks;
+    bool has_clusters; // perhaps of one block
+    char *bank;        // struct ir_launch_words, then the parameters
     uint32_t bank_bytes;
     char *constant_rows;
     uint32_t (*thread_ids)[3][WARP_LANES]; // for each warp of a block
@@ -77,7 +79,6 @@ struct exec_warp {
     ARRAY(struct exec_split) others;
     ARRAY(struct exec_join) joins;
     ARRAY(struct exec_part) reductions;  // lanes that wait for the result of a bar.red
-    uint32_t at_cluster_barrier;         // lanes that have arrived there
     bool repeats_copy;                   // it has waited for the commit, to try a cp.async again
     int16_t gained_registers;            // for each thread, by setmaxnreg
     uint32_t most_allocated, *allocated; // bytes from alloca; the second, by lane, is stale while the first is 0
@@ -91,6 +92,12 @@ struct exec_barrier {
     uint16_t voters, votes;     // threads, for bar.red
 };
 
+// A block's part of its cluster's barrier.
+struct exec_cluster_barrier {
+    uint64_t arrived, waiting;                                        // warp slots
+    enum { BLOCK_GATHERS, BLOCK_HAS_ARRIVED, BLOCK_WILL_PASS } stage; // in the last, the answer is on its way
+};
+
 struct exec_block {
     const struct exec_launch *launch;
     uint64_t warps, live_warps, waiting_warps; // slots
@@ -99,6 +106,10 @@ struct exec_block {
     uint32_t id[3];
     uint32_t used_barriers;        // a bit for each that some warp has arrived at
     struct exec_barrier *barriers; // BLOCK_BARRIERS of them
+    struct exec_cluster *cluster;  // NULL if it has no peers
+    uint8_t rank;
+    uint32_t generation; // counts the blocks that have retired from this slot
+    struct exec_cluster_barrier cluster_barrier;
 };
 
 enum exec_fault_kind {
@@ -115,6 +126,11 @@ enum exec_fault_kind {
     FAULT_A_DESCRIPTOR, // the address is the descriptor
     FAULT_B_DESCRIPTOR,
     FAULT_REGISTER_COUNT,
+    FAULT_NO_CLUSTER,
+    FAULT_NO_SUCH_PEER,
+    FAULT_PAST_PEER,
+    FAULT_PEER_ENDED,
+    FAULT_NOT_OWN_SHARED,
     FAULT_BAD_TEXTURE,
     FAULT_ANISOTROPY,
     FAULT_OUTSIDE_SURFACE,
@@ -140,7 +156,10 @@ struct exec_fault {
     enum ir_space space;
     uint8_t bytes;
     enum exec_access access;
+    uint8_t rank; // of the block that it was done to
 };
+
+struct exec_parcel;
 
 // Stands between a driver and its core while a run is observed.
 struct exec_watcher {
@@ -149,6 +168,7 @@ struct exec_watcher {
     void (*step)(struct exec_core *core, struct exec_warp *warp); // calls exec_step_unwatched, and reads the spans
     void (*block_started)(const struct exec_core *core, const struct exec_block *block);
     void (*block_ending)(const struct exec_core *core, const struct exec_block *block);
+    void (*received)(const struct exec_core *core, const struct exec_parcel *parcel); // only the host's is told
 };
 
 // What the cores on one host thread share, so that the host keeps it cached.
@@ -192,7 +212,8 @@ struct exec_core {
         uint8_t number, expected; // as in struct exec_barrier
         bool waits;
     } arrival;
-    uint64_t released; // warps that a barrier has let go
+    uint64_t released;       // warps that a barrier has let go
+    bool has_opened_cluster; // a cluster's barrier, for one of its blocks
 
     uint64_t clock; // in cycles; the driver keeps it current
     uint32_t clock_mhz, number;
@@ -208,6 +229,8 @@ struct exec_core {
     struct exec_log log;
     struct ir_region regions[REGION_HINTS];
 
+    ARRAY(struct peer_access) peer_accesses; // for the commit
+    ARRAY(struct exec_parcel) outbox;
     ARRAY(struct exec_fault) faults; // one for each warp that has faulted since the driver cleared them
     struct exec_fault stray;         // the first since then
     struct exec_warp warps[CORE_WARPS];
@@ -235,12 +258,17 @@ struct exec_pending {
 };
 static inline struct exec_pending exec_pending_of(const struct exec_core *core) {
     return (struct exec_pending){core->log.lines.count, core->log.deferred.count || core->awaiting_commit ||
-                                                            core->faults.count || core->stray.kind};
+                                                            core->faults.count || core->stray.kind ||
+                                                            core->peer_accesses.count || core->outbox.count};
 }
 
 void exec_worker_free(struct exec_worker *worker);
 // The caller has made sure that there is room. `index` counts blocks with x fastest.
 struct exec_block *exec_block_start(struct exec_core *core, const struct exec_launch *launch, uint64_t index);
+// Likewise for a block that has peers.
+struct exec_block *exec_member_start(struct exec_core *core, const struct exec_launch *launch, uint64_t index,
+                                     struct exec_cluster *cluster, unsigned rank);
+void exec_block_id(const struct exec_launch *launch, uint64_t index, uint32_t id[3]);
 void exec_block_retire(struct exec_core *core, struct exec_block *block);
 // Ends all warps of a block where they are.
 void exec_block_abandon(struct exec_core *core, struct exec_block *block);

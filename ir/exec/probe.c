@@ -78,7 +78,8 @@ bool exec_probe_is_refuted(const struct exec_core *core) {
 
 static bool is_stuck(const struct exec_warp *warp, const struct warp_probe *probe) {
     if (warp->state == WARP_DONE) return true;
-    uint32_t stuck = warp->state == WARP_AT_BARRIER ? warp->live : 0;
+    bool waits = warp->state == WARP_AT_BARRIER && warp->block->cluster_barrier.stage != BLOCK_WILL_PASS;
+    uint32_t stuck = waits ? warp->live : 0;
     if (warp->block->launch->in_lockstep) stuck |= warp->live & ~warp->now.lanes; // they wait for those that run
     array_each (split, &warp->others) stuck |= split->is_waiting ? split->lanes : 0;
     if (!probe) return !(warp->live & ~stuck);

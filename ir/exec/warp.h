@@ -33,3 +33,6 @@ bool force_a_collective(struct exec_core *core);
 uint64_t barrier_meet_group(struct exec_core *core, const struct exec_op *op);
 // A warp has exited, which a barrier may have been waiting for.
 void barrier_note_exit(struct exec_core *core, struct exec_warp *warp);
+// Stops a warp at a barrier, until that sets it running.
+void barrier_hold_warp(struct exec_warp *warp, const struct exec_op *op);
+void barrier_check_for_deadlock(struct exec_core *core, const struct exec_block *block);

@@ -75,11 +75,15 @@ static void read_tuning_directives(struct parser *parser) {
         else if (lex_accept(lexer, ".minnctapersm") || lex_accept(lexer, ".maxnctapersm")) // its former name
             kernel->min_blocks = lex_count(lexer, UINT32_MAX);
         else if (lex_accept(lexer, ".maxclusterrank"))
-            lex_count(lexer, UINT32_MAX);
+            kernel->max_cluster_blocks = lex_count(lexer, UINT32_MAX);
+        else if (lex_accept(lexer, ".reqnctapercluster"))
+            read_extent(lexer, kernel->required_cluster);
+        else if (lex_accept(lexer, ".explicitcluster"))
+            kernel->needs_cluster = true;
+        else if (lex_accept(lexer, ".blocksareclusters"))
+            kernel->grid_counts_clusters = true;
         else if (lex_accept(lexer, ".pragma"))
             read_pragma(parser, false);
-        else if (lex_sees(lexer, ".reqnctapercluster") || lex_sees(lexer, ".explicitcluster"))
-            lex_fail(lexer, "twinwarp does not support thread block clusters");
         else if (!lex_accept(lexer, ".noreturn"))
             lex_fail(lexer, "unknown or unsupported directive");
     }

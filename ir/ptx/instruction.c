@@ -13,7 +13,7 @@ static const struct {
     const char *words, *feature;
 } refused[] = {
     {"bulk tensormap", "the tensor memory accelerator (TMA)"},
-    {"clusterlaunchcontrol mbarrier::complete_tx::bytes", "thread block clusters"},
+    {"clusterlaunchcontrol", "Blackwell's cancelling of clusters"},
     {"tcgen05", "Blackwell's tensor cores"},
     {"multimem", "multicast memory"},
 };
@@ -315,14 +315,14 @@ static void emit_instruction(struct parser *parser) {
     case IR_CVTA: emit_address_conversion(parser); break;
     case IR_ISSPACEP: emit_space_test(parser); break;
     case IR_RET: emit_return(parser); break;
-    case IR_MAPA:
-        EMIT(parser, IR_MOV, parser->inst.type[0], 1, parser->inst.operands[0], parser->inst.operands[1]);
-        break;
-    case IR_GETCTARANK:
     case IR_ISTYPEP:
     case IR_RANGE_POLICY:
     case IR_CREATEPOLICY: emit_zero(parser); break;
-    case IR_CLUSTER_WAIT: emit_polling_loop(parser, IR_CLUSTER_POLL); break;
+    case IR_CLUSTER_ARRIVE:
+    case IR_MBARRIER_ARRIVE:
+    case IR_MBARRIER_DROP: emit_arrival(parser); break;
+    case IR_ST_ASYNC:
+    case IR_RED_ASYNC: emit_async_store(parser); break;
     case IR_CP_ASYNC: emit_async_copy(parser); break;
     case IR_MMA:
     case IR_WMMA: emit_matrix_product(parser); break;

@@ -131,7 +131,7 @@ static void resolve(struct parser *parser, struct token name, struct written *wr
     else if (token_is(name, "%reserved_smem_offset_1"))
         written->operand = scratch_offset(parser);
     else if (!find_element(parser, name, &written->operand) && !find_special(name, &written->operand) &&
-             !find_cluster_register(name, &written->operand))
+             !find_cluster_register(parser, name, &written->operand))
         lex_fail(&parser->lexer, "'%.*s' is not declared, or not supported", TOKEN_ARGS(name));
 }
 

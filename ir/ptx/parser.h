@@ -131,7 +131,6 @@ void emit_group_control(struct parser *parser);
 void emit_async_copy(struct parser *parser);
 // Repeats a poll, which gets the sources of the instruction being read, until its result is false.
 void emit_polling_loop(struct parser *parser, enum ir_opcode poll);
-bool find_cluster_register(struct token name, struct ir_operand *operand);
 // Makes the function just read give back, when it returns, what it has taken with alloca.
 void release_allocas(struct parser *parser);
 
@@ -151,3 +150,8 @@ void access_slot(struct parser *parser, const struct local *slot);
 // Gives a slot a copy on the stack, and returns its offset.
 uint32_t spill_slot(struct parser *parser, struct local *slot);
 void emit_return(struct parser *parser);
+
+// clusters.c
+void emit_arrival(struct parser *parser);
+void emit_async_store(struct parser *parser);
+bool find_cluster_register(struct parser *parser, struct token name, struct ir_operand *operand);

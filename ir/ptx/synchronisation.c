@@ -1,7 +1,5 @@
-// Asynchronous copies, alloca, and what clusters come to when each block is one.
+// Asynchronous copies, and alloca.
 #include "ir/ptx/parser.h"
-
-#include "base/words.h"
 
 void emit_async_copy(struct parser *parser) {
     struct ir_inst *inst = &parser->inst;
@@ -19,37 +17,8 @@ void emit_polling_loop(struct parser *parser, enum ir_opcode poll) {
     while_waiting.guard = is_waiting;
     array_push(&function->code, IR_MAKE(function, &always, IR_MOV, IR_PRED, 1, is_waiting, ir_immediate(IR_PRED, 0)));
     array_push(&function->code, IR_MAKE(function, &always, IR_LABEL, IR_UNTYPED, 0, again));
-    if (parser->inst.source_count)
-        EMIT(parser, poll, parser->inst.type[0], 1, is_waiting, *ir_sources(&parser->inst));
-    else
-        EMIT(parser, poll, IR_UNTYPED, 1, is_waiting);
+    EMIT(parser, poll, parser->inst.type[0], 1, is_waiting, *ir_sources(&parser->inst));
     array_push(&function->code, IR_MAKE(function, &while_waiting, IR_BRA, IR_UNTYPED, 0, again));
-}
-
-static bool is_one_of(const char *words, const char *text, size_t length) {
-    return word_index(words, (struct word){text, length}) >= 0;
-}
-
-bool find_cluster_register(struct token name, struct ir_operand *operand) {
-    int axis = name.length > 2 && name.text[name.length - 2] == '.'
-                   ? word_index("x y z", (struct word){name.text + name.length - 1, 1})
-                   : -1;
-    size_t stem = axis < 0 ? 0 : name.length - 2;
-    static const enum ir_special block_index[] = {IR_SR_CTAID_X, IR_SR_CTAID_Y, IR_SR_CTAID_Z};
-    if (axis >= 0 && is_one_of("%clusterid", name.text, stem)) {
-        *operand = (struct ir_operand){.kind = IR_SPECIAL_REGISTER, .type = IR_U32, .index = block_index[axis]};
-    } else if (is_one_of("%nclusterid", name.text, stem)) {
-        *operand = (struct ir_operand){
-            .kind = IR_BANK, .type = IR_U32, .index = offsetof(struct ir_launch_words, nctaid) + 4 * axis};
-    } else if (is_one_of("%cluster_nctaid", name.text, stem) || token_is(name, "%cluster_nctarank")) {
-        *operand = ir_immediate(IR_U32, 1);
-    } else if (is_one_of("%cluster_ctaid", name.text, stem) ||
-               is_one_of("%cluster_ctarank %is_explicit_cluster %current_graph_exec", name.text, name.length)) {
-        *operand = ir_immediate(IR_U64, 0);
-    } else {
-        return false;
-    }
-    return true;
 }
 
 void release_allocas(struct parser *parser) {

@@ -1,5 +1,6 @@
 #include "timing/config/config.h"
 
+#include "timing/cluster/gpcs.h"
 #include "timing/memory/address_map.h"
 
 // A cache has a whole number of sets. That may take a little off its size, but not so much that it is another cache.
@@ -61,5 +62,5 @@ bool gpu_config_is_consistent(const struct gpu_config *config, struct reason *wh
             "dram.refresh_interval");
     AT_MOST(config->gpu_epoch_cycles, "gpu.epoch_cycles", 2 * config->crossbar_latency, "twice crossbar.latency");
     return caches_have_whole_sets(config, why) && address_bits_are_sound(config, why) &&
-           policy_counters_fit(config, why);
+           gpc_sizes_are_sound(config, why) && policy_counters_fit(config, why);
 }

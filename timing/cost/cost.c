@@ -158,6 +158,40 @@ static struct op_cost through_lsu(const struct ir_inst *inst, const struct gpu_c
     return cost;
 }
 
+// ptxas turns these into generic accesses, which take the way through L1 also to the block's own memory.
+static bool may_reach_peer(const struct ir_inst *inst) {
+    bool is_plain = inst->opcode == IR_LD || inst->opcode == IR_ST || inst->opcode == IR_ATOM || inst->opcode == IR_RED;
+    return is_plain && ir_has(inst, MOD_SHARED_CLUSTER);
+}
+
+// Returns false if it has nothing to do with clusters.
+static bool cost_for_clusters(const struct ir_inst *inst, const struct gpu_config *config, struct op_cost *cost) {
+    enum { FENCE_INSTRUCTIONS = 3, WAIT_INSTRUCTIONS = 2 }; // from ptxas's output
+    bool is_fence = ir_ops[inst->opcode].unit == IR_UNIT_FENCE && ir_has(inst, MOD_CLUSTER);
+    if (may_reach_peer(inst)) {
+        *cost = through_lsu(inst, config, KIND_MEMORY);
+        cost->pipe = PIPE_GLOBAL;
+        cost->latency = config->l1_latency;
+    } else if (inst->opcode == IR_ASYNC_STORED) { // a part of the store before it
+        *cost = (struct op_cost){0};
+    } else if (ir_is(inst, IR_ON_CLUSTER_BARRIER)) {
+        *cost =
+            inst->opcode == IR_CLUSTER_ARRIVE ? stalling(1, KIND_CLUSTER) : run_of(any_unit(config), WAIT_INSTRUCTIONS);
+        cost->holds_for = STALL_BARRIER;
+    } else if (is_fence && ir_has(inst, MOD_MBARRIER_INIT, MOD_SYNC_RESTRICT_SHARED_CLUSTER)) {
+        *cost = stalling(1, KIND_PLAIN);
+    } else if (is_fence && ir_has(inst, MOD_SYNC_RESTRICT_SHARED_CTA)) {
+        *cost = stalling(config->shared_latency, KIND_PLAIN);
+    } else if (is_fence) {
+        *cost = stalling(FENCE_INSTRUCTIONS, KIND_CLUSTER);
+        cost->instructions = FENCE_INSTRUCTIONS;
+        cost->drains = cost->drains_stores = true;
+    } else {
+        return false;
+    }
+    return true;
+}
+
 // For an instruction that has no expansion.
 static struct op_cost cost_of(const struct ir_inst *inst, const struct gpu_config *config) {
     uint32_t round_trip = 2 * config->crossbar_latency + config->l1_latency + config->l2_latency +
@@ -166,6 +200,7 @@ static struct op_cost cost_of(const struct ir_inst *inst, const struct gpu_confi
     enum ir_type type = inst->type[0];
     struct op_cost cost;
     if (inst->saving == IR_SAVES_ALL) return (struct op_cost){0};
+    if (cost_for_clusters(inst, config, &cost)) return cost;
     if (inst->opcode == IR_SETMAXNREG) return stalling(config->sm_set_registers_cycles, KIND_PLAIN);
     switch (ir_ops[inst->opcode].unit) {
     case IR_UNIT_ALU: return simple_integer(inst, config);

@@ -32,6 +32,7 @@ enum __attribute__((packed)) op_kind {
     KIND_GROUP, // wgmma, and what groups or awaits it
     KIND_SHUFFLE,
     KIND_BARRIER,
+    KIND_CLUSTER, // a fence for the cluster, or an arrival at its barrier
     KIND_SLEEP
 };
 

@@ -69,9 +69,7 @@ static bool is_serialising(const struct exec_op *op, const struct op_cost *cost,
     case IR_UNIT_MEMORY:
     case IR_UNIT_TEXTURE:
         return (ir_orders(inst) || cost->bypasses_l1) && !ir_is(inst, IR_COLLECTIVE) && !is_blind_update(op);
-    default:
-        return inst->opcode == IR_TRAP || inst->opcode == IR_SETMAXNREG || inst->opcode == IR_CLUSTER_ARRIVE ||
-               inst->opcode == IR_CLUSTER_POLL || inst->opcode == IR_CLUSTER_WAIT;
+    default: return inst->opcode == IR_TRAP || inst->opcode == IR_SETMAXNREG || ir_is(inst, IR_ON_CLUSTER_BARRIER);
     }
 }
 

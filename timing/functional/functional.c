@@ -96,6 +96,15 @@ static void start_blocks(struct functional_sm *sm, struct chip_launch *launch) {
     }
 }
 
+static void start_members(struct functional_sm *sm) {
+    array_each (start, &sm->starts) {
+        struct exec_block *block = cluster_start_block(sm->core, start->cluster, start->index);
+        sm->blocks |= UINT64_C(1) << (block - sm->core->blocks);
+        run_block(sm, block);
+    }
+    sm->starts.count = 0;
+}
+
 // The core belongs to the timing model except between these two. The first returns that model's clock.
 static uint64_t borrow_core(struct functional_sm *sm, const struct exec_watcher *watcher) {
     struct exec_core *core = sm->core;
@@ -118,10 +127,13 @@ static void return_core(struct functional_sm *sm, uint64_t timed_clock) {
 uint64_t functional_run(struct functional_sm *sm, const struct exec_watcher *watcher, uint64_t now) {
     uint64_t began = sm->clock = MAX(sm->clock, now), timed_clock = borrow_core(sm, watcher);
     sm->core->changers = 0;
+    array_each (parcel, &sm->parcels) parcel_deliver(sm->core, parcel);
+    sm->parcels.count = 0;
     each_bit (slot, sm->blocks) {
         struct exec_block *block = &sm->core->blocks[slot];
         if (block->live_warps & ~block->waiting_warps & ~sm->waiters.asleep) run_block(sm, block);
     }
+    start_members(sm);
     array_each (launch, &sm->dispatcher->dealt) start_blocks(sm, *launch);
     return_core(sm, timed_clock);
     return sm->clock - began;
@@ -138,4 +150,10 @@ void functional_abandon(struct functional_sm *sm, const struct exec_watcher *wat
         retire(sm, block);
     }
     return_core(sm, timed_clock);
+}
+
+void functional_free(struct functional_sm *sm) {
+    array_each (parcel, &sm->parcels) parcel_free(parcel);
+    array_free(&sm->parcels);
+    array_free(&sm->starts);
 }

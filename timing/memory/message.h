@@ -36,5 +36,6 @@ static inline bool brings_data(const struct packet *reply) { return !is_store(re
 struct block_message {
     uint64_t time; // of its arrival
     struct chip_launch *launch;
-    uint64_t index; // of the block, or of the SM that finished it
+    uint64_t index;               // of the block, or its rank if it has a cluster, or of the SM that finished it
+    struct exec_cluster *cluster; // or NULL
 };

@@ -121,7 +121,8 @@ static void vacate_block_slot(struct chip *chip, const struct exec_core *core, c
 // A thread's stack is read where it was written, so L1 mostly has it.
 static bool reaches_l2(const struct exec_host *host, const struct exec_span *span) {
     if (span->space == IR_LOCAL) return span->access != EXEC_READ;
-    return span->space != IR_SHARED && span->space != IR_PARAM && !reads_constants(span->space, span->is_deferred) &&
+    return span->space != IR_SHARED && span->space != IR_PEER && span->space != IR_PARAM &&
+           !reads_constants(span->space, span->is_deferred) &&
            !(host->is_on_peer && host->is_on_peer(host->context, span->address));
 }
 

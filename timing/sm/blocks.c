@@ -1,4 +1,5 @@
 // An SM's own life, and the arrival and departure of its blocks.
+#include "timing/cluster/peers.h"
 #include "timing/policy/adapters/l1.h"
 #include "timing/policy/adapters/scheduler.h"
 #include "timing/sm/subcore/arbiter.h"
@@ -48,6 +49,7 @@ void sm_destroy(struct sm *sm) {
     constants_free(&sm->constants);
     l1_free(&sm->l1);
     sm_port_free(&sm->port);
+    peers_free(sm);
     pool_free(&sm->loads);
     fifo_free(&sm->starts);
     array_free(&sm->finished);
@@ -56,7 +58,7 @@ void sm_destroy(struct sm *sm) {
 }
 
 static void report_done(struct sm *sm, struct chip_launch *launch) {
-    array_push(&sm->finished, {sm->now + sm->config->crossbar_latency, launch, sm->core->number});
+    array_push(&sm->finished, {sm->now + sm->config->crossbar_latency, launch, sm->core->number, NULL});
 }
 
 static void start_warp(struct sm *sm, unsigned slot, struct timed_block *block, struct exec_warp *executing) {
@@ -114,8 +116,9 @@ void sm_start_block(struct sm *sm, const struct block_message *message) {
     if (!block->barriers) block->barriers = dense_alloc(BLOCK_BARRIERS * sizeof *block->barriers);
     block->started_at = sm->core->clock = sm->now;
     block->warps = block->used_barriers = 0;
-    block->is_pinned = false;
-    block->executing = exec_block_start(sm->core, &launch->exec, message->index);
+    block->is_pinned = message->cluster;
+    block->executing = message->cluster ? cluster_start_block(sm->core, message->cluster, message->index)
+                                        : exec_block_start(sm->core, &launch->exec, message->index);
     memcpy(block->id, block->executing->id, sizeof block->id);
     each_bit (own_slot, block->executing->warps) {
         unsigned slot = __builtin_ctzll(~(sm->used_warps | block->warps));
@@ -167,6 +170,7 @@ void sm_drain(struct sm *sm, const struct chip_launch *launch, uint64_t now) {
         sm->sleeping &= ~block->warps;
         sm->loading &= ~block->warps;
         sm->at_barrier &= ~block->warps;
+        sm->at_cluster_barrier &= ~block->warps;
         each_bit (slot, block->warps & ~sm->retired) {
             suspend_warp(sm, &sm->warps[slot]);
             sm->warps[slot].state = TIMED_ENDING;

@@ -1,4 +1,5 @@
 // What the end of a warp's segment leads to: jumps, barriers, and the warp's own end.
+#include "timing/cluster/peers.h"
 #include "timing/sm/subcore/arbiter.h"
 
 void sm_resume(struct sm *sm, unsigned slot) {
@@ -74,7 +75,11 @@ HOT void sm_end_segment(struct sm *sm, unsigned slot) {
         warp->state = TIMED_STOPPED;
         return;
     }
-    if (segment.ending & ENDS_IN_ARRIVAL) arrive(sm, slot, segment);
+    if (UNLIKELY(sm->core->has_opened_cluster)) peers_wake(sm);
+    if (segment.ending & ENDS_IN_ARRIVAL)
+        arrive(sm, slot, segment);
+    else if (UNLIKELY(segment.ending & ENDS_AT_BARRIER))
+        peers_wait(sm, slot);
     if (segment.ending & ENDS_WARP)
         end_warp(sm, slot);
     else if (!(segment.ending & ENDS_AT_BARRIER))

@@ -1,4 +1,5 @@
 // An SM's epoch: its messages in the order of their times, and the issues between them.
+#include "timing/cluster/peers.h"
 #include "timing/policy/adapters/l1.h"
 #include "timing/sm/load_store/lsu.h"
 #include "timing/sm/prefetch.h"
@@ -14,14 +15,25 @@ static uint64_t next_start(const struct sm *sm) {
     return fifo_length(&sm->starts) ? fifo_front(&sm->starts)->time : NEVER;
 }
 
-// Runs up to a cycle. Within one, replies come first, then new blocks, and then the sub-cores issue.
-static void run_until(struct sm *sm, uint64_t cycle) {
-    while (UNLIKELY(sm->next_start < cycle)) {
-        issue_until(sm, sm->next_start);
-        sm->now = sm->next_start;
+static uint64_t next_message(const struct sm *sm) { return MIN(next_start(sm), peer_port_next_event(&sm->peers)); }
+
+static void take_message(struct sm *sm) {
+    if (next_start(sm) == sm->now) {
         sm_start_block(sm, fifo_front(&sm->starts));
         fifo_drop(&sm->starts, 1);
-        sm->next_start = next_start(sm);
+    } else {
+        peers_receive(sm);
+    }
+}
+
+// Runs up to a cycle. Within one, replies come first, then new blocks, then what peers sent, and then the sub-cores
+// issue.
+static void run_until(struct sm *sm, uint64_t cycle) {
+    while (UNLIKELY(sm->next_message < cycle)) {
+        issue_until(sm, sm->next_message);
+        sm->now = sm->next_message;
+        take_message(sm);
+        sm->next_message = next_message(sm);
     }
     issue_until(sm, cycle);
 }
@@ -40,7 +52,7 @@ HOT void sm_run(struct sm *sm, struct sm_scratch *scratch, uint64_t start, uint6
     sm->scratch = scratch;
     sm->steps = sm->l1.uses = 0;
     sm->now = start;
-    sm->next_start = next_start(sm);
+    sm->next_message = next_message(sm);
     for (size_t i = 0; i < count; i++) {
         if (i + FETCH_MISS < cold) prefetch_reply(sm, replies[i + FETCH_MISS], FETCH_MISS);
         if (i + FETCH_LOAD < cold) prefetch_reply(sm, replies[i + FETCH_LOAD], FETCH_LOAD);
@@ -50,9 +62,10 @@ HOT void sm_run(struct sm *sm, struct sm_scratch *scratch, uint64_t start, uint6
         lsu_receive(sm, replies[i]);
     }
     run_until(sm, end);
+    if (UNLIKELY(sm->core->outbox.count)) peers_post(sm, NEVER);
 }
 
 uint64_t sm_next_event(const struct sm *sm) {
     uint64_t grant = arbiter_next_event(sm), packet = sm_port_next_event(&sm->port);
-    return MIN(MIN(grant, packet), sm->next_start);
+    return MIN(MIN(grant, packet), sm->next_message);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/fifo.h"
+#include "timing/cluster/network.h"
 #include "timing/memory/l1.h"
 #include "timing/policy/policy.h"
 #include "timing/sm/async_queue.h"
@@ -25,7 +26,7 @@ struct timed_block {
     uint64_t started_at;
     uint32_t id[3];
     uint32_t used_barriers;
-    bool is_pinned; // it has run a serialising instruction, which may leave pointers to its registers and shared memory
+    bool is_pinned; // it has peers or has run a serialising instruction, so others may reach its registers or memory
     struct timed_barrier *barriers; // BLOCK_BARRIERS of them
 };
 
@@ -105,11 +106,11 @@ struct sm {
     struct sm_scratch *scratch;
     const struct tw_policy *scheduler; // each sub-core has an instance of it
     const struct sm_watcher *watcher;
-    uint64_t epoch_start; // of the last that it ran
-    uint64_t now, next_start;
-    uint64_t steps;        // in that epoch
-    uint64_t origin;       // the cycle from which scoreboards count
-    uint32_t *scoreboards; // slot by slot
+    uint64_t epoch_start;       // of the last that it ran
+    uint64_t now, next_message; // the second is a block's start, or from a peer
+    uint64_t steps;             // in that epoch
+    uint64_t origin;            // the cycle from which scoreboards count
+    uint32_t *scoreboards;      // slot by slot
     uint32_t scoreboard_places;
     uint32_t guard_delay; // what a predicate takes longer to reach a guard, as a scoreboard counts
     struct vector_code code;
@@ -118,15 +119,15 @@ struct sm {
     bool is_general;  // the issue loop cannot take its short cuts
 
     // Slots. A live warp has a cycle in its group, or is in one of the first two, or at a barrier.
-    uint64_t sleeping; // until a cycle that is BEYOND
-    uint64_t loading;  // until one of its loads or stores returns
-    uint64_t retired;  // done, though its block is not
-    uint64_t at_barrier;
-    uint64_t shown_warps; // it has been described in `shown`
-    uint64_t polled;      // it has been round a polling loop
+    uint64_t sleeping;                       // until a cycle that is BEYOND
+    uint64_t loading;                        // until one of its loads or stores returns
+    uint64_t retired;                        // done, though its block is not
+    uint64_t at_barrier, at_cluster_barrier; // the second are among the first
+    uint64_t shown_warps;                    // it has been described in `shown`
+    uint64_t polled;                         // it has been round a polling loop
     uint64_t used_warps, used_blocks;
     uint64_t drained_blocks; // by the core's slots: see sm_drain
-    uint64_t next_age, next_warp_start, barrier_free;
+    uint64_t next_age, next_warp_start, barrier_free, fence_free;
 
     // Sub-cores.
     unsigned stale;         // their grants must be found again
@@ -145,6 +146,7 @@ struct sm {
 
     FIFO(struct block_message) starts;
     ARRAY(struct block_message) finished;
+    struct peer_port peers;
     struct sm_port port;
     struct l1 l1; // what lies before its misses is fetched for each epoch
 

@@ -6,8 +6,13 @@
 
 #include <string.h>
 
-const char *const space_names[] = {[IR_GENERIC] = "generic", [IR_GLOBAL] = "global", [IR_CONST] = "constant",
-                                   [IR_SHARED] = "shared",   [IR_LOCAL] = "local",   [IR_PARAM] = "parameter"};
+const char *const space_names[] = {[IR_GENERIC] = "generic",
+                                   [IR_GLOBAL] = "global",
+                                   [IR_CONST] = "constant",
+                                   [IR_SHARED] = "shared",
+                                   [IR_LOCAL] = "local",
+                                   [IR_PARAM] = "parameter",
+                                   [IR_PEER] = "another block's shared"};
 const char *const access_names[] = {[EXEC_READ] = "read", [EXEC_WRITE] = "write", [EXEC_UPDATE] = "atomic update"};
 
 static uint64_t word_of_parameters(const struct exec_launch *launch, uint32_t offset, uint32_t bytes) {

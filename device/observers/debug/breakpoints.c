@@ -196,7 +196,7 @@ uint32_t watchpoint_hit(struct debugged_launch *launch, const struct observed_st
     for (const struct exec_span *span = step->spans; span < step->spans + step->span_count; span++)
         array_each (point, &points) {
             if (!is_watchpoint(point) || span->access == EXEC_READ || span->space == IR_LOCAL ||
-                span->space == IR_PARAM)
+                span->space == IR_PARAM || span->space == IR_PEER)
                 continue;
             if (point->last_launch && point->last_launch != step->launch->launch->number + 1) continue;
             each_bit (lane, span->lanes & selected_lanes(&point->threads, step->warp)) {

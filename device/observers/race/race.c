@@ -282,13 +282,13 @@ static void open_barriers(struct block_races *races, const struct observed_step 
 
 static void pass_cluster_barrier(struct block_order *order, const struct observed_step *step) {
     unsigned warp = step->warp->number;
-    if (step->op->inst->opcode == IR_CLUSTER_POLL)
+    if (step->op->inst->opcode == IR_CLUSTER_WAIT)
         return order_acquire(order, warp, step->executed, NULL, CLUSTER_BARRIER_ADDRESS);
     order_fence(order, warp, step->executed, false);
     order_release(order, warp, __builtin_ctz(step->executed), NULL, CLUSTER_BARRIER_ADDRESS);
 }
 
-static bool is_of_cluster(enum ir_opcode opcode) { return opcode == IR_CLUSTER_ARRIVE || opcode == IR_CLUSTER_POLL; }
+static bool is_of_cluster(enum ir_opcode opcode) { return opcode == IR_CLUSTER_ARRIVE || opcode == IR_CLUSTER_WAIT; }
 
 static bool wants(enum ir_opcode opcode) {
     return accesses_memory(opcode) || ir_ops[opcode].unit == IR_UNIT_FENCE || ir_ops[opcode].unit == IR_UNIT_BARRIER ||

@@ -1,5 +1,7 @@
 #include "ir/exec/memory/access.h"
 
+#include "ir/exec/cluster/cluster.h"
+
 #include <string.h>
 
 static struct exec_range window_range(const struct exec_core *core, const struct exec_warp *warp, enum ir_space space,
@@ -32,6 +34,27 @@ static void raise_for_access(struct exec_core *core, enum exec_fault_kind kind, 
     fault->access = access;
 }
 
+// Anything else is a wild address, whatever its top byte.
+static bool is_meant_for_peer(const struct exec_block *block, const struct exec_op *op, uint32_t address) {
+    bool is_mapped = block->launch->has_clusters || ir_has(op->inst, MOD_SHARED_CLUSTER);
+    return is_peer_address(address) && is_mapped &&
+           (rank_at(block, address) < block->launch->cluster_blocks || shared_offset(address) < block->shared_bytes);
+}
+
+// Turns a range of the block's own shared memory into the peer's that its address names.
+static bool move_to_peer(struct exec_core *core, const struct exec_op *op, unsigned lane, unsigned bytes,
+                         struct exec_range *range) {
+    uint32_t rank = rank_at(core->warp->block, range->address), offset = shared_offset(range->address);
+    range->start = (uint64_t)rank << RANK_SHIFT;
+    range->end += range->start;
+    range->address = range->start + offset;
+    range->space = IR_PEER;
+    if (op->inst->space == IR_GENERIC || ir_has(op->inst, MOD_SHARED_CLUSTER))
+        return cluster_check_access(core, op, lane, rank, offset, bytes);
+    exec_raise(core, FAULT_NOT_OWN_SHARED, op, lane);
+    return false;
+}
+
 bool exec_locate(struct exec_core *core, const struct exec_op *op, unsigned lane, enum ir_space space, uint64_t address,
                  unsigned bytes, enum exec_access access, struct exec_range *range) {
     if (space == IR_GENERIC) space = ir_space_at(address);
@@ -39,6 +62,9 @@ bool exec_locate(struct exec_core *core, const struct exec_op *op, unsigned lane
         space == IR_GLOBAL || space == IR_SHARED || access == EXEC_READ || (space == IR_LOCAL && access == EXEC_WRITE);
     if (ir_has_window(space)) {
         *range = window_range(core, core->warp, space, address);
+        if (space == IR_SHARED && is_meant_for_peer(core->warp->block, op, address) &&
+            !move_to_peer(core, op, lane, bytes, range))
+            return false;
     } else {
         struct ir_region *region = &core->regions[op->region_hint];
         if (address - region->address >= region->bytes &&
@@ -100,8 +126,11 @@ void exec_await_commit(struct exec_core *core) {
 void exec_defer(struct exec_core *core, const struct exec_op *op, struct exec_span *span, const uint32_t *const *rows,
                 unsigned row_count) {
     span->is_deferred = true;
-    log_defer(&core->log, core->warp, (struct exec_part){op, span->lanes, core->warp->now.frame}, span, rows,
-              row_count);
+    struct exec_part part = {op, span->lanes, core->warp->now.frame};
+    if (UNLIKELY(span->space == IR_PEER))
+        cluster_defer(core, part, span, rows, row_count);
+    else
+        log_defer(&core->log, core->warp, part, span, rows, row_count);
     if (op->memory.has_result) {
         core->promised |= UINT64_C(1) << core->warp->slot;
         core->events |= EVENT_PROMISE;

@@ -23,6 +23,8 @@ void exec_deliver(const struct exec_core *core, const struct exec_op *op, const 
 void exec_defer(struct exec_core *core, const struct exec_op *op, struct exec_span *span, const uint32_t *const *rows,
                 unsigned row_count);
 void exec_await_commit(struct exec_core *core);
+// Makes a deferred access, during the commit. Returns whether memory changed.
+bool exec_replay(struct exec_core *core, const struct deferred *access, bool is_global);
 
 // Applies an atomic to each lane in turn. `rows` hold its operands' words, and `old` gets what memory held.
 // Returns whether memory changed.

@@ -1,4 +1,5 @@
 // What waits for the end of an epoch: the commit of a core's log, fences, and the device's services such as printf.
+#include "ir/exec/cluster/cluster.h"
 #include "ir/exec/decode.h"
 #include "ir/exec/memory/access.h"
 
@@ -10,6 +11,7 @@ enum { MAX_SERVICE_ARGUMENTS = 5 };
 static void serve(struct exec_core *core, const struct exec_part *part) {
     const struct exec_op *op = part->op;
     const struct ir_inst *inst = op->inst;
+    exec_enter_frame(core, core->warp, part->frame);
     each_bit (lane, part->lanes) {
         uint64_t arguments[MAX_SERVICE_ARGUMENTS] = {0};
         for (unsigned i = 0; i < inst->source_count; i++) {
@@ -27,8 +29,7 @@ static void serve(struct exec_core *core, const struct exec_part *part) {
     }
 }
 
-// Returns whether memory changed.
-static bool replay(struct exec_core *core, const struct deferred *access) {
+bool exec_replay(struct exec_core *core, const struct deferred *access, bool is_global) {
     const struct exec_op *op = access->part.op;
     const struct log_row *saved = &core->log.rows.items[access->first_row];
     const int32_t *offset = (const int32_t *)saved->lane;
@@ -38,7 +39,7 @@ static bool replay(struct exec_core *core, const struct deferred *access) {
 
     struct lane_words words;
     bool changed = access->access == EXEC_UPDATE &&
-                   exec_apply_atomic(op, access->host, offset, access->part.lanes, rows, &words, true);
+                   exec_apply_atomic(op, access->host, offset, access->part.lanes, rows, &words, is_global);
     each_bit (lane, access->access == EXEC_UPDATE ? 0 : access->part.lanes)
         for (unsigned word = 0; word < words_for(access->bytes); word++) {
             char *memory = access->host + offset[lane] + 4 * word;
@@ -48,19 +49,21 @@ static bool replay(struct exec_core *core, const struct deferred *access) {
             changed |= memcmp(memory, &saved[1 + word].lane[lane], MIN(access->bytes, 4)) != 0;
             memcpy(memory, &saved[1 + word].lane[lane], MIN(access->bytes, 4));
         }
-    if (op->memory.has_result) exec_deliver(core, op, &words, access->part.lanes);
+    if (!op->memory.has_result) return changed;
+    exec_enter_frame(core, access->warp, access->part.frame);
+    exec_deliver(core, op, &words, access->part.lanes);
     return changed;
 }
 
 void exec_commit_deferred(struct exec_core *core, bool *changed) {
     array_each (entry, &core->log.deferred) {
         core->warp = entry->warp;
-        exec_enter_frame(core, entry->warp, entry->part.frame);
         if (!entry->host) serve(core, &entry->part);
-        if (entry->host && !replay(core, entry)) continue;
+        if (entry->host && !exec_replay(core, entry, true)) continue;
         core->changers |= UINT64_C(1) << entry->warp->slot;
         if (changed) *changed = true;
     }
+    if (UNLIKELY(core->peer_accesses.count) && cluster_commit_accesses(core) && changed) *changed = true;
     log_clear(&core->log);
     each_bit (slot, core->awaiting_commit)
         if (core->warps[slot].state == WARP_AT_COMMIT) core->warps[slot].state = WARP_RUNNING;

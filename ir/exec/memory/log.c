@@ -109,18 +109,23 @@ void log_store(struct exec_log *log, const struct exec_span *span, const uint32_
     }
 }
 
-void log_defer(struct exec_log *log, struct exec_warp *warp, struct exec_part part, const struct exec_span *span,
-               const uint32_t *const *rows, unsigned row_count) {
+struct deferred log_save(struct exec_log *log, struct exec_warp *warp, struct exec_part part,
+                         const struct exec_span *span, const uint32_t *const *rows, unsigned row_count) {
     struct deferred entry = {.warp = warp, .part = part, .first_row = log->rows.count};
     if (span) {
         entry.host = span->host;
         entry.bytes = span->bytes;
         entry.access = span->access;
-        log->deferred_filter |= span->filter_bit;
         memcpy(array_add(&log->rows), span->offset, ROW_BYTES);
     }
     for (unsigned i = 0; i < row_count; i++) memcpy(array_add(&log->rows), rows[i], ROW_BYTES);
-    array_push(&log->deferred, entry);
+    return entry;
+}
+
+void log_defer(struct exec_log *log, struct exec_warp *warp, struct exec_part part, const struct exec_span *span,
+               const uint32_t *const *rows, unsigned row_count) {
+    if (span) log->deferred_filter |= span->filter_bit;
+    array_push(&log->deferred, log_save(log, warp, part, span, rows, row_count));
 }
 
 // Only the written bytes may be touched: the host can own their neighbours.

@@ -44,7 +44,9 @@ struct exec_log {
     size_t marked; // how many deferred accesses have marked their lines, which they do only when someone asks
 };
 
-static inline bool log_is_empty(const struct exec_log *log) { return !log->lines.count && !log->deferred.count; }
+static inline bool log_is_empty(const struct exec_log *log) {
+    return !log->lines.count && !log->deferred.count && !log->rows.count;
+}
 
 enum log_overlap { LOG_CLEAR, LOG_STORED, LOG_PENDING };
 enum log_overlap log_overlap(struct exec_log *log, const struct exec_span *span);
@@ -54,6 +56,9 @@ void log_store(struct exec_log *log, const struct exec_span *span, const uint32_
 // Defers an access with `row_count` rows of operands, or without a span a service.
 void log_defer(struct exec_log *log, struct exec_warp *warp, struct exec_part part, const struct exec_span *span,
                const uint32_t *const *rows, unsigned row_count);
+// As log_defer, but the caller keeps the entry, which serves until the log is cleared.
+struct deferred log_save(struct exec_log *log, struct exec_warp *warp, struct exec_part part,
+                         const struct exec_span *span, const uint32_t *const *rows, unsigned row_count);
 // Writes the stores to memory. With `changed`, also notes there whether any byte differed.
 void log_commit_stores(const struct exec_log *log, bool *changed);
 // The same for one shard, so that several threads can commit.

@@ -1,4 +1,5 @@
 // A block's barriers. They count warps: a warp arrives when all its live lanes have.
+#include "ir/exec/cluster/cluster.h"
 #include "ir/exec/decode.h"
 #include "ir/exec/warp.h"
 #include "ir/formats/warp_group.h"
@@ -28,13 +29,19 @@ static void release_if_complete(struct exec_core *core, struct exec_block *block
     block->used_barriers &= ~(1U << number);
 }
 
-static void check_for_deadlock(struct exec_core *core, const struct exec_block *block) {
-    if (!block->live_warps || block->waiting_warps != block->live_warps) return;
+void barrier_check_for_deadlock(struct exec_core *core, const struct exec_block *block) {
+    if (!block->live_warps || block->waiting_warps != block->live_warps || waits_for_peers(block)) return;
     struct exec_warp *running = core->warp;
     core->warp = &core->warps[__builtin_ctzll(block->waiting_warps)];
     exec_raise(core, FAULT_DEADLOCK, &core->warp->ops[core->warp->barrier_pc], __builtin_ctz(core->warp->live));
     core->warp->state = WARP_AT_BARRIER;
     core->warp = running;
+}
+
+void barrier_hold_warp(struct exec_warp *warp, const struct exec_op *op) {
+    warp->state = WARP_AT_BARRIER;
+    warp->barrier_pc = op - warp->ops;
+    warp->block->waiting_warps |= UINT64_C(1) << warp->slot;
 }
 
 static void vote(struct exec_core *core, struct exec_barrier *barrier, const struct exec_part *parts, unsigned count) {
@@ -58,10 +65,8 @@ ALWAYS_INLINE struct exec_barrier *count_arrival(struct exec_core *core, const s
     core->events |= EVENT_ARRIVAL;
     core->arrival = (__typeof__(core->arrival)){number, barrier->expected, op->inst->opcode != IR_BAR_ARRIVE};
     if (core->arrival.waits) {
-        warp->state = WARP_AT_BARRIER;
-        warp->barrier_pc = op - warp->ops;
+        barrier_hold_warp(warp, op);
         barrier->waiting |= UINT64_C(1) << warp->slot;
-        block->waiting_warps |= UINT64_C(1) << warp->slot;
     }
     return barrier;
 }
@@ -83,7 +88,7 @@ HOT static void arrive(struct exec_core *core, const struct exec_part *parts, un
     struct exec_barrier *barrier = count_arrival(core, op, number, threads / WARP_LANES);
     if (reduces) vote(core, barrier, parts, count);
     release_if_complete(core, block, number);
-    check_for_deadlock(core, block);
+    barrier_check_for_deadlock(core, block);
 }
 
 uint64_t barrier_meet_group(struct exec_core *core, const struct exec_op *op) {
@@ -91,7 +96,7 @@ uint64_t barrier_meet_group(struct exec_core *core, const struct exec_op *op) {
     unsigned number = NAMED_BARRIERS + core->warp->number / WARPS_IN_GROUP;
     const struct exec_barrier *barrier = count_arrival(core, op, number, WARPS_IN_GROUP);
     release_if_complete(core, block, number);
-    check_for_deadlock(core, block);
+    barrier_check_for_deadlock(core, block);
     return barrier->arrived == WARPS_IN_GROUP ? barrier->waiting : 0;
 }
 
@@ -99,7 +104,8 @@ void barrier_note_exit(struct exec_core *core, struct exec_warp *warp) {
     struct exec_block *block = warp->block;
     block->live_warps &= ~(UINT64_C(1) << warp->slot);
     each_bit (number, block->used_barriers) release_if_complete(core, block, number);
-    check_for_deadlock(core, block);
+    if (UNLIKELY(block->cluster || block->cluster_barrier.arrived)) cluster_barrier_review(core, block);
+    barrier_check_for_deadlock(core, block);
 }
 
 bool select_barrier(struct exec_op *op) {

@@ -4,10 +4,13 @@
 #include "ir/exec/warp.h"
 
 static bool is_barrier(const struct exec_op *op) { return ir_ops[op->inst->opcode].unit == IR_UNIT_BARRIER; }
+static bool is_for_whole_warp(const struct exec_op *op) {
+    return is_barrier(op) || ir_is(op->inst, IR_ON_CLUSTER_BARRIER);
+}
 
 static uint32_t members_of(struct exec_core *core, const struct exec_split *split, unsigned lane) {
     const struct exec_op *op = &core->warp->ops[split->pc];
-    if (is_barrier(op)) return ALL_LANES;
+    if (is_for_whole_warp(op)) return ALL_LANES;
     if (!op->collective.members) return split->lanes;
     exec_enter_frame(core, core->warp, split->frame);
     return exec_row(core, op->collective.members)[lane];
@@ -79,7 +82,7 @@ bool force_a_collective(struct exec_core *core) {
 
 static bool has_all_members(struct exec_core *core, const struct exec_op *op, uint32_t lanes) {
     uint32_t absent = core->warp->live & ~lanes, members = 0;
-    if (!absent || is_barrier(op)) return !absent;
+    if (!absent || is_for_whole_warp(op)) return !absent;
     if (!op->collective.members) return true;
     each_bit (lane, lanes) members |= exec_row(core, op->collective.members)[lane];
     return !(members & absent);

@@ -1,7 +1,8 @@
-// Barriers that threads poll: mbarriers in shared memory, and the barrier of a cluster, which here is one block.
+// Barriers in shared memory that threads poll.
 #include "ir/exec/sync/mbarrier.h"
 
 #include "ir/exec/async.h"
+#include "ir/exec/cluster/signals.h"
 #include "ir/exec/vector/transfer.h"
 
 enum { LARGEST_COUNT = (1 << 20) - 1 };
@@ -30,6 +31,12 @@ static bool apply(char *host, struct change change) {
     barrier->transactions = transactions;
     barrier->phase ^= !pending && !transactions;
     return true;
+}
+
+bool exec_mbarrier_change(struct exec_core *core, struct exec_block *block, uint32_t offset,
+                          struct mbarrier_change change) {
+    (void)core;
+    return apply(block->shared + offset, (struct change){change.expected, change.pending, change.transactions});
 }
 
 void exec_async_complete(struct exec_warp *warp, uint32_t mark) {
@@ -90,6 +97,7 @@ HANDLER(access_barriers) {
     struct address_operand operand = address_in(core, op, 0, op->inst->space);
     enum exec_access access = ir_is(op->inst, IR_STORES) ? EXEC_WRITE : EXEC_READ;
     core->span_count = 0;
+    lanes = cluster_signal_peers(core, op, lanes);
     for (const struct exec_span *span;
          lanes && (span = next_shared_span(core, op, operand, sizeof(union mbarrier), access, lanes));
          lanes &= ~span->lanes)
@@ -103,30 +111,9 @@ HANDLER(count_pending) {
         exec_row(core, op->to[0])[lane] = (union mbarrier){READ_LANE(u64, exec_row(core, op->from[0]), lane)}.pending;
 }
 
-// Threads that have exited count as arrived.
-static void complete_cluster_barrier(struct exec_core *core) {
-    uint64_t warps = core->warp->block->warps;
-    each_bit (slot, warps)
-        if (core->warps[slot].live & ~core->warps[slot].at_cluster_barrier) return;
-    each_bit (slot, warps) core->warps[slot].at_cluster_barrier = 0;
-}
-
-HANDLER(arrive_for_cluster) {
-    (void)op;
-    core->warp->at_cluster_barrier |= lanes;
-    complete_cluster_barrier(core);
-}
-
-HANDLER(poll_for_cluster) {
-    complete_cluster_barrier(core);
-    exec_set_predicate(core, op->to[0], core->warp->at_cluster_barrier, lanes);
-}
-
 bool select_mbarrier(struct exec_op *op) {
     const struct ir_inst *inst = op->inst;
     switch (inst->opcode) {
-    case IR_CLUSTER_ARRIVE: return select_handler(op, arrive_for_cluster);
-    case IR_CLUSTER_POLL: return select_handler(op, poll_for_cluster);
     case IR_MBARRIER_PENDING: return select_handler(op, count_pending);
     default:
         if (!ir_is(inst, IR_ON_MBARRIER)) return false;

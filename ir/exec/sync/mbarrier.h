@@ -3,6 +3,14 @@
 
 #include "ir/exec/core.h"
 
+struct mbarrier_change {
+    int32_t expected, pending, transactions;
+};
+
+// Returns false, and changes nothing, if a count would leave its range.
+bool exec_mbarrier_change(struct exec_core *core, struct exec_block *block, uint32_t offset,
+                          struct mbarrier_change change);
+
 // The parity of the phase under way.
 unsigned exec_mbarrier_phase(const char *mbarrier);
 // That of the phase whose end tells of the copies, just after a cp.async.mbarrier.arrive.

@@ -5,11 +5,15 @@
 struct form {
     enum ir_space space;
     unsigned bytes, element_bytes;
-    bool is_wide;
+    bool is_wide, may_reach_peer;
 };
 
 ALWAYS_INLINE struct form form_of(const struct exec_op *op) {
-    return (struct form){op->memory.space, op->memory.bytes, op->memory.element_bytes, op->memory.is_wide};
+    return (struct form){op->memory.space, op->memory.bytes, op->memory.element_bytes, op->memory.is_wide, true};
+}
+
+ALWAYS_INLINE bool is_at_peer(const struct exec_span *span, struct form form) {
+    return form.may_reach_peer && span->space == IR_PEER;
 }
 
 #define EVERY_SPAN(span, form, access)                                                                                 \
@@ -40,7 +44,7 @@ ALWAYS_INLINE void load_as(struct exec_core *core, const struct exec_op *op, uin
         enum log_overlap overlap =
             form.space == IR_SHARED ? LOG_CLEAR
                                     : overlap_with_log(core, span, core->log.stored_filter | core->log.deferred_filter);
-        if (UNLIKELY(overlap == LOG_PENDING)) {
+        if (UNLIKELY(overlap == LOG_PENDING || is_at_peer(span, form))) {
             exec_defer(core, op, span, NULL, 0);
             continue;
         }
@@ -89,7 +93,9 @@ ALWAYS_INLINE void store_as(struct exec_core *core, const struct exec_op *op, ui
     else
         count = list_rows(core, op, rows, &packed);
     EVERY_SPAN (span, form, EXEC_WRITE) {
-        if (form.space == IR_SHARED || !is_global(span))
+        if (UNLIKELY(is_at_peer(span, form)))
+            exec_defer(core, op, span, rows, count);
+        else if (form.space == IR_SHARED || !is_global(span))
             for (unsigned word = 0; word < count; word++) write_word(span, word, rows[word]);
         else if (overlap_with_log(core, span, core->log.deferred_filter) == LOG_PENDING)
             exec_defer(core, op, span, rows, count);
@@ -102,11 +108,13 @@ ALWAYS_INLINE void store_as(struct exec_core *core, const struct exec_op *op, ui
     HANDLER(load_##name) { load_as(core, op, lanes, __VA_ARGS__); }                                                    \
     HANDLER(store_##name) { store_as(core, op, lanes, __VA_ARGS__); }
 LOAD_AND_STORE(any, form_of(op))
-LOAD_AND_STORE(global_word, (struct form){IR_GLOBAL, 4, 4, true})
-LOAD_AND_STORE(shared_word, (struct form){IR_SHARED, 4, 4, false})
-LOAD_AND_STORE(shared_words, (struct form){IR_SHARED, op->memory.bytes, 4, false})
+LOAD_AND_STORE(global_word, (struct form){IR_GLOBAL, 4, 4, true, false})
+LOAD_AND_STORE(shared_word, (struct form){IR_SHARED, 4, 4, false, false})
+LOAD_AND_STORE(shared_words, (struct form){IR_SHARED, op->memory.bytes, 4, false, false})
 
-static exec_handler *handler_for(struct form form, bool loads) {
+static exec_handler *handler_for(const struct exec_op *op, bool loads) {
+    struct form form = form_of(op);
+    if (ir_has(op->inst, MOD_SHARED_CLUSTER)) return loads ? load_any : store_any;
     if (form.element_bytes == 4 && form.space == IR_SHARED && form.bytes == 4)
         return loads ? load_shared_word : store_shared_word;
     if (form.element_bytes == 4 && form.space == IR_SHARED) return loads ? load_shared_words : store_shared_words;
@@ -121,7 +129,7 @@ HANDLER(update) {
     const u32 *rows[MAX_ACCESS_WORDS];
     unsigned count = list_rows(core, op, rows, &packed);
     EVERY_SPAN (span, form, EXEC_UPDATE) {
-        if (is_global(span)) {
+        if (is_global(span) || span->space == IR_PEER) {
             exec_defer(core, op, span, rows, count);
             continue;
         }
@@ -147,8 +155,7 @@ bool FOR_THIS_ISA(select_memory)(struct exec_op *op) {
         .acquires = ir_has(inst, MOD_ACQUIRE, MOD_ACQ_REL),
     };
     for (unsigned i = 0; i < inst->result_count; i++) op->memory.has_result |= inst->operands[i].kind != IR_NONE;
-    if (inst->opcode == IR_LD) return select_handler(op, handler_for(form_of(op), true));
-    if (inst->opcode == IR_ST)
-        return inst->source_count == 1 + count && select_handler(op, handler_for(form_of(op), false));
+    if (inst->opcode == IR_LD) return select_handler(op, handler_for(op, true));
+    if (inst->opcode == IR_ST) return inst->source_count == 1 + count && select_handler(op, handler_for(op, false));
     return exec_decode_atomic(op) && select_handler(op, update);
 }

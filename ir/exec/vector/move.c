@@ -68,6 +68,8 @@ static exec_handler *conversion_for(struct exec_op *op) {
 static u64 nanoseconds(const struct exec_core *core) { return core->clock * 1000 / core->clock_mhz; }
 
 static u64 warp_wide_special(struct exec_core *core, enum ir_special special) {
+    const struct exec_block *block = core->warp->block;
+    unsigned axis = ir_specials[special].axis;
     core->saw_outside |= ir_specials[special].kind == IR_TELLS_TIME;
     switch (special) {
     case IR_SR_WARPID: return core->warp->hardware_slot;
@@ -78,7 +80,14 @@ static u64 warp_wide_special(struct exec_core *core, enum ir_special special) {
     case IR_SR_GLOBALTIMER:
     case IR_SR_GLOBALTIMER_LO: return nanoseconds(core);
     case IR_SR_GLOBALTIMER_HI: return nanoseconds(core) >> 32;
-    default: return core->warp->block->id[ir_specials[special].axis];
+    case IR_SR_CLUSTER_CTARANK: return block->rank;
+    case IR_SR_CLUSTERID_X:
+    case IR_SR_CLUSTERID_Y:
+    case IR_SR_CLUSTERID_Z: return block->id[axis] / block->launch->cluster[axis];
+    case IR_SR_CLUSTER_CTAID_X:
+    case IR_SR_CLUSTER_CTAID_Y:
+    case IR_SR_CLUSTER_CTAID_Z: return block->id[axis] % block->launch->cluster[axis];
+    default: return block->id[axis];
     }
 }
 

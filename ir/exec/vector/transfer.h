@@ -39,7 +39,8 @@ ALWAYS_INLINE struct exec_span *next_shared_span(struct exec_core *core, const s
     struct exec_span *span = another_span(core, op, operand, bytes, access, lanes);
     if (!span || span->space == IR_SHARED) return span;
     core->span_count--;
-    struct exec_fault *fault = exec_raise(core, FAULT_NOT_SHARED, op, __builtin_ctz(lanes));
+    struct exec_fault *fault =
+        exec_raise(core, span->space == IR_PEER ? FAULT_NOT_OWN_SHARED : FAULT_NOT_SHARED, op, __builtin_ctz(lanes));
     if (fault) fault->address = lane_address(operand, __builtin_ctz(lanes));
     return NULL;
 }

@@ -1,5 +1,6 @@
 #include "timing/sm/load_store/lsu.h"
 
+#include "timing/cluster/peers.h"
 #include "timing/policy/adapters/l1.h"
 
 // One instruction on its way through the unit.
@@ -89,6 +90,10 @@ ALWAYS_INLINE uint64_t access_spans(struct sm *sm, struct timed_warp *warp, bool
         const struct line_access *lines = &buffer->items[buffer->next + 1].line;
         buffer->next += 1 + span->lines;
         if (!span->passes) break;
+        if (UNLIKELY(span->space == IR_PEER)) {
+            peers_access(sm, warp, instruction.op_counters, span, &access, has_result);
+            continue;
+        }
         uint64_t done = span->space == IR_SHARED ? shared_access(sm, warp, instruction.op_counters, span, true)
                         : reads_constants(span->space, span->is_deferred)
                             ? constants_read(&sm->constants, sm->config, sm->now, span->passes, lines, span->lines)

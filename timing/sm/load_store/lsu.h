@@ -9,6 +9,8 @@
 uint64_t lsu_access(struct sm *sm, struct timed_warp *warp, bool has_result);
 uint64_t lsu_shuffle(struct sm *sm, struct timed_warp *warp);
 void lsu_receive(struct sm *sm, const struct packet *reply);
+// The tag is a pending load if the reply is awaited, and otherwise the warp.
+void lsu_receive_from_peer(struct sm *sm, unsigned launch, bool is_awaited, uint32_t tag);
 
 // As lsu_access, with a short cut for one span of shared memory and for none.
 ALWAYS_INLINE uint64_t lsu_access_plainly(struct sm *sm, struct timed_warp *warp, uint64_t *op_counters) {

@@ -25,14 +25,27 @@ static void count_reply(struct sm *sm, uint32_t number, uint64_t ready_at) {
     look_again_at(sm, warp->slot);
 }
 
+ALWAYS_INLINE void close_request(struct sm *sm, unsigned launch) {
+    sm->residencies[launch]->requests--;
+    sm->residencies[launch]->last_reply = sm->now;
+}
+
+ALWAYS_INLINE void count_acknowledgement(struct sm *sm, unsigned slot) {
+    if (!--sm->warps[slot].stores) look_again_at(sm, slot);
+}
+
+void lsu_receive_from_peer(struct sm *sm, unsigned launch, bool is_awaited, uint32_t tag) {
+    close_request(sm, launch);
+    is_awaited ? count_reply(sm, tag, sm->now) : count_acknowledgement(sm, tag);
+}
+
 HOT void lsu_receive(struct sm *sm, const struct packet *reply) {
     if (UNLIKELY(sm->l1.cache.is_special) && reply->kind == PACKET_FILL) l1_hooks_fill(&sm->l1, reply);
     uint64_t ready_at = l1_receive(&sm->l1, reply);
-    sm->residencies[reply->launch]->requests--;
-    sm->residencies[reply->launch]->last_reply = sm->now;
+    close_request(sm, reply->launch);
     if (sm->backpressured && !l1_is_full(&sm->l1)) arbiter_lift_backpressure(sm);
     if (!brings_data(reply)) {
-        if (!--sm->warps[reply->tag].stores) look_again_at(sm, reply->tag);
+        count_acknowledgement(sm, reply->tag);
     } else if (reply->kind != PACKET_FILL) {
         count_reply(sm, reply->tag, ready_at);
     } else {

@@ -12,7 +12,7 @@
 enum segment_ending {
     ENDS_IN_SWITCH = EVENT_SWITCH,
     ENDS_IN_ARRIVAL = EVENT_ARRIVAL,
-    ENDS_AT_BARRIER = 4, // and waits there
+    ENDS_AT_BARRIER = 4, // and waits there; without an arrival, at its cluster's
     ENDS_AT_COMMIT = 8,
     ENDS_WARP = 16,
     ENDS_IN_FAULT = 32,
@@ -44,10 +44,17 @@ static inline bool reads_constants(enum ir_space space, bool is_deferred) {
     return (space == IR_CONST || space == IR_PARAM) && !is_deferred;
 }
 
+// Follows a span of IR_PEER, in place of its lines.
+struct peer_span {
+    uint16_t sm;
+    uint8_t lines, sectors;
+};
+
 union run_ahead_entry {
     struct segment segment;
     struct buffered_span span;
     struct line_access line;
+    struct peer_span peer;
     uint64_t sleep_cycles;
 };
 

@@ -1,5 +1,6 @@
 // The issue loop, compiled for each of the host's instruction sets. Each sub-core knows its next grant, and the
 // earliest is taken. Branches that the host cannot predict set the pace here, so the common path has few.
+#include "timing/cluster/peers.h"
 #include "timing/policy/adapters/scheduler.h"
 #include "timing/sm/load_store/lsu.h"
 #include "timing/sm/prefetch.h"
@@ -145,6 +146,8 @@ ALWAYS_INLINE void use_unit(struct issuing *issuing) {
     } else if (cost->kind == KIND_GROUP) {
         groups_issue(sm, warp->slot);
         ready_at = issuing->now; // for the next wgmma; all else must await the group
+    } else if (cost->kind == KIND_CLUSTER) {
+        peers_synchronise(sm, warp);
     } else if (cost->kind == KIND_SLEEP) {
         warp->not_before += warp->ahead.items[warp->ahead.next++].sleep_cycles;
     }

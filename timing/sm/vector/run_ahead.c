@@ -85,6 +85,23 @@ static __attribute__((noinline)) void buffer_lines(const struct sm *sm, struct r
     buffer->count += 1 + count;
 }
 
+static __attribute__((noinline)) void buffer_peer_span(const struct sm *sm, struct run_ahead_buffer *buffer,
+                                                       const struct exec_span *span) {
+    struct line_access lines[MAX_SPAN_LINES];
+    unsigned count = FOR_THIS_ISA(list_lines)(span, lines), sectors = 0;
+    for (unsigned i = 0; i < count; i++) sectors += sector_count(lines[i].sectors);
+    union run_ahead_entry *entry = room_for(buffer, 2);
+    entry[0].span =
+        (struct buffered_span){bank_passes_remembered(&sm->scratch->bank_memo, span, sm->config->shared_banks),
+                               1,
+                               .lanes = count_lanes(span->lanes),
+                               IR_PEER,
+                               span->access,
+                               .is_last = is_last_span(sm->core, span)};
+    entry[1].peer = (struct peer_span){sm->core->warp->block->cluster->sms[rank_of_span(span)], count, sectors};
+    buffer->count += 2;
+}
+
 ALWAYS_INLINE void buffer_span(const struct sm *sm, struct run_ahead_buffer *buffer, const struct exec_span *span,
                                const struct op_cost *cost) {
     unsigned banks = sm->config->shared_banks, passes, ideal = 0;
@@ -96,7 +113,7 @@ ALWAYS_INLINE void buffer_span(const struct sm *sm, struct run_ahead_buffer *buf
     } else if (span->space == IR_PARAM) {
         passes = distinct_addresses(span);
     } else {
-        buffer_lines(sm, buffer, span, cost);
+        UNLIKELY(span->space == IR_PEER) ? buffer_peer_span(sm, buffer, span) : buffer_lines(sm, buffer, span, cost);
         return;
     }
     room_for(buffer, 1)->span = (struct buffered_span){passes,
@@ -130,8 +147,10 @@ ALWAYS_INLINE struct segment close_segment(const struct exec_stretch *stretch) {
     struct exec_core *core = stretch->core;
     const struct exec_warp *executing = stretch->warp;
     stretch_close(stretch);
-    static const uint8_t endings[] = {
-        [WARP_DONE] = ENDS_WARP, [WARP_AT_COMMIT] = ENDS_AT_COMMIT, [WARP_FAULTED] = ENDS_IN_FAULT};
+    static const uint8_t endings[] = {[WARP_DONE] = ENDS_WARP,
+                                      [WARP_AT_BARRIER] = ENDS_AT_BARRIER,
+                                      [WARP_AT_COMMIT] = ENDS_AT_COMMIT,
+                                      [WARP_FAULTED] = ENDS_IN_FAULT};
     unsigned ending = endings[executing->state] | (core->events & (EVENT_SWITCH | EVENT_ARRIVAL));
     if (core->events & EVENT_ARRIVAL && core->arrival.waits) ending |= ENDS_AT_BARRIER;
     core->events = 0;

@@ -9,7 +9,7 @@ static int attribute(cudaDeviceAttr which) {
 
 // Where twinwarp lacks a feature of the H100, and says so.
 static bool is_absent_feature(const char *name) {
-    for (const char *part : {"Mipmapped", "Sparse", "ReadOnly", "Semaphore", "RDMA", "HandleTypes", "Cluster",
+    for (const char *part : {"Mipmapped", "Sparse", "ReadOnly", "Semaphore", "RDMA", "HandleTypes",
                              "Deferred", "Ipc", "HostNumaMemoryPools", "HostMemoryPools"})
         if (strstr(name, part)) return true;
     return false;

@@ -1,0 +1,16 @@
+// Clusters of blocks. It also passes on an H100.
+#include "check.cuh"
+
+#include <cooperative_groups.h>
+#include <cuda.h>
+#include <set>
+#include <vector>
+
+namespace cg = cooperative_groups;
+
+#include "clusters/common.cuh"
+
+#include "clusters/faults.cuh"
+#include "clusters/launch.cuh"
+#include "clusters/memory.cuh"
+#include "clusters/signals.cuh"

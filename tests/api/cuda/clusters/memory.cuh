@@ -1,0 +1,140 @@
+// Reaching other blocks' shared memory, and seeing their stores to global memory.
+
+// Each block has a part of the bins, and all add to all of them.
+__global__ void histogram(int *bins, int bins_in_block, int count) {
+    extern __shared__ int own[];
+    cg::cluster_group cluster = cg::this_cluster();
+    for (int i = threadIdx.x; i < bins_in_block; i += blockDim.x) own[i] = 0;
+    cluster.sync();
+    for (int i = cg::this_grid().thread_rank(); i < count; i += gridDim.x * blockDim.x) {
+        int bin = i * 37 % (bins_in_block * cluster.num_blocks());
+        atomicAdd(cluster.map_shared_rank(own, bin / bins_in_block) + bin % bins_in_block, 1);
+    }
+    cluster.sync();
+    for (int i = threadIdx.x; i < bins_in_block; i += blockDim.x) atomicAdd(&bins[cluster.block_rank() * bins_in_block + i], own[i]);
+}
+
+CASE(memory_histogram) {
+    for (unsigned size : {1, 2, 4, 8}) {
+        int *bins = device_array<int>(256);
+        OK(Launch(16, 96).in(size).with_shared(1024 / size).of(histogram, bins, int(256 / size), 256 * 20));
+        for (int count : fetch_all(bins, 256)) EQUAL(count, 20);
+    }
+}
+
+// Values go round the cluster, by a store in one turn and a load in the next.
+template <class T> __global__ void pass_round(int turns) {
+    __shared__ T cells[2][64];
+    cg::cluster_group cluster = cg::this_cluster();
+    unsigned rank = cluster.block_rank(), size = cluster.num_blocks();
+    auto value_of = [&](unsigned block) {
+        T value;
+        memset(&value, block * 64 + threadIdx.x + blockIdx.x / size, sizeof value);
+        return value;
+    };
+    T value = value_of(rank);
+    cluster.sync();
+    for (int turn = 0; turn < turns; turn++) {
+        cluster.map_shared_rank(cells[0], (rank + 1) % size)[63 - threadIdx.x] = value;
+        cluster.sync();
+        cells[1][threadIdx.x] = cells[0][63 - threadIdx.x];
+        cluster.sync();
+        value = cluster.map_shared_rank(cells[1], (rank + size - 1) % size)[threadIdx.x];
+    }
+    T expected = value_of((rank + 2 * turns * (size - 1)) % size);
+    for (size_t i = 0; i < sizeof value; i++) expect(((char *)&value)[i] == ((char *)&expected)[i]);
+    cluster.sync();
+}
+
+CASE(memory_loads_and_stores) {
+    OK(Launch(6, 64).in(3).of(pass_round<char>, 2));
+    OK(Launch(6, 64).in(3).of(pass_round<short>, 2));
+    OK(Launch(10, 64).in(5).of(pass_round<double>, 3));
+    OK(Launch(10, 64).in(5).of(pass_round<int4>, 3));
+    EQUAL(wrong_results(), 0);
+}
+
+// More than the GPU holds at once, and with several blocks of a cluster on one SM.
+CASE(memory_in_many_waves) {
+    OK(cudaFuncSetAttribute(pass_round<int>, cudaFuncAttributeMaxDynamicSharedMemorySize, 100000));
+    OK(Launch(600, 64).in(4).with_shared(100000).balanced().of(pass_round<int>, 1));
+    EQUAL(wrong_results(), 0);
+}
+
+__global__ void update_first_block() {
+    __shared__ struct {
+        unsigned tickets, seen[4], lock, guarded;
+        float sum;
+        unsigned long long most;
+    } own;
+    cg::cluster_group cluster = cg::this_cluster();
+    if (!threadIdx.x) own = {};
+    cluster.sync();
+    auto *first = cluster.map_shared_rank(&own, 0);
+    unsigned ticket;
+    PTX("atom.shared::cluster.add.u32 %0, [%1], 1;", "=r"(ticket) : "r"(at_rank(&own.tickets, 0)));
+    PTX("red.shared::cluster.xor.b32 [%0], %1;", : "r"(at_rank(&own.seen[ticket / 32], 0)), "r"(1 << ticket % 32));
+    atomicAdd(&first->sum, 0.5f);
+    atomicMax(&first->most, (unsigned long long)ticket << 40);
+    if (threadIdx.x < 2) {
+        for (unsigned was = 1; was;) PTX("atom.acquire.cluster.cas.b32 %0, [%1], 0, 1;", "=r"(was) : "l"(&first->lock));
+        first->guarded++;
+        PTX("st.release.cluster.u32 [%0], 0;", : "l"(&first->lock));
+    }
+    cluster.sync();
+    if (cluster.block_rank()) return;
+    expect(own.tickets == 128 && own.seen[threadIdx.x % 4] == ~0U && own.sum == 64 && own.most == 127ULL << 40 && own.guarded == 8);
+}
+
+CASE(memory_atomics) {
+    OK(Launch(8, 32).in(4).of(update_first_block));
+    EQUAL(wrong_results(), 0);
+}
+
+__global__ void test_addresses() {
+    __shared__ int cells[32];
+    cg::cluster_group cluster = cg::this_cluster();
+    unsigned rank = threadIdx.x % 4, found;
+    int *mapped = cluster.map_shared_rank(cells + 5, rank);
+    bool is_own = rank == cluster.block_rank();
+    expect(cluster.query_shared_rank(mapped) == rank && cluster.query_shared_rank(cells) == cluster.block_rank());
+    expect((mapped == cells + 5) == is_own && bool(__isShared(mapped)) == is_own);
+    expect(__isClusterShared(mapped) && !__isGlobal(mapped) && !__isClusterShared(&wrong));
+    expect(cluster.map_shared_rank(mapped, cluster.block_rank()) == cells + 5);
+    PTX("getctarank.shared::cluster.u32 %0, %1;", "=r"(found) : "r"(at_rank(cells, rank)));
+    expect(found == rank);
+    size_t narrow, wide;
+    PTX("cvta.to.shared::cluster.u64 %0, %2; cvta.shared::cluster.u64 %1, %0;", "=l"(narrow), "=l"(wide) : "l"(mapped));
+    expect(unsigned(narrow) == at_rank(cells + 5, rank) && wide == size_t(mapped));
+}
+
+CASE(memory_addresses) {
+    OK(Launch(8, 32).in(4).of(test_addresses));
+    EQUAL(wrong_results(), 0);
+}
+
+// Each block reads in global memory what the one before it has just written there.
+__global__ void share_through_global(int *cells, int turns, bool by_flag) {
+    __shared__ int flag;
+    cg::cluster_group cluster = cg::this_cluster();
+    unsigned rank = cluster.block_rank(), first = blockIdx.x - rank;
+    if (!threadIdx.x) flag = 0;
+    cluster.sync();
+    for (int turn = 1; turn <= turns; turn++) {
+        int *row = cells + turn * gridDim.x * 32 + threadIdx.x;
+        row[blockIdx.x * 32] = turn + blockIdx.x;
+        if (by_flag) {
+            PTX("red.release.cluster.shared::cluster.add.u32 [%0], 1;", : "r"(at_rank(&flag, rank ^ 1)));
+            for (int seen = 0; seen < 32 * turn;) PTX("ld.acquire.cluster.shared.u32 %0, [%1];", "=r"(seen) : "r"(shared_address(&flag)));
+        } else {
+            cluster.sync();
+        }
+        expect(row[(first + (rank ^ 1)) * 32] == turn + first + (rank ^ 1));
+    }
+    cluster.sync();
+}
+
+CASE(memory_global_stores_are_seen) {
+    for (bool by_flag : {false, true}) OK(Launch(8, 32).in(2).of(share_through_global, device_array<int>(6 * 8 * 32), 5, by_flag));
+    EQUAL(wrong_results(), 0);
+}
