@@ -62,15 +62,6 @@ LANE_FUNCTION(on_elements) {
     }
 }
 
-LANE_FUNCTION(dot_product) {
-    unsigned count = op->inst->opcode == IR_DP4A ? 4 : 2, first_byte = op->variant == HIGH ? 2 : 0;
-    enum ir_type left = ir_type_of(ir_types[type_of(op)].class, 32 / count),
-                 right = ir_type_of(ir_types[op->inst->type[1]].class, 8);
-    *result = source[2];
-    for (unsigned i = 0; i < count; i++)
-        *result += ir_extend(source[0] >> i * 32 / count, left) * ir_extend(source[1] >> 8 * (first_byte + i), right);
-}
-
 LANE_FUNCTION(find_leading_bit) {
     uint64_t value = ir_is_signed(type_of(op)) && (int64_t)source[0] < 0 ? ~source[0] : source[0];
     unsigned position = 63 - __builtin_clzll(value | 1);
@@ -172,8 +163,6 @@ bool select_scalar_integer(struct exec_op *op) {
     case IR_MAX:
         op->variant = ir_has(inst, MOD_RELU);
         return ir_bits(inst->type[0]) == 32 && select_lane_function(op, on_elements);
-    case IR_DP4A: return inst->type[1] && select_lane_function(op, dot_product);
-    case IR_DP2A: return inst->type[1] && choose_variant(op, MOD_LO, MOD_HI) && select_lane_function(op, dot_product);
     case IR_BFIND: op->variant = ir_has(inst, MOD_SHIFTAMT); return select_lane_function(op, find_leading_bit);
     case IR_BREV: return select_lane_function(op, reverse_bits);
     case IR_FNS: return select_lane_function(op, find_nth_set);

@@ -100,6 +100,19 @@ ALWAYS_INLINE u32 look_up_two(u32 table, u32 b, u32 c) {
 }
 SAME(look_up_three, u32, choose_bits(a, look_up_two(op->variant >> 4, b, c), look_up_two(op->variant, b, c)))
 
+// Dot products of a's bytes or halves with b's bytes. op->variant is the bit at which dp2a's two bytes start.
+#define PRODUCT(left, right, i)                                                                                        \
+    ((left)(a >> 8 * sizeof(left) * (i)) * (right)(b >> (sizeof(left) == 2 ? op->variant : 0) >> 8 * (i)))
+#define DOT_PRODUCTS(left, right)                                                                                      \
+    SAME(dot_four_##left##right, u32,                                                                                  \
+         c + PRODUCT(left##8, right##8, 0) + PRODUCT(left##8, right##8, 1) + PRODUCT(left##8, right##8, 2) +           \
+             PRODUCT(left##8, right##8, 3))                                                                            \
+    SAME(dot_two_##left##right, u32, c + PRODUCT(left##16, right##8, 0) + PRODUCT(left##16, right##8, 1))
+DOT_PRODUCTS(u, u)
+DOT_PRODUCTS(u, s)
+DOT_PRODUCTS(s, u)
+DOT_PRODUCTS(s, s)
+
 #define ON_PREDICATES(name, value)                                                                                     \
     HANDLER(name##_pred) {                                                                                             \
         UNUSED u32 a = exec_predicate(core, op->from[0]), b = exec_predicate(core, op->from[1]);                       \
@@ -161,10 +174,24 @@ static bool scales_by_a_shift(const struct ir_inst *inst) {
     return factor->kind == IR_IMMEDIATE && (s32)factor->value > 1 && is_power_of_two((u32)factor->value);
 }
 
+static bool select_dot_product(struct exec_op *op) {
+    static exec_handler *const handlers[2][2][2] = {
+        {{dot_four_uu_u32, dot_four_us_u32}, {dot_four_su_u32, dot_four_ss_u32}},
+        {{dot_two_uu_u32, dot_two_us_u32}, {dot_two_su_u32, dot_two_ss_u32}},
+    };
+    const struct ir_inst *inst = op->inst;
+    bool takes_two = inst->opcode == IR_DP2A;
+    int half = takes_two ? ir_choice(inst, MOD_LO, MOD_HI) : 0;
+    if (half < 0 || !inst->type[1]) return false;
+    op->variant = 16 * half;
+    return select_handler(op, handlers[takes_two][ir_is_signed(inst->type[0])][ir_is_signed(inst->type[1])]);
+}
+
 bool FOR_THIS_ISA(select_integer)(struct exec_op *op) {
     static exec_handler *const funnels[2][2] = {{funnel_left_clamp_u32, funnel_left_wrap_u32},
                                                 {funnel_right_clamp_u32, funnel_right_wrap_u32}};
     const struct ir_inst *inst = op->inst;
+    if (inst->opcode == IR_DP4A || inst->opcode == IR_DP2A) return select_dot_product(op);
     if (inst->opcode == IR_SHF) {
         int direction = ir_choice(inst, MOD_L, MOD_R), mode = ir_choice(inst, MOD_CLAMP, MOD_WRAP);
         return direction >= 0 && mode >= 0 && select_handler(op, funnels[direction][mode]);
