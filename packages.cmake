@@ -15,7 +15,8 @@ install(CODE [[
 
 # The full terms of what NOTICES lists, where the system keeps them.
 string(REPLACE clang libclc libclc_package ${CLANG_PACKAGE})
-foreach(package libjs-chart.js libiberty-dev ${libclc_package} ${CLANG_PACKAGE} libjansson4 libinih1 libzstd1 liblz4-1)
+foreach(package libjs-chart.js libiberty-dev libvkfft-dev ${libclc_package} ${CLANG_PACKAGE}
+                libjansson4 libinih1 libzstd1 liblz4-1)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION share/doc/twinwarp/licences RENAME ${package} OPTIONAL)
 endforeach()
 
@@ -28,5 +29,5 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 # LLVM is only recommended: running CUDA programs does not need it.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.36), libinih1, libjansson4, liblz4-1, libzstd1, zlib1g")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "${CLANG_PACKAGE}, ocl-icd-libopencl1, libclblast1, libclfft2")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "${CLANG_PACKAGE}, ocl-icd-libopencl1, libclblast1")
 include(CPack)

@@ -1,8 +1,7 @@
-# Stand-ins for cuBLAS and cuFFT. Each is built if its OpenCL library's header is here, and loads that library when it
-# is first used.
+# Stand-ins for NVIDIA's libraries. One that is built on an open library is left out if that library's header is missing.
 find_package(OpenCL REQUIRED)
 find_path(CLBLAST_HEADERS clblast_c.h)
-find_path(CLFFT_HEADERS clFFT.h)
+find_path(VKFFT_HEADERS vkFFT.h)
 
 function(add_part name)
   add_library(${name} OBJECT ${ARGN})
@@ -40,10 +39,17 @@ if(CLBLAST_HEADERS)
   add_part(tw-blas blas/blas.c blas/context.c blas/product.c blas/typed.c blas/unsupported.c)
   add_stand_in(cublas "12;13" tw-blas tw-blas-S tw-blas-D)
 endif()
-if(CLFFT_HEADERS)
-  add_part(tw-fft fft/fft.c fft/plan.c)
+if(VKFFT_HEADERS)
+  file(GLOB fft_sources CONFIGURE_DEPENDS fft/*.c)
+  add_part(tw-fft ${fft_sources})
+  target_include_directories(tw-fft SYSTEM PRIVATE ${VKFFT_HEADERS})
+  # VkFFT is 30,000 lines that print kernels, and optimising them takes minutes. It also converts 2^64 to an integer.
+  set_source_files_properties(fft/vkfft.c PROPERTIES COMPILE_OPTIONS "-O0;-U_FORTIFY_SOURCE;-fno-sanitize=undefined")
   add_stand_in(cufft "11;12" tw-fft)
 endif()
-file(GLOB kernels CONFIGURE_DEPENDS */*.cl blas/*.h)
-set_source_files_properties(blas/blas.c fft/fft.c PROPERTIES COMPILE_OPTIONS -Wa,-I,${PROJECT_SOURCE_DIR}
-                            OBJECT_DEPENDS "${kernels}")
+file(GLOB rand_sources CONFIGURE_DEPENDS rand/*.c)
+add_part(tw-rand ${rand_sources})
+add_stand_in(curand "" tw-rand)
+file(GLOB kernels CONFIGURE_DEPENDS */*.cl blas/*.h fft/layout.h rand/*.h)
+set_source_files_properties(blas/blas.c fft/execute.c rand/generate.c
+                            PROPERTIES COMPILE_OPTIONS -Wa,-I,${PROJECT_SOURCE_DIR} OBJECT_DEPENDS "${kernels}")

@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -43,7 +44,9 @@ static bool capture(const struct tw_borrower *borrower, const struct tw_command 
 }
 
 struct call call_begin(struct stand_in *stand_in, const char *name, cuda_handle stream, bool is_double) {
-    struct call call = {name, stand_in, is_double, stream, .outcome = CALL_FAILED};
+    const char *options =
+        is_double ? "-Dreal=double -Dreal2=double2 -Dreal4=double4" : "-Dreal=float -Dreal2=float2 -Dreal4=float4";
+    struct call call = {name, stand_in, is_double, options, stream, .outcome = CALL_FAILED};
     struct tw_gpu *gpu = NULL;
     struct tw_queue *queue = NULL;
     bool has_stream = tw_cuda_lend_stream(name, stream, &gpu, &queue) == CUDA_OK;
@@ -115,17 +118,23 @@ void call_read(struct call *call, struct operand from, void *to, size_t bytes) {
     pthread_mutex_lock(&lock);
 }
 
+bool call_build(struct call *call, cl_program program, const char *options) {
+    return check_opencl(call, clBuildProgram(program, 0, NULL, options, NULL, NULL));
+}
+
 static cl_program own_program(struct call *call) {
-    cl_program *kept = &call->stand_in->programs[call->gpu][call->is_double];
-    if (*kept) return *kept;
+    struct stand_in *stand_in = call->stand_in;
+    array_each (kept, &stand_in->programs)
+        if (kept->gpu == call->gpu && !strcmp(kept->options, call->options)) return kept->program;
     cl_uint count = 0;
-    while (call->stand_in->sources[count]) count++;
-    cl_program program = clCreateProgramWithSource(call->context, count, call->stand_in->sources, NULL, NULL);
-    const char *options = call->is_double ? "-Dreal=double -Dreal2=double2 -Dreal4=double4"
-                                          : "-Dreal=float -Dreal2=float2 -Dreal4=float4";
-    if (check_opencl(call, clBuildProgram(program, 0, NULL, options, NULL, NULL))) return *kept = program;
-    clReleaseProgram(program);
-    return NULL;
+    while (stand_in->sources[count]) count++;
+    cl_program program = clCreateProgramWithSource(call->context, count, stand_in->sources, NULL, NULL);
+    if (!call_build(call, program, call->options)) {
+        clReleaseProgram(program);
+        return NULL;
+    }
+    array_push(&stand_in->programs, {call->gpu, must_strdup(call->options), program});
+    return program;
 }
 
 void call_launch(struct call *call, const char *name, size_t items, const struct argument *arguments, size_t count) {

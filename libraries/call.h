@@ -4,26 +4,32 @@
 
 #include "base/array.h"
 #include "base/diag.h"
-#include "device/config/settings.h"
 #include "frontend-cuda/common/abi.h"
 
 #include <CL/cl.h>
 
 enum outcome { CALL_OK, CALL_INVALID, CALL_FAILED };
 
+struct own_program {
+    unsigned gpu;
+    char *options;
+    cl_program program;
+};
+
 // What stands in for one of NVIDIA's libraries.
 struct stand_in {
     const char *name;           // for records
-    const char *file, *package; // of the OpenCL library
-    const char **sources;       // the texts of our own kernels, which have the type `real`; the last is NULL
+    const char *file, *package; // of the OpenCL library that it loads, if any
+    const char **sources;       // the texts of our own kernels; the last is NULL
     void *loaded;
-    cl_program programs[MAX_GPUS][2]; // in single and double precision
+    ARRAY(struct own_program) programs;
 };
 
 struct call {
     const char *name;
     struct stand_in *stand_in;
     bool is_double;
+    const char *options; // for building our own kernels; at first they define the type `real`
     cuda_handle stream;
     enum outcome outcome;
     unsigned gpu;
@@ -61,6 +67,8 @@ cl_mem call_borrow_array(struct call *call, const void *pointer, size_t count, s
 struct operand call_scratch(struct call *call, size_t count);
 // Waits for the stream, and lets other threads' calls in meanwhile.
 void call_read(struct call *call, struct operand from, void *to, size_t bytes);
+
+bool call_build(struct call *call, cl_program program, const char *options);
 
 struct argument {
     size_t bytes;

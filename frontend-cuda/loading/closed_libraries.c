@@ -102,7 +102,8 @@ static bool only_describes(const char *rest_of_name) {
         "GetErrorString", "GetStatusName",    "GetStatusString",     "GetLastErrorString", "GetLastError"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strcmp(rest_of_name, names[i]) == 0) return true;
-    return strstr(rest_of_name, "VersionCheck");
+    return strstr(rest_of_name, "VersionCheck") || strstr(rest_of_name, "GetDirectionVectors") ||
+           strstr(rest_of_name, "GetScrambleConstants");
 }
 
 // Bit n stands for libraries[n]. Our own stand-ins hold none, although they may be loaded under NVIDIA's names.

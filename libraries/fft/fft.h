@@ -1,39 +1,67 @@
-// cuFFT over clFFT.
+// cuFFT over VkFFT.
 #pragma once
 
-#include "libraries/call.h"
+#include "libraries/fft/vkfft.h"
 
 typedef enum {
     FFT_OK,
     FFT_INVALID_PLAN,
-    FFT_INVALID_TYPE = 3,
+    FFT_ALLOCATION_FAILED,
+    FFT_INVALID_TYPE,
     FFT_INVALID_VALUE,
     FFT_EXECUTION_FAILED = 6,
     FFT_SETUP_FAILED,
     FFT_INVALID_SIZE,
+    FFT_NO_WORK_AREA = 13,
     FFT_NOT_SUPPORTED = 16,
 } fft_status;
 
-enum fft_type { FFT_R2C = 0x2a, FFT_C2R = 0x2c, FFT_C2C = 0x29, FFT_D2Z = 0x6a, FFT_Z2D = 0x6c, FFT_Z2Z = 0x69 };
-enum { AXES = 3, FORWARD = -1, INVERSE = 1 };
+// X(NAME, cuFFT's number, precision, the input's form, the output's)
+#define FFT_TYPES(X)                                                                                                   \
+    X(C2C, 0x29, SINGLE, COMPLEX, COMPLEX)                                                                             \
+    X(R2C, 0x2a, SINGLE, REAL, HALF_SPECTRUM)                                                                          \
+    X(C2R, 0x2c, SINGLE, HALF_SPECTRUM, REAL)                                                                          \
+    X(Z2Z, 0x69, DOUBLE, COMPLEX, COMPLEX)                                                                             \
+    X(D2Z, 0x6a, DOUBLE, REAL, HALF_SPECTRUM)                                                                          \
+    X(Z2D, 0x6c, DOUBLE, HALF_SPECTRUM, REAL)
 
-// In elements of that side's own type. It is all zeros for the basic layout, which depends on whether the transform
-// is in place.
-struct fft_layout {
-    long steps[AXES], distance;
+struct fft_kind {
+    enum fft_precision precision;
+    enum fft_form from, to;
+};
+
+// What a plan is for. Whether it is in place, and a complex one's direction, are known only when it runs.
+struct fft_job {
+    struct fft_kind kind;
+    struct fft_shape shape;
+    bool has_layout;          // or else it has the basic one
+    struct fft_side from, to; // only if it has
+};
+
+struct built_transform {
+    struct transform core;
+    unsigned gpu;
+    struct vkfft *vkfft;
 };
 
 struct fft_plan {
-    enum fft_type type; // 0 until the plan is made
-    long sizes[AXES];   // with ones in front
-    long batches;
-    struct fft_layout in, out;
+    bool is_made;
+    struct fft_job job;
     cuda_handle stream;
-    size_t baked; // clFFT's plan, or 0
-    unsigned baked_gpu;
+    bool program_gives_area, is_patient;
+    char *work_area;
+    void *own_area;
+    ARRAY(struct built_transform) built; // as far as they have been needed
 };
 
-extern struct stand_in fft_stand_in;
-// Says so if there is none.
+// These say so if there is none.
+struct fft_plan *fft_find_plan(int handle, const char *call);
 struct fft_plan *fft_find_made_plan(int handle, const char *call);
-void fft_drop_baked(struct fft_plan *plan);
+
+// The most that any execution needs.
+size_t fft_work_bytes(const struct fft_job *job);
+// Builds those of a new plan's kernels whose tables are made on the GPU, so that no execution is charged for that.
+fft_status fft_prepare(struct fft_plan *plan);
+
+fft_status cufftCreate(int *handle);
+fft_status cufftDestroy(int handle);

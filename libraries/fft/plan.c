@@ -1,179 +1,161 @@
-// cuFFT's plans. Each transform allocates what it needs, so none asks for a work area.
+// The ways to make a plan, or to ask how much work area it would need.
 #include "libraries/fft/fft.h"
 #include "libraries/runtime.h"
 
-#include <pthread.h>
+#define MOST_ELEMENTS 0x1p40
 
-enum { VERSION_MAJOR = 12, PROPERTIES = 3, MOST_ELEMENTS_LOG2 = 40 };
+// One side's advanced layout, as the program gives it.
+struct embedding {
+    const long long *sizes;
+    long long stride, distance;
+};
 
-static ARRAY(struct fft_plan *) plans; // by handle, less one; NULL once destroyed
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-
-// Says so if there is none.
-static struct fft_plan *find_plan(int handle, const char *call) {
-    pthread_mutex_lock(&lock);
-    struct fft_plan *plan = handle - 1UL < plans.count ? plans.items[handle - 1] : NULL;
-    pthread_mutex_unlock(&lock);
-    if (!plan) say_error("%s: %d is not a plan", call, handle);
-    return plan;
-}
-
-struct fft_plan *fft_find_made_plan(int handle, const char *call) {
-    struct fft_plan *plan = find_plan(handle, call);
-    if (plan && !plan->type) say_error("%s: the plan has not been made; see cufftMakePlanMany", call);
-    return plan && plan->type ? plan : NULL;
-}
-
-EXPORT fft_status cufftCreate(int *handle) {
-    if (!handle) return FFT_INVALID_VALUE;
-    if (cudaFree(NULL) || !stand_in_load(&fft_stand_in)) return FFT_SETUP_FAILED;
-    pthread_mutex_lock(&lock);
-    array_push(&plans, NEW(struct fft_plan));
-    *handle = plans.count;
-    pthread_mutex_unlock(&lock);
-    return FFT_OK;
-}
-
-EXPORT fft_status cufftDestroy(int handle) {
-    struct fft_plan *plan = find_plan(handle, __func__);
-    if (!plan) return FFT_INVALID_PLAN;
-    pthread_mutex_lock(&lock);
-    plans.items[handle - 1] = NULL;
-    pthread_mutex_unlock(&lock);
-    fft_drop_baked(plan);
-    free(plan);
-    return FFT_OK;
-}
-
-static struct fft_layout layout_of(int rank, const long long *embedding, long step, long distance) {
-    struct fft_layout layout = {.distance = distance};
-    for (int i = 0; i < rank; step *= embedding[rank - ++i]) layout.steps[AXES - 1 - i] = step;
-    return layout;
-}
+struct request {
+    const struct fft_kind *kind; // NULL if there is no such
+    int rank;
+    const long long *sizes;
+    struct embedding from, to;
+    long long batches;
+};
 
 static fft_status refuse(fft_status status, const char *mistake) {
     say_error("cuFFT cannot make this plan: %s", mistake);
     return status;
 }
 
-#define MANY_PARAMETERS(type)                                                                                          \
-    int rank, const type *n, const type *inembed, type istride, type idist, const type *onembed, type ostride,         \
-        type odist, enum fft_type kind, type batch
-#define MANY_ARGUMENTS rank, n, inembed, istride, idist, onembed, ostride, odist, kind, batch
-
-EXPORT fft_status cufftMakePlanMany64(int handle, MANY_PARAMETERS(long long), size_t *work_bytes) {
-    struct fft_plan *plan = find_plan(handle, "cufftMakePlan");
-    if (!plan) return FFT_INVALID_PLAN;
-    if (kind != FFT_R2C && kind != FFT_C2R && kind != FFT_C2C && kind != FFT_D2Z && kind != FFT_Z2D && kind != FFT_Z2Z)
-        return refuse(FFT_INVALID_TYPE, "its type is not known");
-    if (plan->type) return refuse(FFT_INVALID_PLAN, "its handle has a plan already");
-    if (rank < 1 || rank > AXES || !n) return refuse(FFT_INVALID_VALUE, "it needs one to three sizes");
-    if (batch < 1) return refuse(FFT_INVALID_SIZE, "it needs a batch of at least 1");
-    if (!inembed != !onembed) return refuse(FFT_INVALID_VALUE, "it needs both inembed and onembed, or neither");
-    struct fft_plan made = {kind, {1, 1, 1}, batch, .stream = plan->stream};
-    double elements = (double)batch;
-    for (int i = 0; i < rank; i++) {
-        made.sizes[AXES - rank + i] = n[i];
-        if (n[i] < 1 || (elements *= (double)n[i]) > 1L << MOST_ELEMENTS_LOG2)
-            return refuse(FFT_INVALID_SIZE, "a size is below 1, or they are too large");
+static fft_status read_shape(const struct request *request, struct fft_shape *shape) {
+    if (request->rank < 1 || request->rank > AXES || !request->sizes)
+        return refuse(FFT_INVALID_VALUE, "it needs one to three sizes");
+    if (request->batches < 1) return refuse(FFT_INVALID_SIZE, "it needs a batch of at least 1");
+    *shape = (struct fft_shape){{1, 1, 1}, request->batches};
+    double elements = (double)request->batches;
+    for (int i = 0; i < request->rank; i++) {
+        long size = shape->sizes[AXES - request->rank + i] = request->sizes[i];
+        elements *= (double)size;
+        if (size < 1 || elements > MOST_ELEMENTS) return refuse(FFT_INVALID_SIZE, "a size is below 1, or is too large");
+        if (size & (size - 1) && (request->kind->precision == HALF || request->kind->precision == BFLOAT16))
+            return refuse(FFT_NOT_SUPPORTED, "in 16 bits, each size must be a power of two");
     }
-    if (inembed) {
-        if (istride < 1 || ostride < 1 || idist < 1 || odist < 1)
-            return refuse(FFT_INVALID_VALUE, "strides and distances must be positive");
-        made.in = layout_of(rank, inembed, istride, idist);
-        made.out = layout_of(rank, onembed, ostride, odist);
-    }
-    *plan = made;
-    if (work_bytes) *work_bytes = 0;
     return FFT_OK;
 }
 
-static const long long *widened(long long wide[AXES], const int *narrow, int rank) {
+static fft_status read_side(const struct request *request, struct embedding embedding, enum fft_form form,
+                            struct fft_side *side) {
+    if (embedding.stride < 1 || embedding.distance < 1)
+        return refuse(FFT_INVALID_VALUE, "strides and distances must be positive");
+    *side = (struct fft_side){form, request->kind->precision, .distance = embedding.distance};
+    double step = (double)embedding.stride, span = (double)(request->batches - 1) * (double)embedding.distance;
+    for (int i = request->rank; i--;) {
+        span += step * (double)(request->sizes[i] - 1);
+        if (step < 0 || step > MOST_ELEMENTS || span > MOST_ELEMENTS)
+            return refuse(FFT_INVALID_SIZE, "an embedding is negative, or is too large");
+        side->steps[AXES - request->rank + i] = (long)step;
+        step *= (double)embedding.sizes[i];
+    }
+    return FFT_OK;
+}
+
+static fft_status describe(struct request request, struct fft_job *job, size_t *work_bytes) {
+    if (!request.kind) return refuse(FFT_INVALID_TYPE, "it has no transform of this type");
+    if (!work_bytes) return refuse(FFT_INVALID_VALUE, "the pointer for the size of its work area is NULL");
+    *job = (struct fft_job){*request.kind, .has_layout = request.from.sizes};
+    fft_status status = read_shape(&request, &job->shape);
+    if (!status && !request.from.sizes != !request.to.sizes)
+        return refuse(FFT_INVALID_VALUE, "it needs both inembed and onembed, or neither");
+    if (!status && job->has_layout)
+        status = read_side(&request, request.from, job->kind.from, &job->from)
+                     ?: read_side(&request, request.to, job->kind.to, &job->to);
+    if (!status) *work_bytes = fft_work_bytes(job);
+    return status;
+}
+
+static fft_status estimate(struct request request, size_t *work_bytes) {
+    return describe(request, &(struct fft_job){0}, work_bytes);
+}
+
+static fft_status make(int handle, struct request request, size_t *work_bytes) {
+    struct fft_plan *plan = fft_find_plan(handle, "cufftMakePlan");
+    if (!plan) return FFT_INVALID_PLAN;
+    if (plan->is_made) return refuse(FFT_INVALID_PLAN, "its handle has a plan already");
+    fft_status status = describe(request, &plan->job, work_bytes) ?: fft_prepare(plan);
+    if (status) return status;
+    if (*work_bytes && !plan->program_gives_area) {
+        if (cudaMalloc(&plan->own_area, *work_bytes)) return FFT_ALLOCATION_FAILED;
+        plan->work_area = plan->own_area;
+    }
+    plan->is_made = true;
+    return FFT_OK;
+}
+
+static fft_status create(int *handle, struct request request) {
+    fft_status status = cufftCreate(handle);
+    if (!status && (status = make(*handle, request, &(size_t){0}))) cufftDestroy(*handle);
+    return status;
+}
+
+static const struct fft_kind *kind_of(unsigned type) {
+#define ROW_OF(name, number, precision, from, to) {number, {precision, from, to}},
+    static const struct {
+        unsigned type;
+        struct fft_kind kind;
+    } kinds[] = {FFT_TYPES(ROW_OF)};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (kinds[i].type == type) return &kinds[i].kind;
+    return NULL;
+}
+
+// From three of CUDA's data types, which must have one precision.
+static const struct fft_kind *kind_between(unsigned from, unsigned to, unsigned working, struct fft_kind *kind) {
+    static const struct {
+        unsigned real, complex;
+    } types[] = {[HALF] = {2, 6}, [BFLOAT16] = {14, 15}, [SINGLE] = {0, 4}, [DOUBLE] = {1, 5}};
+    for (enum fft_precision precision = 0; precision < COUNT_OF(types); precision++) {
+        unsigned real = types[precision].real, complex = types[precision].complex;
+        if (working != real && working != complex) continue;
+        if (from == complex && to == complex) return *kind = (struct fft_kind){precision, COMPLEX, COMPLEX}, kind;
+        if (from == real && to == complex) return *kind = (struct fft_kind){precision, REAL, HALF_SPECTRUM}, kind;
+        if (from == complex && to == real) return *kind = (struct fft_kind){precision, HALF_SPECTRUM, REAL}, kind;
+    }
+    return NULL;
+}
+
+static const long long *widen(long long wide[AXES], const int *narrow, int rank) {
     for (int i = 0; narrow && i < MIN(rank, AXES); i++) wide[i] = narrow[i];
     return narrow ? wide : NULL;
 }
 
-EXPORT fft_status cufftMakePlanMany(int handle, MANY_PARAMETERS(int), size_t *work_bytes) {
-    long long wide[3][AXES] = {0};
-    return cufftMakePlanMany64(handle, rank, widened(wide[0], n, rank), widened(wide[1], inembed, rank), istride, idist,
-                               widened(wide[2], onembed, rank), ostride, odist, kind, batch, work_bytes);
-}
-
-static fft_status make_basic(int handle, int rank, const int *n, enum fft_type kind, int batch, size_t *work_bytes) {
-    return cufftMakePlanMany(handle, rank, n, NULL, 1, 0, NULL, 1, 0, kind, batch, work_bytes);
-}
-
-EXPORT fft_status cufftMakePlan1d(int handle, int x, enum fft_type kind, int batch, size_t *work_bytes) {
-    return make_basic(handle, 1, &x, kind, batch, work_bytes);
-}
-
-EXPORT fft_status cufftMakePlan2d(int handle, int x, int y, enum fft_type kind, size_t *work_bytes) {
-    return make_basic(handle, 2, (int[]){x, y}, kind, 1, work_bytes);
-}
-
-EXPORT fft_status cufftMakePlan3d(int handle, int x, int y, int z, enum fft_type kind, size_t *work_bytes) {
-    return make_basic(handle, 3, (int[]){x, y, z}, kind, 1, work_bytes);
-}
-
-// Each way to make a plan also has a form that creates it, and two that only ask about its work area.
 #define LIST(...) __VA_ARGS__
-#define OTHER_FORMS(shape, parameters, arguments)                                                                      \
-    EXPORT fft_status cufftPlan##shape(int *handle, LIST parameters) {                                                 \
-        fft_status status = cufftCreate(handle);                                                                       \
-        if (!status && (status = cufftMakePlan##shape(*handle, LIST arguments, NULL))) cufftDestroy(*handle);          \
-        return status;                                                                                                 \
-    }                                                                                                                  \
+#define BASIC(count, ...)                                                                                              \
+    (struct request) { kind_of(type), COUNT_OF(((int[]){__VA_ARGS__})), (long long[]){__VA_ARGS__}, .batches = (count) }
+#define ADVANCED(kind, sizes_of)                                                                                       \
+    (struct request) {                                                                                                 \
+        kind, rank, sizes_of(n), {sizes_of(inembed), istride, idist}, {sizes_of(onembed), ostride, odist}, batch       \
+    }
+#define WIDENED(sizes) widen((long long[AXES]){0}, sizes, rank)
+#define SIDE(whole, side) const whole *side##nembed, whole side##stride, whole side##dist
+#define MANY(whole) int rank, const whole *n, SIDE(whole, i), SIDE(whole, o), unsigned type, whole batch
+
+// Each way to describe a plan has a function that makes it, and one that only gives the size of its work area.
+#define WITH_HANDLE(make_name, size_name, parameters, request)                                                         \
+    EXPORT fft_status make_name(int handle, LIST parameters) { return make(handle, request, work_bytes); }             \
+    EXPORT fft_status size_name(int handle, LIST parameters) {                                                         \
+        return fft_find_plan(handle, __func__) ? estimate(request, work_bytes) : FFT_INVALID_PLAN;                     \
+    }
+// The older ways also have two that take no handle.
+#define ALL_FORMS(shape, parameters, request)                                                                          \
+    WITH_HANDLE(cufftMakePlan##shape, cufftGetSize##shape, (LIST parameters, size_t * work_bytes), (request))          \
+    EXPORT fft_status cufftPlan##shape(int *handle, LIST parameters) { return create(handle, request); }               \
     EXPORT fft_status cufftEstimate##shape(LIST parameters, size_t *work_bytes) {                                      \
-        int handle = 0;                                                                                                \
-        fft_status status = cufftCreate(&handle) ?: cufftMakePlan##shape(handle, LIST arguments, work_bytes);          \
-        if (handle) cufftDestroy(handle);                                                                              \
-        return status;                                                                                                 \
-    }                                                                                                                  \
-    EXPORT fft_status cufftGetSize##shape(int handle, LIST parameters, size_t *work_bytes) {                           \
-        return find_plan(handle, __func__) ? cufftEstimate##shape(LIST arguments, work_bytes) : FFT_INVALID_PLAN;      \
+        return estimate(request, work_bytes);                                                                          \
     }
-OTHER_FORMS(1d, (int x, enum fft_type kind, int batch), (x, kind, batch))
-OTHER_FORMS(2d, (int x, int y, enum fft_type kind), (x, y, kind))
-OTHER_FORMS(3d, (int x, int y, int z, enum fft_type kind), (x, y, z, kind))
-OTHER_FORMS(Many, (MANY_PARAMETERS(int)), (MANY_ARGUMENTS))
-OTHER_FORMS(Many64, (MANY_PARAMETERS(long long)), (MANY_ARGUMENTS))
 
-EXPORT fft_status cufftGetSize(int handle, size_t *work_bytes) {
-    if (work_bytes) *work_bytes = 0;
-    return fft_find_made_plan(handle, __func__) ? FFT_OK : FFT_INVALID_PLAN;
-}
-
-EXPORT fft_status cufftSetWorkArea(int handle) { return find_plan(handle, __func__) ? FFT_OK : FFT_INVALID_PLAN; }
-
-EXPORT fft_status cufftSetAutoAllocation(int handle) { return find_plan(handle, __func__) ? FFT_OK : FFT_INVALID_PLAN; }
-
-EXPORT fft_status cufftSetStream(int handle, cuda_handle stream) {
-    struct fft_plan *plan = find_plan(handle, __func__);
-    if (plan) plan->stream = stream;
-    return plan ? FFT_OK : FFT_INVALID_PLAN;
-}
-
-EXPORT fft_status cufftGetProperty(unsigned which, int *value) {
-    if (which >= PROPERTIES) return FFT_INVALID_TYPE;
-    if (value) *value = which ? 0 : VERSION_MAJOR;
-    return value ? FFT_OK : FFT_INVALID_VALUE;
-}
-
-EXPORT fft_status cufftGetVersion(int *version) {
-    if (version) *version = VERSION_MAJOR * 1000;
-    return version ? FFT_OK : FFT_INVALID_VALUE;
-}
-
-#define MISSING(name)                                                                                                  \
-    EXPORT fft_status cufft##name(void) {                                                                              \
-        say_error("twinwarp does not implement %s; use cufftPlanMany and cufftExec on one GPU", __func__);             \
-        return FFT_NOT_SUPPORTED;                                                                                      \
-    }
-// clang-format off
-MISSING(GetPlanPropertyInt64) MISSING(ResetPlanProperty) MISSING(SetPlanPropertyInt64) MISSING(XtClearCallback)
-MISSING(XtExec) MISSING(XtExecDescriptor) MISSING(XtExecDescriptorC2C) MISSING(XtExecDescriptorC2R)
-MISSING(XtExecDescriptorD2Z) MISSING(XtExecDescriptorR2C) MISSING(XtExecDescriptorZ2D) MISSING(XtExecDescriptorZ2Z)
-MISSING(XtFree) MISSING(XtGetSizeMany) MISSING(XtMakePlanGuru64) MISSING(XtMakePlanMany) MISSING(XtMalloc)
-MISSING(XtMemcpy) MISSING(XtQueryPlan) MISSING(XtSetCallback) MISSING(XtSetCallbackSharedSize) MISSING(XtSetGPUs)
-MISSING(XtSetJITCallback) MISSING(XtSetWorkArea) MISSING(XtSetWorkAreaPolicy)
-    // clang-format on
+ALL_FORMS(1d, (int x, unsigned type, int batch), BASIC(batch, x))
+ALL_FORMS(2d, (int x, int y, unsigned type), BASIC(1, x, y))
+ALL_FORMS(3d, (int x, int y, int z, unsigned type), BASIC(1, x, y, z))
+ALL_FORMS(Many, (MANY(int)), ADVANCED(kind_of(type), WIDENED))
+WITH_HANDLE(cufftMakePlanMany64, cufftGetSizeMany64, (MANY(long long), size_t *work_bytes),
+            ADVANCED(kind_of(type), LIST))
+WITH_HANDLE(cufftXtMakePlanMany, cufftXtGetSizeMany,
+            (int rank, const long long *n, SIDE(long long, i), unsigned from, SIDE(long long, o), unsigned to,
+             long long batch, size_t *work_bytes, unsigned working),
+            ADVANCED(kind_between(from, to, working, &(struct fft_kind){0}), LIST))

@@ -7,6 +7,7 @@ from pathlib import Path
 from . import (
     accuracy,
     calibration,
+    fft,
     large_module,
     lowering,
     memory,
@@ -27,6 +28,7 @@ TOPICS = {
     "calibration": calibration.measure,
     "calibration-h200": calibration.measure_h200,
     "power": power.measure,
+    "fft": fft.measure,
     "speed": speed.measure,
     "peers": speed.measure_peers,
     "vectors": speed.measure_vectors,

@@ -100,13 +100,13 @@ class Bench:
             raise BenchError(f"{program} is not built; the workloads need nvcc on the PATH")
         return program
 
-    def compile(self, name: str) -> Path:
-        """Builds a program of this folder as a user would."""
+    def compile(self, name: str, *options: str) -> Path:
+        """Builds a program as a user would. Its name is a path from this folder."""
         if not shutil.which("nvcc"):
             raise BenchError("nvcc is not on the PATH")
-        source, program = HERE / f"{name}.cu", self.build / f"bench-{name}"
+        source, program = HERE / f"{name}.cu", self.build / f"bench-{Path(name).name}"
         if not program.exists() or program.stat().st_mtime < source.stat().st_mtime:
-            cost_of(["nvcc", "-O2", "-arch=sm_90", source, "-o", program])
+            cost_of(["nvcc", "-O2", "-arch=sm_90", source, *options, "-o", program])
         return program
 
 

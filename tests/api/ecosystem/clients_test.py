@@ -116,6 +116,24 @@ class Libraries(ClientTest):
     def test_each_transform_of_cufft(self):
         self.check_watched("fft.cu", "-lcufft")
 
+    def test_cufft_at_the_edges_does_what_nvidias_does(self):
+        program = self.build("nvcc", HERE / "fft_edges.cu", "-lcufft")
+        self.check((HERE / "h100-output" / "fft_edges.txt").read_text(), "--mode=functional", program)
+        self.assertIn("the plan needs a work area", self.done.stderr)
+
+    def test_curand_gives_nvidias_sequences(self):
+        program = self.build("nvcc", HERE / "random.cu", "-arch=sm_90 -lcurand")
+        launches = self.check((HERE / "h100-output" / "random.txt").read_text(), "--mode=functional", program)
+        self.assertEqual({launch["library"] for launch in launches}, {"cuRAND"})  # also those of a graph
+        others = (HERE / "random_host.txt").read_text()
+        self.check(others, "--mode=functional", program, "GPU")
+        self.assertEqual(self.twinwarp("run", program, "host").stdout, others)
+
+    def test_cublas_in_a_graph(self):
+        program = self.build("nvcc", HERE / "blas_graph.cu", "-lcublas")
+        launches = self.check("0 before, 194 after; a sum for the host spoils a capture: 901\n", program)
+        self.assertEqual([launch["library_call"] for launch in launches], ["cublasSgemm_v2", "cublasSaxpy_v2"] * 2)
+
 
 class Python(ClientTest):
     needs = (PYTHON,)

@@ -32,7 +32,7 @@ template <class T> struct Owned {
     void own(long i, int allowed, double value) {
         if (size_t size = lead + i + 1; size > want.size()) want.resize(size, NAN), rights.resize(size);
         rights[lead + i] = allowed;
-        want[lead + i] = allowed & READ ? T(value) : NAN;
+        want[lead + i] = allowed & READ ? double(T(value)) : NAN;
     }
 
     T *upload() {
@@ -45,8 +45,9 @@ template <class T> struct Owned {
 
     // Says what is wrong, if anything is.
     bool holds(double tolerance) {
-        std::vector<T> got(want.size());
-        if (cudaMemcpy(got.data(), at - lead, got.size() * sizeof(T), cudaMemcpyDeviceToHost)) return !printf("a fault");
+        std::vector<T> stored(want.size());
+        if (cudaMemcpy(stored.data(), at - lead, stored.size() * sizeof(T), cudaMemcpyDeviceToHost)) return !printf("a fault");
+        std::vector<double> got(stored.begin(), stored.end());
         for (size_t i = 0; i < got.size(); i++)
             if (!(rights[i] & SPOIL) && (std::isnan(want[i]) ? !std::isnan(got[i]) : got[i] != want[i] && !(fabs(got[i] - want[i]) <= tolerance)))
                 return !printf("%g at %ld, not %g", got[i], long(i) - lead, want[i]);
