@@ -37,11 +37,11 @@ static struct call begin(const struct fft_plan *plan, const char *name) {
     return call_begin(&stand_in, name, plan->stream, plan->job.kind.precision == DOUBLE);
 }
 
-static struct vkfft *kernels_for(struct call *call, struct fft_plan *plan, const struct transform *core) {
+static struct vkfft *kernels_for(struct call *call, struct fft_plan *plan, const struct route *route) {
     array_each (built, &plan->built)
-        if (built->gpu == call->gpu && same_transform(&built->core, core)) return built->vkfft;
-    struct vkfft *vkfft = vkfft_build(call, core);
-    if (vkfft) array_push(&plan->built, {*core, call->gpu, vkfft});
+        if (built->gpu == call->gpu && same_transform(&built->core, &route->core)) return built->vkfft;
+    struct vkfft *vkfft = vkfft_build(call, route);
+    if (vkfft) array_push(&plan->built, {route->core, call->gpu, vkfft});
     return vkfft;
 }
 
@@ -51,7 +51,7 @@ fft_status fft_prepare(struct fft_plan *plan) {
     struct call call = begin(plan, "cufftMakePlan");
     for (int direction = FORWARD; direction <= INVERSE; direction += INVERSE - FORWARD) {
         struct route route = route_for(&plan->job, false, direction);
-        kernels_for(&call, plan, &route.core);
+        kernels_for(&call, plan, &route);
     }
     return call_end(&call) ? FFT_SETUP_FAILED : FFT_OK;
 }
@@ -77,7 +77,7 @@ static void run_core(struct call *call, struct fft_plan *plan, const struct rout
     cl_mem scratch = route->scratch_bytes ? call_borrow_array(call, plan->work_area + route->staging_bytes,
                                                               route->scratch_bytes / pair_bytes, pair_bytes)
                                           : NULL;
-    struct vkfft *vkfft = kernels_for(call, plan, core);
+    struct vkfft *vkfft = kernels_for(call, plan, route);
     for (long round = 0; round < route->rounds; round++)
         vkfft_run(call, vkfft, borrow(call, input + round * route->input_bytes, core->shape, core->from),
                   borrow(call, output + round * route->output_bytes, core->shape, core->to), scratch);

@@ -31,7 +31,7 @@ struct vkfft {
     cl_context context;
     cl_device_id device;
     cl_mem working, formatted, scratch;
-    uint64_t scratch_bytes;
+    uint64_t scratch_bytes; // which it does not let be 0
 };
 
 // Such as forward_64_real_rows. A long axis takes several passes, each of a factor of its length.
@@ -112,16 +112,39 @@ static void initialize(void *context) {
     freelocale(plain);
 }
 
-struct vkfft *vkfft_build(struct call *call, const struct transform *core) {
+static VkFFTPlan *plan_of(const VkFFTApplication *application) {
+    return application->localFFTPlan ?: application->localFFTPlan_inverse;
+}
+
+// A route's scratch memory suits the shared memory of any GPU since Fermi. With less, more axes take several passes.
+static bool has_enough_scratch(const struct vkfft *vkfft) {
+    const VkFFTApplication *application = &vkfft->application;
+    const VkFFTPlan *plan = plan_of(application);
+    size_t pair_bytes = application->configuration.doublePrecision ? 2 * sizeof(double) : 2 * sizeof(float);
+    for (unsigned axis = 0; axis < AXES; axis++) {
+        const uint64_t *sizes = plan->actualFFTSizePerAxis[axis];
+        uint64_t pairs = sizes[0] * sizes[1] * sizes[2] * application->configuration.numberBatches;
+        if (plan->numAxisUploads[axis] > 1 && pairs * pair_bytes > vkfft->scratch_bytes) return false;
+    }
+    return true;
+}
+
+struct vkfft *vkfft_build(struct call *call, const struct route *route) {
     if (call->outcome) return NULL;
     struct vkfft *vkfft = NEW(struct vkfft);
-    *vkfft = (struct vkfft){*core, .context = call->context, .scratch_bytes = 1};
+    *vkfft = (struct vkfft){route->core, .context = call->context, .scratch_bytes = MAX(route->scratch_bytes, 1)};
     clGetContextInfo(call->context, CL_CONTEXT_DEVICES, sizeof(cl_device_id), &vkfft->device, NULL);
     building = call;
     on_large_stack(initialize, vkfft);
     building = NULL;
-    if (!call->outcome) return vkfft;
-    free(vkfft);
+    if (call->outcome) {
+        free(vkfft);
+        return NULL;
+    }
+    if (call_check(call, has_enough_scratch(vkfft), CALL_FAILED,
+                   "this GPU has too little shared memory for these sizes"))
+        return vkfft;
+    vkfft_free(vkfft);
     return NULL;
 }
 
@@ -138,7 +161,7 @@ void vkfft_run(struct call *call, struct vkfft *vkfft, cl_mem input, cl_mem outp
 void vkfft_free(struct vkfft *vkfft) {
     VkFFTApplication *application = &vkfft->application;
     // deleteVkFFT forgets the passes that end a long convolution.
-    VkFFTPlan *plan = application->localFFTPlan ?: application->localFFTPlan_inverse;
+    VkFFTPlan *plan = plan_of(application);
     for (unsigned axis = 0; axis < AXES; axis++)
         for (uint64_t pass = 1; pass < plan->numAxisUploads[axis]; pass++)
             deleteAxis(application, &plan->inverseBluesteinAxes[axis][pass]);
