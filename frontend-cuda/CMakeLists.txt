@@ -32,7 +32,14 @@ endforeach()
 foreach(table common/errors.def runtime/properties.def)
   configure_file(${table} ${headers}/twinwarp COPYONLY)
 endforeach()
-foreach(name cuda cuda_runtime_api cuda_profiler_api device_launch_parameters device_functions vector_types vector_functions)
+foreach(name builtin_types channel_descriptor cuda_profiler_api cuda_runtime_api cuda_texture_types device_functions
+             device_launch_parameters driver_types host_defines texture_types vector_functions vector_types)
   file(CONFIGURE OUTPUT ${headers}/${name}.h CONTENT "#include <cuda_runtime.h>\n")
+endforeach()
+foreach(name cuda_fp16.h cuda_bf16.h cuda_fp8.h mma.h cooperative_groups.h cooperative_groups/reduce.h
+             cooperative_groups/scan.h cooperative_groups/memcpy_async.h)
+  file(CONFIGURE OUTPUT ${headers}/${name} CONTENT "#error \"${name} is NVIDIA's own, so this file needs nvcc and not \
+`twinwarp cc`. nvcc needs no GPU: install the CUDA toolkit, or run `./dev nvcc` in twinwarp's source, and build with \
+`nvcc -arch=sm_90`\"\n#include <${name} needs nvcc>\n")
 endforeach()
 install(DIRECTORY ${headers} DESTINATION lib/twinwarp)

@@ -60,6 +60,9 @@ static word_list compile_command(struct build *build, const char *source, const 
     bool is_cuda = is_in(build, source, "cu"), is_c = is_in(build, source, "c");
     word_list command = {0};
     ADD(&command, CLANG_PROGRAM, "-Qunused-arguments", "-isystem", headers);
+    // Older programs have these, of which nvcc and GCC only warn.
+    ADD(&command, "-Wno-error=reserved-user-defined-literal", "-Wno-error=register", "-Wno-error=implicit-int",
+        "-Wno-error=implicit-function-declaration", "-Wno-error=int-conversion");
     if (is_cuda)
         ADD(&command, "-nocudainc", "-nocudalib", kept(build, must_format("--cuda-path=%s", headers)),
             kept(build, must_format("--cuda-gpu-arch=%s", build->architecture)), "-Xclang", "-target-sdk-version=12.0",

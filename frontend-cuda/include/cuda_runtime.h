@@ -19,10 +19,12 @@
 #include <string.h>
 
 #include "twinwarp/runtime_api.h"
+#include "twinwarp/textures.h"
 
 #ifdef __CUDA__
 #include "twinwarp/atomics.h"
 #include "twinwarp/intrinsics.h"
+#include "twinwarp/texture_fetch.h"
 #include "twinwarp/threads.h"
 #ifdef __USE_FAST_MATH__
 #include "twinwarp/fast_math.h"

@@ -35,6 +35,10 @@ API_RETURNING(void, __cudaRegisterVar, struct module *module, const void *shadow
     register_variable(module, shadow, name, 0);
 }
 
+API_RETURNING(void, __cudaRegisterTexture, struct module *module, const void *reference, const char *name) {
+    api___cudaRegisterVar(module, reference, name);
+}
+
 API_RETURNING(void, __cudaRegisterManagedVar, struct module *module, void **slot, const char *name,
               const char *same_name, int is_extern, size_t bytes) {
     (void)same_name, (void)is_extern;

@@ -1,5 +1,5 @@
 // Texture and surface objects. Each is a descriptor in device memory, and its handle is the descriptor's address.
-#include "device/memory/texture.h"
+#include "frontend-cuda/memory/texture.h"
 
 #include "frontend-cuda/memory/array.h"
 #include "frontend-cuda/memory/memory.h"
@@ -118,6 +118,17 @@ static cuda_error describe_sampling(const struct sampling_description *sampling,
     return CUDA_OK;
 }
 
+cuda_error describe_texture(const struct resource_description *resource, const struct sampling_description *sampling,
+                            struct ir_texture *texture) {
+    *texture = (struct ir_texture){0};
+    TRY(resource->type == RESOURCE_ARRAY ? describe_array(resource->memory, texture)
+                                         : describe_memory(resource, texture));
+    REQUIRE(!sampling->seamless ||
+                (resource->type == RESOURCE_ARRAY && FIND(array, resource->memory)->flags & ARRAY_CUBEMAP),
+            "only a cubemap can be seamless");
+    return describe_sampling(sampling, resource->type == RESOURCE_LINEAR, texture);
+}
+
 static cuda_error create(cuda_handle *object, const struct ir_texture *descriptor,
                          const struct resource_description *resource, struct sampling_description sampling) {
     uint64_t address;
@@ -141,13 +152,8 @@ API(cudaCreateTextureObject, cuda_handle *object, const struct resource_descript
     REQUIRE(resource->type <= RESOURCE_PITCHED, "there is no resource type %d", (int)resource->type);
     if (resource->type == RESOURCE_MIPMAPS) return unsupported("mipmaps");
     if (view) return unsupported("resource views");
-    struct ir_texture descriptor = {0};
-    TRY(resource->type == RESOURCE_ARRAY ? describe_array(resource->memory, &descriptor)
-                                         : describe_memory(resource, &descriptor));
-    REQUIRE(!sampling->seamless ||
-                (resource->type == RESOURCE_ARRAY && FIND(array, resource->memory)->flags & ARRAY_CUBEMAP),
-            "only a cubemap can be seamless");
-    TRY(describe_sampling(sampling, resource->type == RESOURCE_LINEAR, &descriptor));
+    struct ir_texture descriptor;
+    TRY(describe_texture(resource, sampling, &descriptor));
     return create(object, &descriptor, resource, *sampling);
 }
 

@@ -1,4 +1,5 @@
 // Kernel launches.
+#include "frontend-cuda/memory/texture.h"
 #include "frontend-cuda/runtime/cluster.h"
 #include "frontend-cuda/runtime/stream.h"
 
@@ -161,6 +162,7 @@ cuda_error outline_launch(const struct launch_configuration *configuration, cons
 // A launch's events may come early, and come when it ends.
 cuda_error launch_with_attributes(const struct launch_configuration *configuration, const void *function,
                                   void **arguments, void **extra) {
+    TRY(update_texture_references());
     struct stream *stream;
     TRY(find_stream(configuration->stream, &stream));
     if (stream->handle.device != current_device())

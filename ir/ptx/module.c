@@ -1,4 +1,5 @@
 // Reads the top level of each unit, and links the units by name.
+#include "ir/formats/texture.h"
 #include "ir/ptx/symbols.h"
 
 #include <string.h>
@@ -81,7 +82,16 @@ static void scan_function(struct scanner *scanner, struct ptx_symbol symbol) {
 
 static void scan_variables(struct scanner *scanner, struct ptx_symbol symbol) {
     struct lexer *lexer = &scanner->lexer;
-    if (lex_sees(lexer, ".texref") || lex_sees(lexer, ".samplerref") || lex_sees(lexer, ".surfref")) {
+    // A texture reference is a variable that holds a descriptor, so its address is the handle.
+    if (lex_accept(lexer, ".texref")) {
+        symbol.element = IR_B64;
+        symbol.variable =
+            (struct ir_variable){.bytes = sizeof(struct ir_texture), .alignment = _Alignof(struct ir_texture)};
+        declare(scanner, lex_name(lexer), symbol);
+        lex_skip_statement(lexer);
+        return;
+    }
+    if (lex_sees(lexer, ".samplerref") || lex_sees(lexer, ".surfref")) {
         lex_skip_statement(lexer); // only the kernels that use it fail
         return;
     }

@@ -1,6 +1,9 @@
 #pragma once
 
 #define CUDART_VERSION 12080
+// The helpers of NVIDIA's samples, which many programs copy, look for these two.
+#define __CUDA_RUNTIME_H__
+#define __DRIVER_TYPES_H__
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __forceinline__ inline __attribute__((always_inline))
 

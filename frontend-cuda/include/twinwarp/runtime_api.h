@@ -1,4 +1,4 @@
-// The runtime API as in CUDA 12, less textures, pools, and graphs that are not captured.
+// The runtime API as in CUDA 12, less pools and graphs that are not captured. textures.h has the rest.
 #pragma once
 
 #include "vectors.h"
@@ -10,6 +10,19 @@ typedef enum cudaError {
 #define ERROR(constant, number, name, ...) cudaError##name = number,
 #include "errors.def"
 #undef ERROR
+    // twinwarp never returns these, but older programs name them.
+    // clang-format off
+    cudaErrorProfilerDisabled = 5, cudaErrorProfilerNotInitialized = 6, cudaErrorProfilerAlreadyStarted = 7,
+    cudaErrorProfilerAlreadyStopped = 8, cudaErrorInvalidTexture = 18, cudaErrorInvalidTextureBinding = 19,
+    cudaErrorAddressOfConstant = 22, cudaErrorTextureFetchFailed = 23, cudaErrorTextureNotBound = 24,
+    cudaErrorSynchronizationError = 25, cudaErrorMixedDeviceExecution = 28, cudaErrorNotYetImplemented = 31,
+    cudaErrorMemoryValueTooLarge = 32, cudaErrorInvalidSurface = 37, cudaErrorDuplicateVariableName = 43,
+    cudaErrorDuplicateTextureName = 44, cudaErrorDuplicateSurfaceName = 45, cudaErrorIncompatibleDriverContext = 49,
+    cudaErrorPriorLaunchFailure = 53, cudaErrorStartupFailure = 127, cudaErrorMapBufferObjectFailed = 205,
+    cudaErrorUnmapBufferObjectFailed = 206, cudaErrorECCUncorrectable = 214, cudaErrorDeviceAlreadyInUse = 216,
+    cudaErrorSharedObjectSymbolNotFound = 302, cudaErrorSharedObjectInitFailed = 303, cudaErrorTooManyPeers = 711,
+    cudaErrorApiFailureBase = 10000,
+    // clang-format on
 } cudaError_t;
 
 enum cudaDeviceAttr {
@@ -98,6 +111,7 @@ cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, in
 cudaError_t cudaDeviceSynchronize(void);
 cudaError_t cudaThreadSynchronize(void);
 cudaError_t cudaDeviceReset(void);
+cudaError_t cudaThreadExit(void);
 cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value);
 cudaError_t cudaDeviceGetLimit(size_t *value, enum cudaLimit limit);
 cudaError_t cudaDeviceSetCacheConfig(enum cudaFuncCache preference);

@@ -149,6 +149,17 @@ class Command(CommandTest):
         self.assertEqual(len(cycles), 9)
         self.assertGreater(cycles["greedy-oldest", "4096"], 1.05 * cycles["greedy-oldest", "16384"])
 
+    def test_texture_references_and_objects(self):
+        for level in "-O2", "-G":
+            self.twinwarp("cc", level, SOURCE / "tests/tools/cc/textures.cu")
+            self.assertEqual(self.twinwarp("run", "./a.out").stdout, "1 0\n132 0\n1.00\n0.50\n-5 5 7\n")
+
+    def test_nvidias_own_headers_say_how_to_get_nvcc(self):
+        for header in "cuda_fp16.h", "mma.h", "cooperative_groups.h":
+            said = self.twinwarp("cc", self.write("a.cu", f"#include <{header}>\nhalf x;\n"), status=1).stderr
+            self.assertIn("./dev nvcc", said)
+            self.assertNotIn("unknown type", said)
+
     def test_mistakes_are_named(self):
         self.assert_refused(["cc", self.write("a.cu", KERNEL)], "a.cu:2", "FACTOR", status=1)
         self.assert_refused(["cc", self.write("b.cu", "__managed__ int x;")], "cudaMallocManaged", status=1)
