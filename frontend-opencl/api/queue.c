@@ -121,7 +121,7 @@ static cl_int divert(const struct enqueue *call, const struct tw_command *comman
     const struct tw_borrower *borrower = &call->queue->borrower;
     struct tw_callback release = {land, hold_uses(call, uses, use_count)};
     REQUIRE(borrower->divert(borrower, command, release), CL_INVALID_OPERATION);
-    return call->event ? submit(call, &(struct tw_command){TW_MARKER}, NULL, 0) : CL_SUCCESS;
+    return call->event ? submit(call, &(struct tw_command){.kind = TW_MARKER}, NULL, 0) : CL_SUCCESS;
 }
 
 static cl_int check_waits(const struct enqueue *call) {
