@@ -11,7 +11,8 @@ EMBED_TEXT(blas_shape, "libraries/blas/shape.h");
 EMBED_TEXT(blas_rotations, "libraries/blas/rotations.h");
 EMBED_TEXT(blas_vectors, "libraries/blas/vectors.cl");
 EMBED_TEXT(blas_matrices, "libraries/blas/matrices.cl");
-static const char *sources[] = {blas_shape, blas_rotations, blas_vectors, blas_matrices, NULL};
+EMBED_TEXT(blas_complex, "libraries/blas/complex.cl");
+static const char *sources[] = {blas_shape, blas_rotations, blas_vectors, blas_matrices, blas_complex, NULL};
 struct stand_in blas_stand_in = {"cuBLAS", "libclblast.so.1", "libclblast1", .sources = sources};
 
 struct blas_call blas_begin(const struct blas_context *context, const char *name, bool is_double) {
@@ -79,6 +80,12 @@ struct matrix transposed_if(bool transposes, struct matrix matrix) {
     shape->row = old.column, shape->column = old.row;
     shape->row_curve = old.column_curve, shape->column_curve = old.row_curve;
     return matrix;
+}
+
+struct matrix operated(enum operation trans, const void *pointer, int rows, int columns, long pitch) {
+    struct matrix matrix = dense_matrix(pointer, trans ? columns : rows, trans ? rows : columns, pitch);
+    matrix.is_conjugated = trans == CONJUGATED;
+    return transposed_if(trans, matrix);
 }
 
 struct matrix mirrored(struct matrix triangle) {

@@ -1,4 +1,4 @@
-// cuBLAS over our own kernels and CLBlast's matrix product. The files blas_level*.c are compiled once for each
+// cuBLAS over our own kernels and CLBlast's matrix product. The files of routines are compiled once for each
 // precision.
 #pragma once
 
@@ -66,6 +66,7 @@ struct matrix {
     const void *pointer;
     cl_mem buffer;
     struct shape shape;
+    bool is_conjugated; // if it is complex
 };
 
 struct matrix dense_matrix(const void *pointer, int rows, int columns, long pitch);
@@ -76,6 +77,8 @@ struct matrix packed_triangle(const void *pointer, enum part part, int order);
 // With a negative step, the first element is the last in memory.
 struct matrix vector_of(const void *pointer, int count, long step);
 struct matrix transposed_if(bool transposes, struct matrix matrix);
+// As op(A), of so many rows and columns.
+struct matrix operated(enum operation trans, const void *pointer, int rows, int columns, long pitch);
 struct matrix mirrored(struct matrix triangle);
 struct matrix unit_if(bool is_unit, struct matrix triangle);
 // A dense block of stored entries.
@@ -102,6 +105,9 @@ struct matrix blas_expand(struct blas_call *blas, struct matrix a);
 // c = alpha a b + beta c
 void blas_multiply(struct blas_call *blas, enum zero_alpha zero_alpha, struct scalar alpha, struct matrix a,
                    struct matrix b, struct scalar beta, struct matrix c);
+// The same of complex numbers, which the shapes count. The scalars are where the context's pointer mode says.
+void blas_multiply_complex(struct blas_call *blas, const void *alpha, struct matrix a, struct matrix b,
+                           const void *beta, struct matrix c);
 // Replaces the columns of x by the solutions that they have with the triangle a.
 void blas_solve(struct blas_call *blas, struct matrix a, struct matrix x);
 
@@ -115,6 +121,9 @@ typedef double real;
 #else
 typedef float real;
 #endif
+typedef struct {
+    real parts[IS_COMPLEX ? 2 : 1];
+} number;
 
 #define JOINED(a, b, c) a##b##c
 #define NAMED(a, b, c) JOINED(a, b, c)

@@ -1,7 +1,7 @@
-// The forms of GEMM that are told their types. Those with one type throughout, float or double, are the plain routines.
+// The forms of GEMM that are told their types. Those with one type throughout are the plain routines.
 #include "libraries/blas/blas.h"
 
-enum data_type { FLOATS, DOUBLES };
+enum data_type { FLOATS, DOUBLES, COMPLEX_FLOATS = 4, COMPLEX_DOUBLES };
 enum {
     COMPUTE_FLOAT = 68,
     COMPUTE_FLOAT_PEDANTIC,
@@ -32,15 +32,21 @@ enum {
                                               long long, const void *, void *, int, long long, int);
 PLAIN(S)
 PLAIN(D)
+PLAIN(C)
+PLAIN(Z)
 
 // Older callers give a data type to compute in.
 static bool has_one_type(const char *call, enum data_type a, enum data_type b, enum data_type c, unsigned compute) {
+    if (compute == a && (a == COMPLEX_FLOATS || a == COMPLEX_DOUBLES)) compute -= COMPLEX_FLOATS;
     bool in_double = compute == DOUBLES || compute == COMPUTE_DOUBLE || compute == COMPUTE_DOUBLE_PEDANTIC;
     bool in_float = compute == FLOATS || compute == COMPUTE_FLOAT || compute == COMPUTE_FLOAT_PEDANTIC ||
                     compute == COMPUTE_FLOAT_BY_HALVES || compute == COMPUTE_FLOAT_BY_BFLOATS ||
                     compute == COMPUTE_FLOAT_BY_TF32 || compute == COMPUTE_FLOAT_EMULATED;
-    bool is_plain = a == b && b == c && (a == FLOATS ? in_float : a == DOUBLES && in_double);
-    if (!is_plain) say_error("%s: twinwarp implements it only for float throughout, or double throughout", call);
+    bool is_plain =
+        a == b && b == c &&
+        (a == FLOATS || a == COMPLEX_FLOATS ? in_float : (a == DOUBLES || a == COMPLEX_DOUBLES) && in_double);
+    if (!is_plain)
+        say_error("%s: twinwarp implements it only for one type throughout: float or double, real or complex", call);
     return is_plain;
 }
 
@@ -56,7 +62,9 @@ static bool is_algorithm(const char *call, int algorithm) {
     (!has_one_type(__func__, a_type, b_type, c_type, compute) ? BLAS_NOT_SUPPORTED                                     \
      : !is_algorithm(__func__, algorithm)                     ? BLAS_INVALID_VALUE                                     \
      : a_type == FLOATS                                       ? cublasS##name(SHAPE, __VA_ARGS__)                      \
-                                                              : cublasD##name(SHAPE, __VA_ARGS__))
+     : a_type == DOUBLES                                      ? cublasD##name(SHAPE, __VA_ARGS__)                      \
+     : a_type == COMPLEX_FLOATS                               ? cublasC##name(SHAPE, __VA_ARGS__)                      \
+                                                              : cublasZ##name(SHAPE, __VA_ARGS__))
 #define MATRICES                                                                                                       \
     const void *A, enum data_type a_type, int lda, const void *B, enum data_type b_type, int ldb, const void *beta,    \
         void *C, enum data_type c_type, int ldc

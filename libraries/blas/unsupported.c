@@ -2,7 +2,8 @@
 #include "libraries/blas/blas.h"
 
 static blas_status refuse(const char *name) {
-    say_error("twinwarp does not implement %s. It has BLAS in float and double with 32-bit sizes, through cublas_v2.h",
+    say_error("twinwarp does not implement %s. It has BLAS in float and double, and complex GEMM and GEMV, with "
+              "32-bit sizes and through cublas_v2.h",
               name);
     return BLAS_NOT_SUPPORTED;
 }
@@ -13,23 +14,23 @@ static blas_status refuse(const char *name) {
 ONE(Init) // of the legacy interface, whose other functions cannot return an error
 // clang-format off
 BOTH(AsumEx) BOTH(AxpyEx) BOTH(Caxpy_v2) BOTH(Ccopy_v2) BOTH(Cdgmm) BOTH(Cdotc_v2) BOTH(Cdotu_v2) BOTH(Cgbmv_v2)
-BOTH(Cgeam) BOTH(Cgemm3m) BOTH(Cgemm3mBatched) BOTH(Cgemm3mEx) BOTH(Cgemm3mStridedBatched) BOTH(CgemmBatched)
-BOTH(CgemmEx) BOTH(CgemmStridedBatched) BOTH(Cgemm_v2) BOTH(CgemvBatched) BOTH(CgemvStridedBatched) BOTH(Cgemv_v2)
-BOTH(Cgerc_v2) BOTH(Cgeru_v2) BOTH(Chbmv_v2) BOTH(Chemm_v2) BOTH(Chemv_v2) BOTH(Cher2_v2) BOTH(Cher2k_v2)
-BOTH(Cher_v2) BOTH(Cherk3mEx) BOTH(CherkEx) BOTH(Cherk_v2) BOTH(Cherkx) BOTH(Chpmv_v2) BOTH(Chpr2_v2) BOTH(Chpr_v2)
-BOTH(CopyEx) BOTH(Crot_v2) BOTH(Cscal_v2) BOTH(Csrot_v2) BOTH(Csscal_v2) BOTH(Cswap_v2) BOTH(Csymm_v2) BOTH(Csymv_v2)
-BOTH(Csyr2_v2) BOTH(Csyr2k_v2) BOTH(Csyr_v2) BOTH(Csyrk3mEx) BOTH(CsyrkEx) BOTH(Csyrk_v2) BOTH(Csyrkx) BOTH(Ctbmv_v2)
-BOTH(Ctbsv_v2) BOTH(Ctpmv_v2) BOTH(Ctpsv_v2) BOTH(Ctrmm_v2) BOTH(Ctrmv_v2) BOTH(CtrsmBatched) BOTH(Ctrsm_v2)
-BOTH(Ctrsv_v2) BOTH(Ddgmm) BOTH(DgemmGroupedBatched) BOTH(DgemvBatched) BOTH(DgemvStridedBatched) BOTH(DotEx)
-BOTH(DotcEx) BOTH(Dsyrkx) BOTH(DtrsmBatched) BOTH(Dzasum_v2) BOTH(Dznrm2_v2) BOTH(GemmGroupedBatchedEx)
+BOTH(Cgeam) BOTH(Cgemm3m) BOTH(Cgemm3mBatched) BOTH(Cgemm3mEx) BOTH(Cgemm3mStridedBatched) ONE(CgemmBatched_64)
+BOTH(CgemmEx) ONE(CgemmStridedBatched_64) ONE(Cgemm_v2_64) BOTH(CgemvBatched) BOTH(CgemvStridedBatched)
+ONE(Cgemv_v2_64) BOTH(Cgerc_v2) BOTH(Cgeru_v2) BOTH(Chbmv_v2) BOTH(Chemm_v2) BOTH(Chemv_v2) BOTH(Cher2_v2)
+BOTH(Cher2k_v2) BOTH(Cher_v2) BOTH(Cherk3mEx) BOTH(CherkEx) BOTH(Cherk_v2) BOTH(Cherkx) BOTH(Chpmv_v2) BOTH(Chpr2_v2)
+BOTH(Chpr_v2) BOTH(CopyEx) BOTH(Crot_v2) BOTH(Cscal_v2) BOTH(Csrot_v2) BOTH(Csscal_v2) BOTH(Cswap_v2) BOTH(Csymm_v2)
+BOTH(Csymv_v2) BOTH(Csyr2_v2) BOTH(Csyr2k_v2) BOTH(Csyr_v2) BOTH(Csyrk3mEx) BOTH(CsyrkEx) BOTH(Csyrk_v2) BOTH(Csyrkx)
+BOTH(Ctbmv_v2) BOTH(Ctbsv_v2) BOTH(Ctpmv_v2) BOTH(Ctpsv_v2) BOTH(Ctrmm_v2) BOTH(Ctrmv_v2) BOTH(CtrsmBatched)
+BOTH(Ctrsm_v2) BOTH(Ctrsv_v2) BOTH(Ddgmm) BOTH(DgemmGroupedBatched) BOTH(DgemvBatched) BOTH(DgemvStridedBatched)
+BOTH(DotEx) BOTH(DotcEx) BOTH(Dsyrkx) BOTH(DtrsmBatched) BOTH(Dzasum_v2) BOTH(Dznrm2_v2) BOTH(GemmGroupedBatchedEx)
 BOTH(HSHgemvBatched) BOTH(HSHgemvStridedBatched) BOTH(HSSgemvBatched) BOTH(HSSgemvStridedBatched) BOTH(Hgemm)
 BOTH(HgemmBatched) BOTH(HgemmStridedBatched) BOTH(IamaxEx) BOTH(IaminEx) BOTH(Icamax_v2) BOTH(Icamin_v2)
 BOTH(Izamax_v2) BOTH(Izamin_v2) BOTH(Nrm2Ex) BOTH(RotEx) BOTH(RotmEx) BOTH(ScalEx) BOTH(Scasum_v2) BOTH(Scnrm2_v2)
 BOTH(Sdgmm) BOTH(SgemmGroupedBatched) BOTH(SgemvBatched) BOTH(SgemvStridedBatched) BOTH(Ssyrkx) BOTH(StrsmBatched)
 BOTH(SwapEx) BOTH(TSSgemvBatched) BOTH(TSSgemvStridedBatched) BOTH(TSTgemvBatched) BOTH(TSTgemvStridedBatched)
 BOTH(Zaxpy_v2) BOTH(Zcopy_v2) BOTH(Zdgmm) BOTH(Zdotc_v2) BOTH(Zdotu_v2) BOTH(Zdrot_v2) BOTH(Zdscal_v2) BOTH(Zgbmv_v2)
-BOTH(Zgeam) BOTH(Zgemm3m) BOTH(ZgemmBatched) BOTH(ZgemmStridedBatched) BOTH(Zgemm_v2) BOTH(ZgemvBatched)
-BOTH(ZgemvStridedBatched) BOTH(Zgemv_v2) BOTH(Zgerc_v2) BOTH(Zgeru_v2) BOTH(Zhbmv_v2) BOTH(Zhemm_v2) BOTH(Zhemv_v2)
+BOTH(Zgeam) BOTH(Zgemm3m) ONE(ZgemmBatched_64) ONE(ZgemmStridedBatched_64) ONE(Zgemm_v2_64) BOTH(ZgemvBatched)
+BOTH(ZgemvStridedBatched) ONE(Zgemv_v2_64) BOTH(Zgerc_v2) BOTH(Zgeru_v2) BOTH(Zhbmv_v2) BOTH(Zhemm_v2) BOTH(Zhemv_v2)
 BOTH(Zher2_v2) BOTH(Zher2k_v2) BOTH(Zher_v2) BOTH(Zherk_v2) BOTH(Zherkx) BOTH(Zhpmv_v2) BOTH(Zhpr2_v2) BOTH(Zhpr_v2)
 BOTH(Zrot_v2) BOTH(Zscal_v2) BOTH(Zswap_v2) BOTH(Zsymm_v2) BOTH(Zsymv_v2) BOTH(Zsyr2_v2) BOTH(Zsyr2k_v2) BOTH(Zsyr_v2)
 BOTH(Zsyrk_v2) BOTH(Zsyrkx) BOTH(Ztbmv_v2) BOTH(Ztbsv_v2) BOTH(Ztpmv_v2) BOTH(Ztpsv_v2) BOTH(Ztrmm_v2) BOTH(Ztrmv_v2)

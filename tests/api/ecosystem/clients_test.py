@@ -108,6 +108,9 @@ class Libraries(ClientTest):
             self.assertIn(message, self.done.stderr)
         self.check("0 failures\n", "--mode=functional", "./blas", "", "0")
 
+    def test_complex_products_of_cublas(self):
+        self.check_watched("blas_complex.cu", "-lcublas")
+
     def test_cublas_at_the_edges_does_what_nvidias_does(self):
         program = self.build("nvcc", HERE / "blas_edges.cu", "-lcublas")
         self.check((HERE / "h100-output" / "blas_edges.txt").read_text(), "--mode=functional", program)
