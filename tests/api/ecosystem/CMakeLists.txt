@@ -6,3 +6,4 @@ add_python_test(ecosystem/libraries clients_test.py Libraries NEEDS toolkit nvcc
 add_python_test(ecosystem/directives clients_test.py Directives SLOW)
 add_python_test(ecosystem/mpi clients_test.py Mpi NEEDS nvcc SLOW)
 add_python_test(ecosystem/python clients_test.py Python NEEDS nvcc SLOW)
+add_python_test(ecosystem/openmm clients_test.py OpenMM NEEDS nvcc SLOW)

@@ -3,9 +3,11 @@
 h100-output/ has what the programs of the same names printed on an H100, built as here.
 """
 
+import re
 import shutil
 import sys
 import unittest
+from collections import Counter
 from pathlib import Path
 
 from harness import BUILD, SOURCE, CommandTest
@@ -146,6 +148,27 @@ class Python(ClientTest):
             with self.subTest(client):
                 launches = self.check("sum: 714780672\n", PYTHON, EXAMPLES / f"with_{client}.py", HOME=self.folder)
                 self.assertIn(kernel, [launch["kernel"] for launch in launches])
+
+
+class OpenMM(ClientTest):
+    needs = PYTHON, LIBRARIES / "libcufft.so.12"
+
+    def test_both_apis_agree_with_the_cpu_and_compare_on_one_screen(self):
+        caches = {"OPENMM_CACHE_DIR": self.folder, "HOME": self.folder}
+        for api in "CUDA", "OpenCL":
+            command = PYTHON, EXAMPLES / "with_openmm.py", api
+            done = self.twinwarp("run", "--profile", "--stats", f"{api}.jsonl", *command, **caches)
+            self.assertIn("10 steps: the forces differ from the CPU's by", done.stdout)
+        screen = self.twinwarp("compare", "CUDA.jsonl", "OpenCL.jsonl").stdout
+        self.assertLess(len(screen.splitlines()), 60)
+        self.assertIn("stand-in for cuFFT", screen)
+        gaps = Counter()
+        for api, sign in ("CUDA", -1), ("OpenCL", 1):
+            for launch in self.records(f"{api}.jsonl", "launch"):
+                gaps[launch.get("library", launch["kernel"])] += sign * (launch["end_ns"] - launch["start_ns"])
+        ranked = re.findall(r"^  (\w+) ", screen.partition("of the gap")[2], re.MULTILINE)
+        for kernel in sorted(gaps, key=lambda name: -abs(gaps[name]))[:3]:
+            self.assertIn(kernel, ranked[:5])
 
 
 for need in globals()[sys.argv[1]].needs:
