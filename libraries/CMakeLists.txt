@@ -30,7 +30,7 @@ function(add_stand_in name majors)
   install_binaries(lib/twinwarp ${target})
 endfunction()
 
-add_part(tw-library-call call.c)
+add_part(tw-library-call call.c handles.c)
 if(CLBLAST_HEADERS)
   foreach(precision S D C Z)
     set(is_complex "$<IN_LIST:${precision},C$<SEMICOLON>Z>")

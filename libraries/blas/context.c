@@ -1,38 +1,26 @@
 // cuBLAS's handles and helpers.
 #include "libraries/blas/blas.h"
+#include "libraries/handles.h"
 #include "libraries/runtime.h"
-
-#include <pthread.h>
-#include <string.h>
 
 enum { VERSION_MAJOR = 13, PROPERTIES = 3, MATH_MODES = 32 };
 
-static ARRAY(struct blas_context *) contexts;
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct handles contexts = {.what = "a handle from cublasCreate"};
 
 bool blas_is_live(const struct blas_context *context, const char *call) {
-    bool is_live = false;
-    pthread_mutex_lock(&lock);
-    array_each (each, &contexts) is_live |= *each == context;
-    pthread_mutex_unlock(&lock);
-    if (!is_live) say_error("%s: %p is not a handle from cublasCreate", call, (const void *)context);
-    return is_live;
+    return handles_have(&contexts, context, call);
 }
 
 EXPORT blas_status cublasCreate_v2(struct blas_context **context) {
     if (!context) return BLAS_INVALID_VALUE;
     if (cudaFree(NULL) || !stand_in_load(&blas_stand_in)) return BLAS_NOT_INITIALIZED;
-    pthread_mutex_lock(&lock);
-    array_push(&contexts, *context = NEW(struct blas_context));
-    pthread_mutex_unlock(&lock);
+    handles_add(&contexts, *context = NEW(struct blas_context));
     return BLAS_SUCCESS;
 }
 
 EXPORT blas_status cublasDestroy_v2(struct blas_context *context) {
     if (!blas_is_live(context, __func__)) return BLAS_NOT_INITIALIZED;
-    pthread_mutex_lock(&lock);
-    array_remove(&contexts, context);
-    pthread_mutex_unlock(&lock);
+    handles_remove(&contexts, context);
     free(context);
     return BLAS_SUCCESS;
 }

@@ -1,11 +1,10 @@
 // Generators, and their settings.
+#include "libraries/handles.h"
 #include "libraries/rand/rand.h"
 #include "libraries/runtime.h"
 
-#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 enum { PSEUDO_DEFAULT = 100, MTGP32 = 141, MT19937, QUASI_DEFAULT = 200, MOST_DIMENSIONS = 20000 };
 
@@ -20,8 +19,7 @@ static const struct generator_type types[] = {
     {204, "scrambled_sobol64", .is_quasi = true, .is_long = true, .is_scrambled = true},
 };
 
-static ARRAY(struct generator *) generators;
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct handles generators = {.what = "a generator"};
 
 rand_status rand_refuse(const char *call, rand_status status, const char *format, ...) {
     struct reason why;
@@ -34,12 +32,7 @@ rand_status rand_refuse(const char *call, rand_status status, const char *format
 }
 
 bool rand_is_live(const struct generator *generator, const char *call) {
-    bool is_live = false;
-    pthread_mutex_lock(&lock);
-    array_each (each, &generators) is_live |= *each == generator;
-    pthread_mutex_unlock(&lock);
-    if (!is_live) say_error("%s: %p is not a generator", call, (const void *)generator);
-    return is_live;
+    return handles_have(&generators, generator, call);
 }
 
 void table_clear(struct table *table) {
@@ -60,9 +53,7 @@ static rand_status create(const char *call, struct generator **result, unsigned 
     if (!is_on_host && cudaFree(NULL)) return RAND_INITIALIZATION_FAILED;
     *result = NEW(struct generator);
     **result = (struct generator){type, is_on_host, .ordering = ORDER_DEFAULT, .dimensions = 1};
-    pthread_mutex_lock(&lock);
-    array_push(&generators, *result);
-    pthread_mutex_unlock(&lock);
+    handles_add(&generators, *result);
     return RAND_OK;
 }
 
@@ -76,9 +67,7 @@ EXPORT rand_status curandCreateGeneratorHost(struct generator **result, unsigned
 
 EXPORT rand_status curandDestroyGenerator(struct generator *generator) {
     if (!rand_is_live(generator, __func__)) return RAND_NOT_INITIALIZED;
-    pthread_mutex_lock(&lock);
-    array_remove(&generators, generator);
-    pthread_mutex_unlock(&lock);
+    handles_remove(&generators, generator);
     table_clear(&generator->state);
     table_clear(&generator->poisson);
     free(generator);
