@@ -104,6 +104,7 @@ enum ir_unit {
     IR_UNIT_MEMORY,
     IR_UNIT_TEXTURE,
     IR_UNIT_COPY,
+    IR_UNIT_BULK,
     IR_UNIT_TENSOR,
     IR_UNIT_SHUFFLE,
     IR_UNIT_FENCE,
@@ -293,6 +294,10 @@ static inline struct ir_shape ir_shape_of(const struct ir_inst *inst) {
 }
 static inline struct ir_geometry ir_geometry_of(const struct ir_inst *inst) {
     return ir_meaning(inst, IR_NAMES_GEOMETRY)->geometry;
+}
+
+static inline bool ir_is_tensor_copy(const struct ir_inst *inst) {
+    return inst->opcode == IR_TENSOR_LOAD || inst->opcode == IR_TENSOR_STORE || inst->opcode == IR_TENSOR_PREFETCH;
 }
 
 // Whether no memory access may move across it and it may not be removed: volatile accesses and clocks too.

@@ -1,7 +1,9 @@
 // Tells the user why a kernel failed, and where.
 #include "device/engine/state.h"
 #include "device/observers/check/checks.h"
+#include "device/observers/check/places.h"
 #include "device/observers/events.h"
+#include "ir/exec/sync/mbarrier.h"
 #include "ir/formats/warp_group.h"
 
 enum { MOST_PLACES = 8 };
@@ -37,6 +39,7 @@ static void print_position(FILE *out, const struct exec_op *op) {
 struct warp_name {
     const uint32_t *block;
     unsigned number;
+    const struct exec_warp *waiter; // itself, if it waits at an mbarrier
 };
 
 // Warps that stand at one instruction for one reason.
@@ -59,9 +62,17 @@ static void note_place(place_list *places, struct warp_name warp, const struct e
     array_push(places, {op, doing, warp, 1});
 }
 
+// Returns whether it is waiting at one.
+static bool note_mbarrier(place_list *places, const struct exec_warp *warp) {
+    if (warp->state == WARP_AT_BARRIER || !exec_awaits_mbarrier(warp)) return false;
+    note_place(places, (struct warp_name){warp->block->id, warp->number, warp}, warp->wait.op,
+               "waiting at an mbarrier");
+    return true;
+}
+
 static void note_warp(place_list *places, const struct exec_warp *warp) {
-    struct warp_name name = {warp->block->id, warp->number};
-    if (warp->state == WARP_DONE) return;
+    struct warp_name name = {warp->block->id, warp->number, NULL};
+    if (warp->state == WARP_DONE || note_mbarrier(places, warp)) return;
     if (warp->state == WARP_AT_BARRIER) {
         note_place(places, name, &warp->ops[warp->barrier_pc], at_barrier);
         return;
@@ -80,8 +91,9 @@ static void note_timed_warp(place_list *places, const struct timed_warp *warp) {
     bool is_behind = warp->steps_left || warp->ahead.next < warp->ahead.count;
     const struct exec_op *next = &warp->block->launch->exec.kernel->ops.items[next_pc_of(warp)];
     if (warp->state == TIMED_ENDING) return;
+    if (warp->block->executing && warp->executing->state != WARP_DONE && note_mbarrier(places, warp->executing)) return;
     if (is_behind)
-        note_place(places, (struct warp_name){warp->block->id, warp->number}, next,
+        note_place(places, (struct warp_name){warp->block->id, warp->number, NULL}, next,
                    warp->state == TIMED_AT_BARRIER ? at_barrier : running);
     else if (warp->block->executing)
         note_warp(places, warp->executing);
@@ -109,6 +121,20 @@ static int by_warps(const void *a, const void *b) {
     return x->warps != y->warps ? (x->warps > y->warps ? -1 : 1) : (x->op > y->op) - (x->op < y->op);
 }
 
+static void print_mbarrier(FILE *out, const struct exec_warp *waiter) {
+    uint32_t address = waiter->wait.mbarrier;
+    struct mbarrier_change counts = exec_mbarrier_counts(waiter->block->shared + address);
+    struct owner owner = find_owner(waiter->block->launch, IR_SHARED, address, 0);
+    fprintf(out, "\n    the mbarrier at shared address 0x%x", address);
+    if (*owner.name) fprintf(out, " (offset %ld of %s)", offset_in(&owner, address), owner.name);
+    fprintf(out, " still expects %d of its %d arrival%s", counts.pending, counts.expected,
+            counts.expected == 1 ? "" : "s");
+    if (counts.transactions >= 0)
+        fprintf(out, " and %d bytes", counts.transactions);
+    else
+        fprintf(out, ", and has had %d bytes more than it was told to expect", -counts.transactions);
+}
+
 // Of one block or, without one, of the whole run.
 static void print_warps(FILE *out, const struct engine *engine, const struct run *run, const uint32_t *block) {
     place_list places = {0};
@@ -123,6 +149,7 @@ static void print_warps(FILE *out, const struct engine *engine, const struct run
         fprintf(out, "\n  %lu warp%s %s, such as warp %u of block (%u,%u,%u), at ", place->warps,
                 place->warps == 1 ? "" : "s", place->doing, place->first.number, id[0], id[1], id[2]);
         print_position(out, place->op);
+        if (place->first.waiter) print_mbarrier(out, place->first.waiter);
     }
     if (places.count > MOST_PLACES) fprintf(out, "\n  and warps at %zu other places", places.count - MOST_PLACES);
     if (!block) fprintf(out, "\n  %lu of %lu blocks had finished", run->grid.blocks_done, run->launch->blocks);
@@ -178,6 +205,10 @@ static enum tw_status print_cause(FILE *out, const struct exec_fault *fault) {
     case FAULT_BAD_MBARRIER:
         fputs("an mbarrier's count is out of range. Check that it was initialised, and for how many arrivals", out);
         return TW_TRAP;
+    case FAULT_BAD_COPY: fputs(fault->cause, out); return TW_ILLEGAL_INSTRUCTION;
+    case FAULT_MISPLACED_MAP:
+        fputs("a tensor map must be in global or constant memory, or be a const __grid_constant__ parameter", out);
+        return TW_ILLEGAL_ADDRESS;
     case FAULT_NOT_SHARED:
         fprintf(out, "the generic address 0x%lx is not in shared memory, as this instruction needs", fault->address);
         return TW_ILLEGAL_ADDRESS;

@@ -15,9 +15,21 @@ static bool a_block_is_ending(const struct chip *chip) {
     return false;
 }
 
+// Its end may release the warps that wait.
+static bool a_copy_is_in_flight(const struct chip *chip) {
+    each_sm (sm, chip) {
+        if (sm->copying) return true;
+        each_bit (slot, sm->used_warps)
+            if (fifo_length(&sm->copies[slot].entries)) return true;
+    }
+    return false;
+}
+
 // Returns whether every core was stuck.
 static bool end_probe(struct engine *engine) {
-    bool stuck = !a_block_is_ending(engine->chip) && !network_carries_goods(engine->chip), polls_host = false;
+    bool stuck = !a_block_is_ending(engine->chip) && !a_copy_is_in_flight(engine->chip) &&
+                 !network_carries_goods(engine->chip),
+         polls_host = false;
     each_core (core, engine->chip) {
         polls_host |= core->probe && core->saw_host_memory;
         stuck &= exec_probe_finish(core);

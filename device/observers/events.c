@@ -44,6 +44,12 @@ static void multiply(const struct sm *sm, const struct timed_product *product) {
     if (run->launch->timed) TELL_WATCHERS(run->watched, multiplying, sm, product);
 }
 
+static void end_copy(const struct sm *sm, unsigned slot, const struct bulk_copy *copy, uint64_t issued,
+                     uint64_t completed) {
+    const struct run *run = run_of(&sm->warps[slot].block->launch->exec);
+    if (run->launch->timed) TELL_WATCHERS(run->watched, copied, sm, slot, copy, issued, completed);
+}
+
 static bool is_arithmetic(enum ir_opcode opcode) {
     return ir_unit_only_computes(ir_ops[opcode].unit) && !(ir_ops[opcode].flags & IR_ORDERS);
 }
@@ -54,7 +60,8 @@ bool observer_attach(const struct observer *observer, void *context, struct reas
     attached.observer[attached.count] = observer;
     attached.context[attached.count++] = context;
     bool of_sms = observer->before_step || observer->after_step || observer->block_started || observer->block_ending ||
-                  observer->received || observer->issuing || observer->block_left || observer->multiplying;
+                  observer->received || observer->issuing || observer->block_left || observer->multiplying ||
+                  observer->copied;
     if (of_sms || observer->levels || observer->launch_starting || observer->epoch_ended || observer->faulted ||
         observer->launch_ended)
         attached.of_launches |= bit;
@@ -66,6 +73,7 @@ bool observer_attach(const struct observer *observer, void *context, struct reas
     traced_levels |= observer->levels;
     if (observer->issuing) attached.sm_watcher.issuing = issue;
     if (observer->multiplying) attached.sm_watcher.multiplying = multiply;
+    if (observer->copied) attached.sm_watcher.copied = end_copy;
     if (observer->block_left) attached.sm_watcher.block_ended = leave_sm;
     for (unsigned opcode = 0; opcode < IR_OPCODE_COUNT; opcode++) {
         attached.watcher.sees[opcode] |= attached.of_eventful_steps != 0;
@@ -178,7 +186,8 @@ static void step_in_view(struct exec_core *core, struct exec_warp *warp, const s
                                  .op = op,
                                  .split = warp->now,
                                  .executed = warp->now.lanes,
-                                 .spans = core->spans};
+                                 .spans = core->spans,
+                                 .copies = exec_copies(core)};
     exec_enter_frame(core, warp, warp->now.frame);
     if (op->guard) step.executed &= exec_predicate(core, op->guard);
     TELL(attached.before[op->inst->opcode] & watched->observers, watched->state, before_step, &step);
@@ -186,9 +195,10 @@ static void step_in_view(struct exec_core *core, struct exec_warp *warp, const s
     uint32_t arrived = waiting_lanes(warp) | (ir_is(op->inst, IR_COLLECTIVE) ? step.executed : 0);
     uint64_t released_earlier = core->released;
     size_t faults = core->faults.count;
-    core->released = core->span_count = 0;
+    core->released = core->span_count = core->copy_count = 0;
     exec_step_unwatched(core, warp);
     step.span_count = core->span_count;
+    step.copy_count = core->copy_count;
     step.met = arrived & ~waiting_lanes(warp);
     step.released = core->released;
     step.fault = core->faults.count > faults ? &core->faults.items[faults] : NULL;

@@ -36,6 +36,8 @@ struct observed_step {
     // Known after the step:
     const struct exec_span *spans; // its accesses to memory; a deferred one gets its value at the commit
     unsigned span_count;
+    const struct bulk_copy *copies; // one for each lane of a bulk copy (ir/exec/bulk/copy.h), which has no spans
+    unsigned copy_count;
     uint32_t met;                   // lanes whose collective instruction has completed, perhaps after waiting at it
     uint64_t released;              // the slots of warps that a barrier has let go
     const struct exec_fault *fault; // or NULL
@@ -82,7 +84,7 @@ struct observer {
     // span of IR_PEER with the target's rank, and an exec_block has its own rank and its cluster.
     void (*received)(void *state, const struct exec_core *core, const struct exec_parcel *parcel);
     void (*block_ending)(void *state, const struct exec_core *core, const struct exec_block *block);
-    // In timing mode the events above run ahead of the clock (timing/sm/subcore/run_ahead_buffer.h), and these three
+    // In timing mode the events above run ahead of the clock (timing/sm/subcore/run_ahead_buffer.h), and these four
     // keep to it: sm->now. A warp issues its instructions in the order in which it executed them. `slot` is its
     // exec_warp's hardware_slot.
     void (*issuing)(void *state, const struct sm *sm, unsigned slot);
@@ -90,6 +92,9 @@ struct observer {
     // A group's four warps have issued a wgmma (timing/sm/warp_groups.h). What it read of shared memory was in the
     // spans of the step that released them, and the registers in flight are its operands (ir/formats/warp_group.h).
     void (*multiplying)(void *state, const struct sm *sm, const struct timed_product *product);
+    // A bulk copy has completed, or for a store is sure to at the cycle given. Its runs are gone by now.
+    void (*copied)(void *state, const struct sm *sm, unsigned slot, const struct bulk_copy *copy, uint64_t issued,
+                   uint64_t completed);
     // The epoch's requests, at its end.
     void (*visited)(void *state, const struct tw_visit *visit);
     // All that the epoch stored or deferred has been committed. Idle stretches have no epochs.

@@ -8,7 +8,8 @@ enum driver_needs { ANY_TIME, AFTER_INIT, IN_CONTEXT };
 // serves to pass on the arguments of any call, and a function ignores those past its own.
 typedef uintptr_t word;
 #define WORDS(prefix)                                                                                                  \
-    prefix a, prefix b, prefix c, prefix d, prefix e, prefix f, prefix g, prefix h, prefix i, prefix j, prefix k
+    prefix a, prefix b, prefix c, prefix d, prefix e, prefix f, prefix g, prefix h, prefix i, prefix j, prefix k,      \
+        prefix l, prefix m, prefix n, prefix o
 typedef cuda_error any_call(WORDS(word));
 
 struct row {

@@ -99,6 +99,7 @@ void exec_core_destroy(struct exec_core *core) {
 }
 
 void exec_worker_free(struct exec_worker *worker) {
+    array_free(&worker->bulk.runs);
     for (unsigned i = 0; i < worker->spare_count; i++) dense_free(worker->spares[i].memory, worker->spares[i].capacity);
 }
 
@@ -149,6 +150,7 @@ static void start_warp(struct exec_warp *warp, struct exec_block *block, unsigne
     warp->local_bytes = warp->polls = warp->turns = warp->yields = warp->turn_hash = 0;
     warp->most_allocated = 0;
     warp->repeats_copy = false;
+    warp->wait = (struct exec_wait){0};
     warp->gained_registers = 0;
     warp->others.count = warp->joins.count = warp->reductions.count = 0;
     warp_reserve_frame(warp, &warp->now, launch->kernel->functions.items[0]);
@@ -173,7 +175,7 @@ struct exec_block *exec_member_start(struct exec_core *core, const struct exec_l
     block->shared_bytes = round_up(launch->shared_bytes, SHARED_GRANULE);
     reserve(&block->shared, &block->shared_capacity, block->shared_bytes);
     if (!block->barriers) block->barriers = dense_alloc(BLOCK_BARRIERS * sizeof *block->barriers);
-    block->warps = block->waiting_warps = block->used_barriers = 0;
+    block->warps = block->waiting_warps = block->sleeping_warps = block->used_barriers = 0;
     for (unsigned number = 0; number < launch->block_warps; number++) {
         unsigned slot = __builtin_ctzll(~(core->used_warps | block->warps));
         block->warps |= UINT64_C(1) << slot;
@@ -202,7 +204,7 @@ void exec_block_retire(struct exec_core *core, struct exec_block *block) {
 
 void exec_block_abandon(struct exec_core *core, struct exec_block *block) {
     each_bit (slot, block->warps) core->warps[slot].state = WARP_DONE;
-    block->live_warps = 0;
+    block->live_warps = block->sleeping_warps = 0;
 }
 
 void exec_forget_regions(struct exec_core *core) { memset(core->regions, 0, sizeof core->regions); }

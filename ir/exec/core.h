@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/fifo.h"
+#include "ir/exec/bulk/copy.h"
 #include "ir/exec/memory/log.h"
 
 enum { CORE_WARPS = 64, CORE_BLOCKS = 64, MAX_SPANS = 2 * WARP_LANES };
@@ -53,7 +54,22 @@ struct exec_join {
     uint8_t depth; // of the loops that hold it; a call's is 0
 };
 
-enum __attribute__((packed)) exec_warp_state { WARP_DONE, WARP_RUNNING, WARP_AT_BARRIER, WARP_AT_COMMIT, WARP_FAULTED };
+enum __attribute__((packed)) exec_warp_state {
+    WARP_DONE,
+    WARP_RUNNING,
+    WARP_AT_BARRIER,
+    WARP_AT_COMMIT,
+    WARP_AT_MBARRIER,
+    WARP_FAULTED
+};
+
+// A warp's last test of an mbarrier, if that failed.
+struct exec_wait {
+    const struct exec_op *op; // or NULL
+    uint32_t mbarrier;        // in shared memory
+    uint8_t phase;            // that was under way
+    bool has_slept;           // so the next test returns whatever it finds
+};
 
 struct exec_warp {
     struct exec_split now;
@@ -79,11 +95,12 @@ struct exec_warp {
     ARRAY(struct exec_split) others;
     ARRAY(struct exec_join) joins;
     ARRAY(struct exec_part) reductions;  // lanes that wait for the result of a bar.red
-    bool repeats_copy;                   // it has waited for the commit, to try a cp.async again
+    bool repeats_copy;                   // it has waited for the commit, to try an asynchronous copy again
     int16_t gained_registers;            // for each thread, by setmaxnreg
     uint32_t most_allocated, *allocated; // bytes from alloca; the second, by lane, is stale while the first is 0
-    FIFO(char *) signals;                // held back (async.h): an mbarrier for each arrival
+    FIFO(uint32_t) signals;              // held back (async.h): an mbarrier for each arrival
     uint32_t signals_made;               // counts all that have been held back
+    struct exec_wait wait;
 };
 
 struct exec_barrier {
@@ -101,6 +118,7 @@ struct exec_cluster_barrier {
 struct exec_block {
     const struct exec_launch *launch;
     uint64_t warps, live_warps, waiting_warps; // slots
+    uint64_t sleeping_warps;                   // at an mbarrier
     char *shared;
     uint32_t shared_bytes, shared_capacity;
     uint32_t id[3];
@@ -120,6 +138,8 @@ enum exec_fault_kind {
     FAULT_BAD_TARGET, // of an indirect call or branch
     FAULT_BAD_BARRIER,
     FAULT_BAD_MBARRIER,
+    FAULT_BAD_COPY, // has a cause
+    FAULT_MISPLACED_MAP,
     FAULT_NOT_SHARED,
     FAULT_DIVERGED_MATRIX,
     FAULT_DIVERGED_GROUP,
@@ -156,6 +176,7 @@ struct exec_fault {
     enum ir_space space;
     uint8_t bytes;
     enum exec_access access;
+    const char *cause;
     uint8_t rank; // of the block that it was done to
 };
 
@@ -174,6 +195,7 @@ struct exec_watcher {
 // What the cores on one host thread share, so that the host keeps it cached.
 struct exec_worker {
     struct exec_span spans[MAX_SPANS];
+    struct bulk_scratch bulk;
     unsigned spare_count;
     struct spare_registers {
         char *memory;
@@ -207,7 +229,9 @@ struct exec_core {
     // About the last step. The driver resets those that it reads.
     struct exec_span *spans;
     unsigned span_count;
-    unsigned events; // each enum exec_event
+    bool has_bulk_work; // some lane has made, grouped or awaited bulk copies
+    uint8_t copy_count; // see exec_copies
+    unsigned events;    // each enum exec_event
     struct {
         uint8_t number, expected; // as in struct exec_barrier
         bool waits;
@@ -249,6 +273,11 @@ static inline void exec_core_resume(struct exec_core *core, unsigned worker) {
     core->worker = worker;
     core->spans = core->host->workers[worker].spans;
     if (core->log.lines.count) log_clear(&core->log);
+}
+
+// The bulk copies of the last step.
+static inline const struct bulk_copy *exec_copies(const struct exec_core *core) {
+    return core->host->workers[core->worker].bulk.copies;
 }
 
 // What a core's epoch leaves to be done, for those that would otherwise fetch every core from another thread's cache.

@@ -30,6 +30,13 @@ typedef void exec_lane_function(const struct exec_op *op, const uint64_t *source
 
 enum __attribute__((packed)) rounding { ROUND_NEAREST, ROUND_ZERO, ROUND_DOWN, ROUND_UP };
 
+// What a bulk copy does to each element of its destination, if it does not just replace it.
+struct exec_reduction {
+    uint8_t operation; // atomic.c's
+    enum ir_type type; // IR_UNTYPED for none
+    bool is_of_l2;     // it adds floats as L2 does for an atomic, which flushes single-precision denormals
+};
+
 struct exec_op {
     exec_handler *run;
     exec_arg guard;          // 0 for none
@@ -62,6 +69,7 @@ struct exec_op {
             struct ir_geometry geometry;
             uint8_t bytes; // of an access to a surface
         } texture;
+        struct exec_reduction reduction;
         exec_lane_function *lane_function;
     };
     const exec_arg *args; // all operands, in the instruction's order

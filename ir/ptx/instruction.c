@@ -12,7 +12,8 @@ enum { MAX_MNEMONIC = 256, MAX_WORDS = MAX_MNEMONIC / 2 };
 static const struct {
     const char *words, *feature;
 } refused[] = {
-    {"bulk tensormap", "the tensor memory accelerator (TMA)"},
+    {"cta_group::1 cta_group::2 cp_mask tile::gather4 tile::scatter4 im2col::w im2col::w::128 swizzle_atomicity",
+     "Blackwell's forms of bulk copies"},
     {"clusterlaunchcontrol", "Blackwell's cancelling of clusters"},
     {"tcgen05", "Blackwell's tensor cores"},
     {"multimem", "multicast memory"},
@@ -324,6 +325,16 @@ static void emit_instruction(struct parser *parser) {
     case IR_ST_ASYNC:
     case IR_RED_ASYNC: emit_async_store(parser); break;
     case IR_CP_ASYNC: emit_async_copy(parser); break;
+    case IR_BULK_LOAD:
+    case IR_BULK_STORE:
+    case IR_BULK_REDUCE:
+    case IR_BULK_PREFETCH:
+    case IR_PEER_REDUCE:
+    case IR_TENSOR_LOAD:
+    case IR_TENSOR_STORE:
+    case IR_TENSOR_PREFETCH: emit_bulk_copy(parser); break;
+    case IR_MAP_REPLACE: emit_map_replacement(parser); break;
+    case IR_MAP_COPY: emit_map_copy(parser); break;
     case IR_MMA:
     case IR_WMMA: emit_matrix_product(parser); break;
     case IR_WGMMA: emit_group_product(parser); break;

@@ -134,6 +134,11 @@ void emit_polling_loop(struct parser *parser, enum ir_opcode poll);
 // Makes the function just read give back, when it returns, what it has taken with alloca.
 void release_allocas(struct parser *parser);
 
+// bulk.c
+void emit_bulk_copy(struct parser *parser);
+void emit_map_replacement(struct parser *parser);
+void emit_map_copy(struct parser *parser);
+
 // textures.c
 void emit_texture_fetch(struct parser *parser);
 void emit_surface_access(struct parser *parser);

@@ -79,6 +79,7 @@ void peers_receive(struct sm *sm) {
     } else {
         sm->core->clock = sm->now;
         parcel_deliver(sm->core, &message.parcel);
+        sm_wake_sleepers(sm);
         if (sm->core->has_opened_cluster) peers_wake(sm);
     }
 }

@@ -152,6 +152,7 @@ static struct op_cost through_lsu(const struct ir_inst *inst, const struct gpu_c
     cost.kind = kind;
     cost.hit_cycles = config->l1_latency;
     cost.accesses_texels = accesses_texels(inst);
+    cost.is_on_mbarrier = ir_is(inst, IR_ON_MBARRIER);
     cost.bypasses_l1 =
         ir_has(inst, MOD_VOLATILE, MOD_RELAXED, MOD_ACQUIRE, MOD_MMIO, MOD_CG, MOD_CV) && !ir_has(inst, MOD_CTA);
     cost.is_float = !ir_is_integer(inst->type[0]);
@@ -173,7 +174,7 @@ static bool cost_for_clusters(const struct ir_inst *inst, const struct gpu_confi
         cost->pipe = PIPE_GLOBAL;
         cost->latency = config->l1_latency;
     } else if (inst->opcode == IR_ASYNC_STORED) { // a part of the store before it
-        *cost = (struct op_cost){0};
+        *cost = (struct op_cost){.is_on_mbarrier = true};
     } else if (ir_is(inst, IR_ON_CLUSTER_BARRIER)) {
         *cost =
             inst->opcode == IR_CLUSTER_ARRIVE ? stalling(1, KIND_CLUSTER) : run_of(any_unit(config), WAIT_INSTRUCTIONS);
@@ -213,6 +214,7 @@ static struct op_cost cost_of(const struct ir_inst *inst, const struct gpu_confi
     case IR_UNIT_SPECIAL: return run_of(ir_orders(inst) ? UNIT(PIPE_ALU, alu) : UNIT(PIPE_SPECIAL, special), 1);
     case IR_UNIT_TENSOR: return (ir_is(inst, IR_MOVABLE) ? matrix_product : group_product)(inst, config);
     case IR_UNIT_COPY: return ir_is(inst, IR_STORES) ? through_lsu(inst, config, KIND_COPY) : stalling(1, KIND_COPY);
+    case IR_UNIT_BULK: return stalling(1, KIND_BULK);
     case IR_UNIT_TEXTURE:
         cost = through_lsu(inst, config, KIND_MEMORY);
         cost.latency = config->texture_latency;
@@ -247,6 +249,7 @@ static void name_stalls(const struct ir_inst *inst, struct op_cost *cost) {
     if (cost->kind == KIND_BRANCH) cost->holds_for = STALL_BRANCH;
     if (cost->kind == KIND_BARRIER || inst->opcode == IR_WGMMA_WAIT) cost->holds_for = STALL_BARRIER;
     if (cost->kind == KIND_COPY && !ir_is(inst, IR_STORES)) cost->holds_for = STALL_LONG_SCOREBOARD;
+    if (inst->opcode == IR_BULK_WAIT) cost->holds_for = STALL_LONG_SCOREBOARD;
     if (cost->kind == KIND_SLEEP) cost->holds_for = STALL_SLEEP;
     if (ir_ops[inst->opcode].unit == IR_UNIT_FENCE) cost->holds_for = STALL_FENCE;
 }

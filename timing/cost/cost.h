@@ -29,6 +29,7 @@ enum __attribute__((packed)) op_kind {
     KIND_BRANCH,
     KIND_MEMORY,
     KIND_COPY,
+    KIND_BULK,  // a bulk copy, and what groups or awaits it
     KIND_GROUP, // wgmma, and what groups or awaits it
     KIND_SHUFFLE,
     KIND_BARRIER,
@@ -70,6 +71,7 @@ struct op_cost {
     bool is_float : 1;
     bool bypasses_l1 : 1; // it must see other SMs' stores
     bool accesses_texels : 1;
+    bool is_on_mbarrier : 1;
     bool yields : 1; // a polling loop, which lets the other warps go first
 
     // From plan_issue:

@@ -63,13 +63,16 @@ static bool is_serialising(const struct exec_op *op, const struct op_cost *cost,
     case IR_UNIT_FENCE:
     case IR_UNIT_SERVICE:
     case IR_UNIT_COPY:
+    case IR_UNIT_BULK:
     case IR_UNIT_SLEEP: return true;
     case IR_UNIT_BARRIER: return barriers_serialise;
     case IR_UNIT_SPECIAL: return ir_orders(inst);
     case IR_UNIT_MEMORY:
     case IR_UNIT_TEXTURE:
         return (ir_orders(inst) || cost->bypasses_l1) && !ir_is(inst, IR_COLLECTIVE) && !is_blind_update(op);
-    default: return inst->opcode == IR_TRAP || inst->opcode == IR_SETMAXNREG || ir_is(inst, IR_ON_CLUSTER_BARRIER);
+    default:
+        return cost->is_on_mbarrier || inst->opcode == IR_TRAP || inst->opcode == IR_SETMAXNREG ||
+               ir_is(inst, IR_ON_CLUSTER_BARRIER);
     }
 }
 

@@ -46,6 +46,7 @@ static enum hardware_unit unit_of(const struct ir_inst *inst, const struct op_co
     case IR_UNIT_MEMORY: return inst->space == IR_CONST || inst->space == IR_PARAM ? UNIT_ADU : UNIT_LSU;
     case IR_UNIT_COPY:
     case IR_UNIT_FENCE: return UNIT_LSU;
+    case IR_UNIT_BULK: return UNIT_COUNT;
     case IR_UNIT_BARRIER: return UNIT_ADU;
     case IR_UNIT_BRANCH:
     case IR_UNIT_SLEEP:

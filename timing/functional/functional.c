@@ -1,6 +1,7 @@
 #include "timing/functional/functional.h"
 
 #include "ir/exec/stretch.h"
+#include "ir/exec/sync/mbarrier.h"
 
 enum {
     WARP_QUANTUM = 512,   // steps in a turn
@@ -70,6 +71,7 @@ HOT static bool run_block(struct functional_sm *sm, struct exec_block *block) {
     const struct op_cost *costs = chip_launch_of(block)->costs->ops;
     uint64_t steps = 0, before;
     struct exec_tally *tallies = exec_own_tallies(core, block->launch);
+    each_bit (slot, block->sleeping_warps) exec_end_sleep(&core->warps[slot]); // a wait lasts until the next epoch
     do {
         before = steps;
         each_bit (slot, block->live_warps & ~sm->waiters.asleep) {
@@ -121,7 +123,7 @@ static void return_core(struct functional_sm *sm, uint64_t timed_clock) {
     core->clock = timed_clock;
     core->watcher = core->host->watcher;
     core->stops_for_results = false;
-    core->events = core->released = 0;
+    core->events = core->released = core->has_bulk_work = 0;
 }
 
 uint64_t functional_run(struct functional_sm *sm, const struct exec_watcher *watcher, uint64_t now) {

@@ -54,6 +54,11 @@ ALWAYS_INLINE void ask_l2(struct l1 *l1, struct l1_access *access, enum packet_k
     if (has_hooks) l1_hooks_send(l1_hooks_of(l1), request, l1_hooks_of(l1)->request.kind, line);
 }
 
+void l1_pass_by(struct l1 *l1, struct l1_access *access, struct line_access line) {
+    ask_l2(l1, access, access->kind, line, access->waiter, l1->cache.hooks);
+    l1->answered += is_read(access->kind);
+}
+
 // Joins a store to an earlier one of its line that still waits for the crossbar. If it cannot, the caller sends it.
 ALWAYS_INLINE bool merge_write(struct l1 *l1, const struct l1_access *access, struct line_access line) {
     uint32_t *last = &l1->last_writes[line.line * 0x9e3779b9 / (UINT32_MAX / MERGED_WRITES + 1)];

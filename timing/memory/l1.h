@@ -50,6 +50,9 @@ struct sector_counts {
 // Looks the lines up, and sends on what it must.
 struct sector_counts l1_serve(struct l1 *l1, struct l1_access *access, const struct line_access *lines, unsigned count);
 
+// Sends a request that neither looks at L1's tags nor, if it is a read, takes its room. The reply to that is not L1's.
+void l1_pass_by(struct l1 *l1, struct l1_access *access, struct line_access line);
+
 // What its policies can ask of it. The requests go out when `cause` does, which does not wait for them.
 struct packet *l1_prefetch(struct l1 *l1, const struct l1_access *cause, struct line_access line);
 struct packet *l1_write_back(struct l1 *l1, const struct l1_access *cause, struct line_access line);

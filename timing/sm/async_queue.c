@@ -38,7 +38,12 @@ uint64_t async_queue_foresee(struct async_queue *queue, uint64_t now, uint32_t g
     return queue->ready_at;
 }
 
-void async_queue_complete(struct async_queue *queue, struct exec_warp *warp) {
+void async_queue_advance(struct async_queue *queue) {
     while (fifo_length(&queue->entries) && fifo_front(&queue->entries)->kind != ASYNC_IN_FLIGHT) complete_oldest(queue);
-    exec_async_complete(warp, fifo_length(&queue->entries) ? fifo_front(&queue->entries)->mark : exec_async_mark(warp));
+}
+
+void async_queue_complete(struct async_queue *queue, struct exec_core *core, struct exec_warp *warp) {
+    async_queue_advance(queue);
+    exec_async_complete(core, warp,
+                        fifo_length(&queue->entries) ? fifo_front(&queue->entries)->mark : exec_async_mark(warp));
 }

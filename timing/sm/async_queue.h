@@ -23,9 +23,10 @@ struct async_queue {
 void async_queue_issue(struct async_queue *queue, const struct exec_warp *warp);
 void async_queue_finish(struct async_queue *queue, uint32_t number, uint64_t ready_at);
 void async_queue_end_group(struct async_queue *queue);
-// Completes what it can, and has the executor signal that. Comes after each of the above, and after each signal that
-// the warp makes.
-void async_queue_complete(struct async_queue *queue, struct exec_warp *warp);
+// Completes what it can. Comes after each of the above.
+void async_queue_advance(struct async_queue *queue);
+// Also has the executor signal that, so it comes after each signal that the warp makes too.
+void async_queue_complete(struct async_queue *queue, struct exec_core *core, struct exec_warp *warp);
 
 // For operations that signal nothing, and whose end is known as they issue.
 void async_queue_issue_finished(struct async_queue *queue, uint64_t ready_at);

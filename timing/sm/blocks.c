@@ -2,6 +2,7 @@
 #include "timing/cluster/peers.h"
 #include "timing/policy/adapters/l1.h"
 #include "timing/policy/adapters/scheduler.h"
+#include "timing/sm/bulk/tma.h"
 #include "timing/sm/subcore/arbiter.h"
 #include "timing/sm/subcore/scoreboard.h"
 
@@ -22,6 +23,7 @@ struct sm *sm_create(const struct gpu_config *config, const struct policies *pol
     sm->core = core;
     sm->watcher = watcher;
     sm->number = core->number;
+    sm->alarm = NEVER;
     sm->code = vector_code_baseline;
     sm->guard_delay = config->sm_predicate_cycles << STALL_BITS;
     arbiter_init(sm);
@@ -42,6 +44,7 @@ void sm_destroy(struct sm *sm) {
     for (struct timed_block *block = sm->blocks; block < sm->blocks + CORE_BLOCKS; block++)
         dense_free(block->barriers, BLOCK_BARRIERS * sizeof *block->barriers);
     groups_free(sm->groups);
+    tma_free(sm->tma);
     scoreboards_free(sm);
     schedulers_free(sm);
     l1_hooks_free(sm);
@@ -170,6 +173,8 @@ void sm_drain(struct sm *sm, const struct chip_launch *launch, uint64_t now) {
         sm->sleeping &= ~block->warps;
         sm->loading &= ~block->warps;
         sm->at_barrier &= ~block->warps;
+        sm->at_mbarrier &= ~block->warps;
+        sm->at_bulk_wait &= ~block->warps;
         sm->at_cluster_barrier &= ~block->warps;
         each_bit (slot, block->warps & ~sm->retired) {
             suspend_warp(sm, &sm->warps[slot]);

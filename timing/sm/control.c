@@ -66,6 +66,10 @@ HOT void sm_end_segment(struct sm *sm, unsigned slot) {
     warp->cost = &warp->costs[segment.next_pc];
     if (last->kind == KIND_BRANCH && warp->cost != last + 1) warp->not_before = sm->now + config->sm_branch_cycles;
     if (UNLIKELY(last->yields)) give_way(sm, slot);
+    if (UNLIKELY(last->is_on_mbarrier)) {
+        if (warp->executing->state == WARP_AT_MBARRIER) sm_fall_asleep(sm, slot);
+        sm_wake_sleepers(sm);
+    }
     if (segment.ending & ENDS_IN_SWITCH && warp->not_before != NEVER) warp->not_before += config->sm_divergence_cycles;
     if (UNLIKELY(segment.ending & ENDS_AT_COMMIT)) { // a round trip is never shorter than an epoch
         warp->not_before = MAX(warp->not_before, sm->now + 2 * config->crossbar_latency);

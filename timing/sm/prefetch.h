@@ -2,7 +2,7 @@
 // and change no result.
 #pragma once
 
-#include "timing/sm/sm.h"
+#include "timing/sm/bulk/tma.h"
 
 static inline void prefetch_sm(const struct sm *sm) {
     host_touch(sm, offsetof(struct sm, l1.misses.buckets));
@@ -27,7 +27,7 @@ enum reply_step { FETCH_MISS = 6, FETCH_LOAD = 3, FETCH_WARP = 1 };
 
 ALWAYS_INLINE void prefetch_reply(const struct sm *sm, const struct packet *reply, enum reply_step step) {
     if (reply->kind != PACKET_FILL) {
-        if (step == FETCH_LOAD)
+        if (step == FETCH_LOAD && !(reply->tag & TMA_TAG))
             host_prefetch(brings_data(reply) ? (void *)&sm->loads.items[reply->tag] : &sm->warps[reply->tag].stores);
         return;
     }

@@ -1,6 +1,7 @@
 // An SM's epoch: its messages in the order of their times, and the issues between them.
 #include "timing/cluster/peers.h"
 #include "timing/policy/adapters/l1.h"
+#include "timing/sm/bulk/tma.h"
 #include "timing/sm/load_store/lsu.h"
 #include "timing/sm/prefetch.h"
 #include "timing/sm/subcore/arbiter.h"
@@ -26,16 +27,22 @@ static void take_message(struct sm *sm) {
     }
 }
 
+static __attribute__((noinline)) void ring_alarm(struct sm *sm) {
+    sm->now = sm->alarm;
+    sm->alarm = NEVER;
+    while (next_message(sm) <= sm->now) take_message(sm);
+    sm_set_alarm(sm, next_message(sm));
+    if (sm->at_mbarrier) sm_time_out_sleepers(sm);
+    if (sm->copying) tma_send(sm);
+}
+
 // Runs up to a cycle. Within one, replies come first, then new blocks, then what peers sent, and then the sub-cores
 // issue.
 static void run_until(struct sm *sm, uint64_t cycle) {
-    while (UNLIKELY(sm->next_message < cycle)) {
-        issue_until(sm, sm->next_message);
-        sm->now = sm->next_message;
-        take_message(sm);
-        sm->next_message = next_message(sm);
+    for (;; ring_alarm(sm)) {
+        issue_until(sm, MIN(cycle, sm->alarm));
+        if (LIKELY(sm->alarm >= cycle)) return;
     }
-    issue_until(sm, cycle);
 }
 
 HOT void sm_run(struct sm *sm, struct sm_scratch *scratch, uint64_t start, uint64_t end) {
@@ -52,7 +59,7 @@ HOT void sm_run(struct sm *sm, struct sm_scratch *scratch, uint64_t start, uint6
     sm->scratch = scratch;
     sm->steps = sm->l1.uses = 0;
     sm->now = start;
-    sm->next_message = next_message(sm);
+    sm->alarm = MAX(MIN(sm->alarm, next_message(sm)), start);
     for (size_t i = 0; i < count; i++) {
         if (i + FETCH_MISS < cold) prefetch_reply(sm, replies[i + FETCH_MISS], FETCH_MISS);
         if (i + FETCH_LOAD < cold) prefetch_reply(sm, replies[i + FETCH_LOAD], FETCH_LOAD);
@@ -67,5 +74,5 @@ HOT void sm_run(struct sm *sm, struct sm_scratch *scratch, uint64_t start, uint6
 
 uint64_t sm_next_event(const struct sm *sm) {
     uint64_t grant = arbiter_next_event(sm), packet = sm_port_next_event(&sm->port);
-    return MIN(MIN(grant, packet), sm->next_message);
+    return MIN(MIN(grant, packet), sm->alarm);
 }

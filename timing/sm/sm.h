@@ -84,6 +84,8 @@ struct sm_watcher {
     void (*issuing)(const struct sm *sm, unsigned slot);
     void (*block_ended)(const struct sm *sm, const struct timed_block *block);
     void (*multiplying)(const struct sm *sm, const struct timed_product *product);
+    void (*copied)(const struct sm *sm, unsigned slot, const struct bulk_copy *copy, uint64_t issued,
+                   uint64_t completed);
 };
 
 // From vector/, for one of the host's instruction sets.
@@ -106,11 +108,11 @@ struct sm {
     struct sm_scratch *scratch;
     const struct tw_policy *scheduler; // each sub-core has an instance of it
     const struct sm_watcher *watcher;
-    uint64_t epoch_start;       // of the last that it ran
-    uint64_t now, next_message; // the second is a block's start, or from a peer
-    uint64_t steps;             // in that epoch
-    uint64_t origin;            // the cycle from which scoreboards count
-    uint32_t *scoreboards;      // slot by slot
+    uint64_t epoch_start;  // of the last that it ran
+    uint64_t now, alarm;   // see sm_set_alarm
+    uint64_t steps;        // in that epoch
+    uint64_t origin;       // the cycle from which scoreboards count
+    uint32_t *scoreboards; // slot by slot
     uint32_t scoreboard_places;
     uint32_t guard_delay; // what a predicate takes longer to reach a guard, as a scoreboard counts
     struct vector_code code;
@@ -123,6 +125,8 @@ struct sm {
     uint64_t loading;                        // until one of its loads or stores returns
     uint64_t retired;                        // done, though its block is not
     uint64_t at_barrier, at_cluster_barrier; // the second are among the first
+    uint64_t at_mbarrier, at_bulk_wait;      // these are `loading` too
+    uint64_t copying;                        // its bulk copies have not all completed, so it cannot retire
     uint64_t shown_warps;                    // it has been described in `shown`
     uint64_t polled;                         // it has been round a polling loop
     uint64_t used_warps, used_blocks;
@@ -159,7 +163,9 @@ struct sm {
     struct timed_warp warps[CORE_WARPS];
     struct timed_block blocks[CORE_BLOCKS];
     struct async_queue copies[CORE_WARPS];
-    struct group_unit *groups; // NULL until a warp group needs it
+    uint64_t times_out_at[CORE_WARPS]; // of those at an mbarrier
+    struct tma *tma;                   // NULL until a bulk copy needs it
+    struct group_unit *groups;         // NULL until a warp group needs it
 };
 
 struct sm *sm_create(const struct gpu_config *config, const struct policies *policies, struct exec_core *core,
@@ -184,6 +190,15 @@ ALWAYS_INLINE void take_segment(struct timed_warp *warp) {
 // Between the parts of an SM:
 // Finds when the warp's next instruction can issue, or retires a warp that is done.
 void sm_schedule(struct sm *sm, unsigned slot);
+// Likewise, for a warp that may be `loading`.
+static inline void sm_look_again_at(struct sm *sm, unsigned slot) {
+    if (!(sm->loading >> slot & 1)) return;
+    sm->loading &= ~(UINT64_C(1) << slot);
+    sm_schedule(sm, slot);
+}
+// Has the units that keep their own time look for work in a later cycle, before it issues. Only the earliest alarm is
+// kept, so each of them sets its own again whenever one rings.
+static inline void sm_set_alarm(struct sm *sm, uint64_t cycle) { sm->alarm = MIN(sm->alarm, cycle); }
 // Takes up the warp's next segment, executing ahead if it must, and schedules it.
 void sm_resume(struct sm *sm, unsigned slot);
 // The last instruction of the warp's segment has issued.
@@ -201,3 +216,8 @@ static inline uint64_t *sm_op_counters(const struct sm *sm, const struct timed_w
 // Times a cp.async, or an instruction that groups or awaits them. A warp that must wait has `not_before` NEVER.
 void copies_issue(struct sm *sm, unsigned slot);
 void copies_land(struct sm *sm, const struct pending_load *load);
+// The warp's try_wait has put it to sleep.
+void sm_fall_asleep(struct sm *sm, unsigned slot);
+// Comes after anything that may have ended an mbarrier's phase.
+void sm_wake_sleepers(struct sm *sm);
+void sm_time_out_sleepers(struct sm *sm);

@@ -2,6 +2,7 @@
 #include "device/observers/check/buffers.h"
 #include "device/observers/check/findings.h"
 #include "device/observers/check/places.h"
+#include "ir/formats/swizzle.h"
 
 #include <string.h>
 
@@ -113,7 +114,20 @@ static void visit_global(const struct observed_step *step, const struct exec_spa
             visit(step, span, 1U << lane, &buffer->written, buffer->span.start);
 }
 
+// What a bulk copy reads is not checked, as a box may well hold bytes that nothing will use.
+static void note_copy(const struct bulk_copy *copy, struct byte_set *shared) {
+    for (const struct bulk_run *run = copy->runs; run < copy->runs + copy->run_count; run++) {
+        struct buffer *buffer = copy->direction == BULK_TO_GLOBAL && run->host ? buffer_at(run->address) : NULL;
+        if (buffer) byte_set_add(&buffer->written, run->address - buffer->span.start, run->bytes);
+        if (copy->direction != BULK_TO_SHARED || !shared->missing) continue;
+        for (uint32_t at = run->shared & -IR_CHUNK_BYTES; at < run->shared + run->bytes; at += IR_CHUNK_BYTES)
+            byte_set_add(shared, ir_swizzle(at, copy->swizzle), IR_CHUNK_BYTES);
+    }
+}
+
 static void after_step(void *blocks, const struct observed_step *step) {
+    for (unsigned i = 0; i < step->copy_count; i++)
+        note_copy(&step->copies[i], *state_of_block(blocks, step->core, step->warp->block));
     for (const struct exec_span *span = step->spans; span < step->spans + step->span_count; span++)
         if (is_in_global(span))
             visit_global(step, span);

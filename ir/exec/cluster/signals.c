@@ -4,37 +4,22 @@
 #include "ir/exec/decode.h"
 #include "ir/exec/vector/transfer.h"
 
-// Returns false if the instruction cannot be done to a peer.
-static bool find_change(const struct exec_core *core, const struct exec_op *op, unsigned lane,
-                        struct mbarrier_change *change) {
-    const struct ir_inst *inst = op->inst;
-    bool expects = inst->opcode == IR_MBARRIER_EXPECT || ir_has(inst, MOD_EXPECT_TX);
-    int32_t operand = inst->source_count > 1 ? (int32_t)MIN(exec_row(core, op->from[1])[lane], INT32_MAX) : 1;
-    int32_t arrivals = expects ? 1 : operand, bytes = expects ? operand : 0;
-    switch (inst->opcode) {
-    case IR_MBARRIER_ARRIVE: *change = (struct mbarrier_change){0, -arrivals, bytes}; return true;
-    case IR_MBARRIER_DROP: *change = (struct mbarrier_change){-arrivals, -arrivals, bytes}; return true;
-    case IR_MBARRIER_EXPECT: *change = (struct mbarrier_change){.transactions = operand}; return true;
-    case IR_MBARRIER_COMPLETE: *change = (struct mbarrier_change){.transactions = -operand}; return true;
-    default: return false;
-    }
+static bool may_signal_peer(enum ir_opcode opcode) {
+    return opcode == IR_MBARRIER_ARRIVE || opcode == IR_MBARRIER_DROP || opcode == IR_MBARRIER_EXPECT ||
+           opcode == IR_MBARRIER_COMPLETE;
 }
 
 uint32_t cluster_signal_peers(struct exec_core *core, const struct exec_op *op, uint32_t lanes) {
-    if (!core->warp->block->cluster) return lanes;
+    if (!core->warp->block->cluster || !may_signal_peer(op->inst->opcode)) return lanes;
     struct address_operand operand = address_in(core, op, 0, op->inst->space);
     uint32_t remote = 0;
     each_bit (lane, lanes) remote |= (uint32_t)is_peer_address(lane_address(operand, lane)) << lane;
-    struct mbarrier_change change;
-    for (const struct exec_span *span; remote && find_change(core, op, __builtin_ctz(remote), &change);
-         remote &= ~span->lanes, lanes &= ~span->lanes) {
+    for (const struct exec_span *span; remote; remote &= ~span->lanes, lanes &= ~span->lanes) {
         if (!(span = another_span(core, op, operand, sizeof(uint64_t), EXEC_WRITE, remote))) return 0;
         if (span->space != IR_PEER) break;
-        each_bit (lane, span->lanes) {
-            find_change(core, op, lane, &change);
+        each_bit (lane, span->lanes)
             parcel_send_signal(core, op, lane, rank_of_span(span), shared_offset(span->address + span->offset[lane]),
-                               change);
-        }
+                               exec_mbarrier_change_by(core, op, lane));
     }
     return lanes;
 }

@@ -32,3 +32,7 @@ bool exec_apply_atomic(const struct exec_op *op, char *host, const int32_t *offs
                        const uint32_t *const *rows, struct lane_words *old, bool is_global);
 // Sets op->variant, or returns false if the operation does not exist for the type.
 bool exec_decode_atomic(struct exec_op *op);
+// Sets the operation and the type of a bulk copy's reduction, or returns false if the two do not go together.
+bool exec_decode_reduction(const struct ir_inst *inst, enum ir_type type, struct exec_reduction *reduction);
+// Returns whether memory changed.
+bool exec_reduce(struct exec_reduction reduction, char *host, const void *operands, size_t bytes);

@@ -8,7 +8,8 @@
 
 enum atomic { ADD, INC, DEC, MINIMUM, MAXIMUM, AND, OR, XOR, EXCHANGE, COMPARE_AND_SWAP };
 
-bool exec_decode_atomic(struct exec_op *op) {
+// Returns -1 if it has none, or one that does not exist for the type.
+static int operation_of(const struct ir_inst *inst, enum ir_type type) {
 #define T(name) IR_TYPE_BIT(IR_##name)
 #define HALVES (T(F16) | T(F16X2) | T(BF16) | T(BF16X2))
     static const uint64_t types[] = {
@@ -25,13 +26,29 @@ bool exec_decode_atomic(struct exec_op *op) {
     };
 #undef HALVES
 #undef T
-    const struct ir_inst *inst = op->inst;
     int operation =
         ir_choice(inst, [ADD] = MOD_ADD, [INC] = MOD_INC, [DEC] = MOD_DEC, [MINIMUM] = MOD_MIN, [MAXIMUM] = MOD_MAX,
                   [AND] = MOD_AND, [OR] = MOD_OR, [XOR] = MOD_XOR, [EXCHANGE] = MOD_EXCH, [COMPARE_AND_SWAP] = MOD_CAS);
+    return operation >= 0 && types[operation] & IR_TYPE_BIT(type) ? operation : -1;
+}
+
+bool exec_decode_reduction(const struct ir_inst *inst, enum ir_type type, struct exec_reduction *reduction) {
+    int operation = operation_of(inst, type);
+    // A tensor has no type for plain bits.
+    if (operation < 0 && ir_is_integer(type) && type != IR_S64)
+        operation = operation_of(inst, ir_type_of(IR_CLASS_BITS, ir_bits(type)));
+    reduction->operation = operation;
+    reduction->type = type;
+    reduction->is_of_l2 |= type != IR_F32;
+    return operation >= 0;
+}
+
+bool exec_decode_atomic(struct exec_op *op) {
+    const struct ir_inst *inst = op->inst;
+    int operation = operation_of(inst, inst->type[0]);
     op->variant = operation;
     unsigned elements = op->memory.bytes / op->memory.element_bytes;
-    return operation >= 0 && types[operation] & IR_TYPE_BIT(inst->type[0]) && op->memory.bytes <= 16 &&
+    return operation >= 0 && op->memory.bytes <= 16 &&
            (operation == COMPARE_AND_SWAP ? elements == 1 && inst->source_count == 3
                                           : inst->source_count == 1 + elements);
 }
@@ -86,20 +103,37 @@ ALWAYS_INLINE uint64_t combine(enum atomic operation, enum ir_type type, uint64_
     }
 }
 
+// `size` is constant.
+ALWAYS_INLINE bool reduce_elements(struct exec_reduction reduction, char *host, const char *operands, size_t bytes,
+                                   size_t size) {
+    uint64_t changes = 0;
+    for (size_t at = 0; at < bytes; at += size) {
+        uint64_t old = 0, operand = 0;
+        memcpy(&old, host + at, size);
+        memcpy(&operand, operands + at, size);
+        uint64_t result = combine(reduction.operation, reduction.type, old, operand, reduction.is_of_l2);
+        memcpy(host + at, &result, size);
+        changes |= (result ^ old) & low_bits(8 * size);
+    }
+    return changes;
+}
+
+bool exec_reduce(struct exec_reduction reduction, char *host, const void *operands, size_t bytes) {
+    switch (ir_bits(reduction.type)) {
+    case 16: return reduce_elements(reduction, host, operands, bytes, 2);
+    case 32: return reduce_elements(reduction, host, operands, bytes, 4);
+    default: return reduce_elements(reduction, host, operands, bytes, 8);
+    }
+}
+
 static void update(const struct exec_op *op, uint8_t *value, const uint8_t *operands, bool is_global) {
-    unsigned bytes = op->memory.bytes, size = op->memory.element_bytes;
+    unsigned bytes = op->memory.bytes;
     if (op->variant == EXCHANGE) {
         memcpy(value, operands, bytes);
     } else if (op->variant == COMPARE_AND_SWAP) {
         if (!memcmp(value, operands, bytes)) memcpy(value, operands + 4 * words_for(bytes), bytes);
     } else {
-        for (unsigned at = 0; at < bytes; at += size) {
-            uint64_t old = 0, operand = 0;
-            memcpy(&old, value + at, size);
-            memcpy(&operand, operands + at, size);
-            uint64_t result = combine(op->variant, op->inst->type[0], old, operand, is_global);
-            memcpy(value + at, &result, size);
-        }
+        exec_reduce((struct exec_reduction){op->variant, op->inst->type[0], is_global}, (char *)value, operands, bytes);
     }
 }
 

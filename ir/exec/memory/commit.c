@@ -32,6 +32,7 @@ static void serve(struct exec_core *core, const struct exec_part *part) {
 bool exec_replay(struct exec_core *core, const struct deferred *access, bool is_global) {
     const struct exec_op *op = access->part.op;
     const struct log_row *saved = &core->log.rows.items[access->first_row];
+    if (access->reduction.type) return exec_reduce(access->reduction, access->host, saved, access->bytes);
     const int32_t *offset = (const int32_t *)saved->lane;
     const uint32_t *rows[MAX_ACCESS_WORDS];
     for (size_t i = 0; i < MIN(MAX_ACCESS_WORDS, core->log.rows.count - access->first_row - 1); i++)

@@ -42,6 +42,7 @@ static void mark_pending_lines(struct exec_log *log) {
     for (; log->marked < log->deferred.count; log->marked++) {
         const struct deferred *access = &log->deferred.items[log->marked];
         if (!access->host) continue;
+        if (access->reduction.type) open_line(log, line_of(access->host))->is_pending = true;
         each_bit (lane, access->part.lanes)
             open_line(log, line_of(access->host + (int32_t)log->rows.items[access->first_row].lane[lane]))->is_pending =
                 true;
@@ -75,9 +76,22 @@ void log_overlay(const struct exec_log *log, const struct exec_span *span, struc
     }
 }
 
-static void store_run(struct exec_log *log, char *address, const void *bytes, size_t count) {
-    struct log_line *line = open_line(log, line_of(address));
-    size_t start = address - line->host, end = start + count;
+bool log_is_pending(struct exec_log *log, char *host) {
+    mark_pending_lines(log);
+    const struct log_line *line = find_line(log, line_of(host));
+    return line && line->is_pending;
+}
+
+void log_read_piece(const struct exec_log *log, char *host, void *to, size_t count) {
+    const struct log_line *line = find_line(log, line_of(host));
+    memcpy(to, host, count);
+    for (size_t at = (uintptr_t)host % LINE_BYTES, i = 0; line && i < count; at++, i++)
+        if (line->written[at / 64] >> at % 64 & 1) ((uint8_t *)to)[i] = line->bytes[at];
+}
+
+void log_store_piece(struct exec_log *log, char *host, const void *bytes, size_t count) {
+    struct log_line *line = open_line(log, line_of(host));
+    size_t start = host - line->host, end = start + count;
     memcpy(line->bytes + start, bytes, count);
     line->written[0] |= low_bits(end) & ~low_bits(start);
     if (end > 64) line->written[1] |= low_bits(end - 64) & ~low_bits(start > 64 ? start - 64 : 0);
@@ -93,8 +107,8 @@ void log_store(struct exec_log *log, const struct exec_span *span, const uint32_
             line->written[0] = line->written[1] = UINT64_MAX;
             return;
         }
-        store_run(log, span->host, rows[0], head);
-        if (head < ROW_BYTES) store_run(log, span->host + head, (const char *)rows[0] + head, ROW_BYTES - head);
+        log_store_piece(log, span->host, rows[0], head);
+        if (head < ROW_BYTES) log_store_piece(log, span->host + head, (const char *)rows[0] + head, ROW_BYTES - head);
         return;
     }
     struct log_line *line = NULL;
@@ -126,6 +140,12 @@ void log_defer(struct exec_log *log, struct exec_warp *warp, struct exec_part pa
                const uint32_t *const *rows, unsigned row_count) {
     if (span) log->deferred_filter |= span->filter_bit;
     array_push(&log->deferred, log_save(log, warp, part, span, rows, row_count));
+}
+
+void log_defer_piece(struct exec_log *log, struct exec_warp *warp, struct exec_reduction reduction, char *host,
+                     const void *bytes, size_t count) {
+    array_push(&log->deferred, {warp, {0}, host, log->rows.count, count, EXEC_UPDATE, reduction});
+    memcpy(array_add(&log->rows), bytes, count);
 }
 
 // Only the written bytes may be touched: the host can own their neighbours.

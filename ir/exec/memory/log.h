@@ -27,6 +27,8 @@ struct deferred {
     uint32_t first_row; // in `rows`: the offsets, then the operands' words
     uint8_t bytes;
     enum exec_access access;
+    struct exec_reduction
+        reduction; // with a type, this is a piece of a bulk copy: it has no lanes, and one row of bytes
 };
 
 struct log_row {
@@ -48,6 +50,9 @@ static inline bool log_is_empty(const struct exec_log *log) {
     return !log->lines.count && !log->deferred.count && !log->rows.count;
 }
 
+// Stands in the filters for the allocation that starts there.
+static inline uint64_t log_filter_bit(uint64_t start) { return UINT64_C(1) << (start * 0x9e3779b97f4a7c15 >> 58); }
+
 enum log_overlap { LOG_CLEAR, LOG_STORED, LOG_PENDING };
 enum log_overlap log_overlap(struct exec_log *log, const struct exec_span *span);
 // Replaces what was read from memory with this SM's own stores.
@@ -59,6 +64,15 @@ void log_defer(struct exec_log *log, struct exec_warp *warp, struct exec_part pa
 // As log_defer, but the caller keeps the entry, which serves until the log is cleared.
 struct deferred log_save(struct exec_log *log, struct exec_warp *warp, struct exec_part part,
                          const struct exec_span *span, const uint32_t *const *rows, unsigned row_count);
+
+// A *piece* is bytes that lie together within one line. The caller adds its allocation to the filter.
+bool log_is_pending(struct exec_log *log, char *host);
+// Reads it as this SM's stores have left it.
+void log_read_piece(const struct exec_log *log, char *host, void *to, size_t count);
+void log_store_piece(struct exec_log *log, char *host, const void *bytes, size_t count);
+void log_defer_piece(struct exec_log *log, struct exec_warp *warp, struct exec_reduction reduction, char *host,
+                     const void *bytes, size_t count);
+
 // Writes the stores to memory. With `changed`, also notes there whether any byte differed.
 void log_commit_stores(const struct exec_log *log, bool *changed);
 // The same for one shard, so that several threads can commit.

@@ -16,32 +16,40 @@ union mbarrier {
     };
 };
 
-struct change {
-    int64_t expected, pending, transactions;
-};
+void exec_end_sleep(struct exec_warp *warp) {
+    warp->state = WARP_RUNNING;
+    warp->block->sleeping_warps &= ~(UINT64_C(1) << warp->slot);
+}
 
-// Returns false, and changes nothing, if a count would leave its range.
-static bool apply(char *host, struct change change) {
-    union mbarrier *barrier = (union mbarrier *)host;
-    int64_t expected = barrier->expected + change.expected, pending = barrier->pending + change.pending;
-    int64_t transactions = barrier->transactions + change.transactions;
+bool exec_mbarrier_change(struct exec_core *core, struct exec_block *block, uint32_t address,
+                          struct mbarrier_change change) {
+    union mbarrier *barrier = (union mbarrier *)(block->shared + address);
+    int64_t expected = (int64_t)barrier->expected + change.expected,
+            pending = (int64_t)barrier->pending + change.pending;
+    int64_t transactions = (int64_t)barrier->transactions + change.transactions;
     if (expected < 0 || pending < 0 || pending > LARGEST_COUNT || llabs(transactions) > LARGEST_COUNT) return false;
+    bool ends_phase = !pending && !transactions;
     barrier->expected = expected;
-    barrier->pending = pending || transactions ? pending : expected;
+    barrier->pending = ends_phase ? expected : pending;
     barrier->transactions = transactions;
-    barrier->phase ^= !pending && !transactions;
+    barrier->phase ^= ends_phase;
+    each_bit (slot, ends_phase ? block->sleeping_warps : 0)
+        if (core->warps[slot].wait.mbarrier == address) exec_end_sleep(&core->warps[slot]);
     return true;
 }
 
-bool exec_mbarrier_change(struct exec_core *core, struct exec_block *block, uint32_t offset,
-                          struct mbarrier_change change) {
-    (void)core;
-    return apply(block->shared + offset, (struct change){change.expected, change.pending, change.transactions});
+void exec_async_complete(struct exec_core *core, struct exec_warp *warp, uint32_t mark) {
+    for (; fifo_length(&warp->signals) > warp->signals_made - mark; fifo_drop(&warp->signals, 1))
+        exec_mbarrier_change(core, warp->block, *fifo_front(&warp->signals), (struct mbarrier_change){.pending = -1});
 }
 
-void exec_async_complete(struct exec_warp *warp, uint32_t mark) {
-    for (; fifo_length(&warp->signals) > warp->signals_made - mark; fifo_drop(&warp->signals, 1))
-        apply(*fifo_front(&warp->signals), (struct change){.pending = -1});
+bool exec_awaits_mbarrier(const struct exec_warp *warp) {
+    return warp->wait.op && exec_mbarrier_phase(warp->block->shared + warp->wait.mbarrier) == warp->wait.phase;
+}
+
+struct mbarrier_change exec_mbarrier_counts(const char *mbarrier) {
+    const union mbarrier *barrier = (const union mbarrier *)mbarrier;
+    return (struct mbarrier_change){barrier->expected, barrier->pending, barrier->transactions};
 }
 
 unsigned exec_mbarrier_phase(const char *mbarrier) { return ((const union mbarrier *)mbarrier)->phase; }
@@ -52,58 +60,104 @@ unsigned exec_phase_of_copies(const struct exec_core *core, const struct exec_op
     return barrier->phase ^ has_ended_phase;
 }
 
-static bool arrive(const struct exec_op *op, char *host, int64_t operand) {
-    bool expects = op->variant, has_count = op->inst->source_count > 1 && !expects;
-    int64_t count = has_count ? operand : 1;
-    return apply(host,
-                 (struct change){op->inst->opcode == IR_MBARRIER_DROP ? -count : 0, -count, expects ? operand : 0});
+struct mbarrier_change exec_mbarrier_change_by(const struct exec_core *core, const struct exec_op *op, unsigned lane) {
+    const struct ir_inst *inst = op->inst;
+    int32_t operand = inst->source_count > 1 ? (int32_t)MIN(exec_row(core, op->from[1])[lane], INT32_MAX) : 1;
+    bool expects = op->variant;
+    int32_t arrivals = expects ? 1 : operand, bytes = expects ? operand : 0;
+    switch (inst->opcode) {
+    case IR_MBARRIER_ARRIVE: return (struct mbarrier_change){0, -arrivals, bytes};
+    case IR_MBARRIER_DROP: return (struct mbarrier_change){-arrivals, -arrivals, bytes};
+    case IR_MBARRIER_EXPECT: return (struct mbarrier_change){.transactions = operand};
+    default: return (struct mbarrier_change){.transactions = -operand};
+    }
 }
 
-static bool arrive_after_copies(const struct exec_core *core, const struct exec_op *op, char *host) {
-    bool adds_arrival = !op->variant;
-    // Without a clock to wait by, the copies have landed already.
-    if (core->stops_for_results) return adds_arrival || apply(host, (struct change){.pending = -1});
-    fifo_push(&core->warp->signals, host);
-    core->warp->signals_made++;
-    return !adds_arrival || apply(host, (struct change){.pending = 1});
+static bool arrive_after_copies(struct exec_core *core, const struct exec_op *op, uint32_t address) {
+    struct exec_warp *warp = core->warp;
+    int32_t pending = !op->variant; // without .noinc, it adds the arrival that it will make
+    if (core->stops_for_results) {  // there is no clock to wait by, so the copies have landed already
+        pending--;
+    } else {
+        fifo_push(&warp->signals, address);
+        warp->signals_made++;
+    }
+    return !pending || exec_mbarrier_change(core, warp->block, address, (struct mbarrier_change){.pending = pending});
 }
 
-static bool run_lane(const struct exec_core *core, const struct exec_op *op, unsigned lane, char *host) {
-    const u32 *second = exec_row(core, op->from[1]);
-    int64_t operand = op->inst->source_count > 1 ? second[lane] : 0;
-    union mbarrier *barrier = (union mbarrier *)host, before = *barrier;
+static bool change_for_lane(struct exec_core *core, const struct exec_op *op, unsigned lane, uint32_t address) {
+    union mbarrier *barrier = (union mbarrier *)(core->warp->block->shared + address);
     switch (op->inst->opcode) {
     case IR_MBARRIER_INIT:
         *barrier = (union mbarrier){0};
-        barrier->expected = barrier->pending = operand;
-        return operand <= LARGEST_COUNT;
+        barrier->expected = barrier->pending = exec_row(core, op->from[1])[lane];
+        return exec_row(core, op->from[1])[lane] <= LARGEST_COUNT;
     case IR_MBARRIER_INVAL: *barrier = (union mbarrier){0}; return true;
-    case IR_MBARRIER_EXPECT: return apply(host, (struct change){.transactions = operand});
-    case IR_MBARRIER_COMPLETE: return apply(host, (struct change){.transactions = -operand});
-    case IR_CP_ASYNC_ARRIVE: return arrive_after_copies(core, op, host);
-    case IR_MBARRIER_ARRIVE:
-    case IR_MBARRIER_DROP:
-        write_lane(exec_row(core, op->to[0]), lane, before.bits, sizeof before);
-        return arrive(op, host, operand);
-    default: {
-        unsigned awaited = op->variant ? operand & 1 : (union mbarrier){READ_LANE(u64, second, lane)}.phase;
-        exec_set_predicate(core, op->to[0], -(uint32_t)(awaited != before.phase), 1U << lane);
-        return true;
-    }
+    case IR_CP_ASYNC_ARRIVE: return arrive_after_copies(core, op, address);
+    default:
+        if (op->inst->result_count) write_lane(exec_row(core, op->to[0]), lane, barrier->bits, sizeof *barrier);
+        return exec_mbarrier_change(core, core->warp->block, address, exec_mbarrier_change_by(core, op, lane));
     }
 }
 
-HANDLER(access_barriers) {
+HANDLER(change_barriers) {
     struct address_operand operand = address_in(core, op, 0, op->inst->space);
-    enum exec_access access = ir_is(op->inst, IR_STORES) ? EXEC_WRITE : EXEC_READ;
     core->span_count = 0;
     lanes = cluster_signal_peers(core, op, lanes);
     for (const struct exec_span *span;
-         lanes && (span = next_shared_span(core, op, operand, sizeof(union mbarrier), access, lanes));
+         lanes && (span = next_shared_span(core, op, operand, MBARRIER_BYTES, EXEC_WRITE, lanes));
          lanes &= ~span->lanes)
         each_bit (lane, span->lanes)
-            if (!run_lane(core, op, lane, span->host + span->offset[lane]))
+            if (!change_for_lane(core, op, lane, span->address + span->offset[lane]))
                 exec_raise(core, FAULT_BAD_MBARRIER, op, lane);
+}
+
+// The lanes whose phase has ended.
+static uint32_t test_span(const struct exec_core *core, const struct exec_op *op, const struct exec_span *span) {
+    const u32 *second = exec_row(core, op->from[1]);
+    uint32_t passed = 0;
+    if (op->variant && span->shape == SPAN_UNIFORM) {
+        ROW differs[WARP_LANES];
+        u32 phase = exec_mbarrier_phase(span->host);
+        EVERY_LANE (lane) differs[lane] = -((second[lane] ^ phase) & 1);
+        return lanes_where(differs) & span->lanes;
+    }
+    each_bit (lane, span->lanes) {
+        unsigned awaited = op->variant ? second[lane] & 1 : (union mbarrier){READ_LANE(u64, second, lane)}.phase;
+        passed |= (uint32_t)(awaited != exec_mbarrier_phase(span->host + span->offset[lane])) << lane;
+    }
+    return passed;
+}
+
+// The whole warp sleeps, so it must have no other lanes that could run meanwhile.
+static bool may_sleep(const struct exec_core *core, const struct exec_op *op) {
+    array_each (split, &core->warp->others)
+        if (!split->is_waiting) return false;
+    return (op->inst->opcode == IR_MBARRIER_TRY || op->inst->opcode == IR_MBARRIER_TRY_PARITY) &&
+           !core->warp->wait.has_slept && core->span_count == 1 && core->spans->shape == SPAN_UNIFORM;
+}
+
+HANDLER(test_barriers) {
+    struct exec_warp *warp = core->warp;
+    struct address_operand operand = address_in(core, op, 0, op->inst->space);
+    struct exec_wait wait = {0};
+    uint32_t passed = 0;
+    core->span_count = 0;
+    const struct exec_span *span;
+    for (uint32_t rest = lanes; rest; rest &= ~span->lanes) {
+        if (!(span = next_shared_span(core, op, operand, MBARRIER_BYTES, EXEC_READ, rest))) return;
+        passed |= test_span(core, op, span);
+        if (!(span->lanes & ~passed)) continue;
+        int32_t offset = span->offset[__builtin_ctz(span->lanes & ~passed)];
+        wait = (struct exec_wait){op, span->address + offset, exec_mbarrier_phase(span->host + offset), false};
+    }
+    wait.has_slept = !passed && may_sleep(core, op);
+    warp->wait = wait;
+    if (!wait.has_slept) return exec_set_predicate(core, op->to[0], passed, lanes);
+    core->span_count = 0; // the test that counts is the next
+    warp->now.pc--;
+    warp->state = WARP_AT_MBARRIER;
+    warp->block->sleeping_warps |= UINT64_C(1) << warp->slot;
 }
 
 HANDLER(count_pending) {
@@ -119,6 +173,6 @@ bool select_mbarrier(struct exec_op *op) {
         if (!ir_is(inst, IR_ON_MBARRIER)) return false;
         op->variant = ir_has(inst, MOD_EXPECT_TX, MOD_NOINC) || inst->opcode == IR_MBARRIER_TEST_PARITY ||
                       inst->opcode == IR_MBARRIER_TRY_PARITY;
-        return select_handler(op, access_barriers);
+        return select_handler(op, ir_is(inst, IR_LOADS) ? test_barriers : change_barriers);
     }
 }

@@ -1,4 +1,5 @@
 // cp.async. The bytes move at once; only the timing model makes a warp wait for them.
+#include "ir/exec/async.h"
 #include "ir/exec/vector/transfer.h"
 
 // Lanes that copy fewer bytes than they write may stand at the very end of an allocation, so they read byte by byte.
@@ -51,19 +52,10 @@ static bool read_source(struct exec_core *core, const struct exec_op *op, uint32
 }
 
 HANDLER(copy) {
-    struct exec_warp *warp = core->warp;
     struct lane_words words;
     bool is_unsettled = false;
     core->span_count = 0;
-    if (!read_source(core, op, lanes, &words, &is_unsettled)) return;
-    // Once is enough to wait for atomics on the source: any that come meanwhile are not ordered before the copy.
-    warp->repeats_copy = is_unsettled && !warp->repeats_copy;
-    if (warp->repeats_copy) {
-        core->span_count = 0;
-        warp->now.pc--;
-        exec_await_commit(core);
-        return;
-    }
+    if (!read_source(core, op, lanes, &words, &is_unsettled) || exec_postpone_copy(core, is_unsettled)) return;
     for (const struct exec_span *span; lanes; lanes &= ~span->lanes) {
         span = another_span(core, op, address_in(core, op, 0, IR_SHARED), op->variant, EXEC_WRITE, lanes);
         if (!span) return;

@@ -6,8 +6,8 @@
 ALWAYS_INLINE struct address_operand address_in(const struct exec_core *core, const struct exec_op *op, unsigned source,
                                                 enum ir_space space) {
     const struct ir_operand *operand = &ir_sources(op->inst)[source];
-    return (struct address_operand){exec_row(core, op->from[source]),
-                                    operand->kind == IR_IMMEDIATE ? 0 : operand->value, space,
+    exec_arg arg = source < COUNT_OF(op->from) ? op->from[source] : op->args[op->inst->result_count + source];
+    return (struct address_operand){exec_row(core, arg), operand->kind == IR_IMMEDIATE ? 0 : operand->value, space,
                                     ir_rows(operand->type) > 1 && !ir_has_window(space)};
 }
 

@@ -6,39 +6,44 @@
 // The bits of an mbarrier whose phases end with one arrival.
 static const uint64_t awaits_one = 1 | 1 << 20;
 
+static uint64_t mbarriers[3];
+static struct exec_block block = {.shared = (char *)mbarriers};
+static struct exec_core core;
+
 // As cp.async.mbarrier.arrive.noinc does.
 static void signal_later(struct async_queue *queue, struct exec_warp *warp, uint64_t *mbarrier) {
-    fifo_push(&warp->signals, (char *)mbarrier);
+    *mbarrier = awaits_one;
+    fifo_push(&warp->signals, (char *)mbarrier - block.shared);
     warp->signals_made++;
-    async_queue_complete(queue, warp);
+    async_queue_complete(queue, &core, warp);
 }
 
 static void finish(struct async_queue *queue, struct exec_warp *warp, uint32_t number, uint64_t ready_at) {
     async_queue_finish(queue, number, ready_at);
-    async_queue_complete(queue, warp);
+    async_queue_complete(queue, &core, warp);
 }
 
 static bool has_arrived(const uint64_t *mbarrier) { return exec_mbarrier_phase((const char *)mbarrier); }
 
 TEST(a_signal_waits_for_all_operations_before_it_and_for_none_after) {
     struct async_queue queue = {0};
-    struct exec_warp warp = {.signals_made = UINT32_MAX - 1}; // so that the marks wrap round
-    uint64_t at_once = awaits_one, after_two = awaits_one, after_three = awaits_one;
-    signal_later(&queue, &warp, &at_once);
-    assert_true(has_arrived(&at_once));
+    struct exec_warp warp = {.block = &block, .signals_made = UINT32_MAX - 1}; // so that the marks wrap round
+    uint64_t *at_once = &mbarriers[0], *after_two = &mbarriers[1], *after_three = &mbarriers[2];
+    signal_later(&queue, &warp, at_once);
+    assert_true(has_arrived(at_once));
     async_queue_issue(&queue, &warp);
     async_queue_issue(&queue, &warp);
-    signal_later(&queue, &warp, &after_two);
+    signal_later(&queue, &warp, after_two);
     async_queue_issue(&queue, &warp);
-    signal_later(&queue, &warp, &after_three);
+    signal_later(&queue, &warp, after_three);
 
     finish(&queue, &warp, 1, 100);
-    assert_false(has_arrived(&after_two));
+    assert_false(has_arrived(after_two));
     finish(&queue, &warp, 0, 200);
-    assert_true(has_arrived(&after_two));
-    assert_false(has_arrived(&after_three));
+    assert_true(has_arrived(after_two));
+    assert_false(has_arrived(after_three));
     finish(&queue, &warp, 2, 300);
-    assert_true(has_arrived(&after_three));
+    assert_true(has_arrived(after_three));
     async_queue_free(&queue);
     fifo_free(&warp.signals);
 }

@@ -22,6 +22,7 @@ void describe_warp(const struct sm *sm, unsigned slot, struct tw_warp *warp) {
 static enum tw_instruction_class category_of(enum ir_unit unit) {
     switch (unit) {
     case IR_UNIT_MEMORY:
+    case IR_UNIT_BULK:
     case IR_UNIT_COPY: return TW_MEMORY;
     case IR_UNIT_TENSOR: return TW_TENSOR;
     case IR_UNIT_BRANCH: return TW_BRANCH;

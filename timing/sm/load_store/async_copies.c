@@ -4,8 +4,10 @@
 static void complete(struct sm *sm, unsigned slot) {
     struct timed_warp *warp = &sm->warps[slot];
     struct async_queue *copies = &sm->copies[slot];
-    async_queue_complete(copies, warp->executing);
-    if (warp->not_before == NEVER && async_queue_wait_is_over(copies))
+    async_queue_complete(copies, sm->core, warp->executing);
+    if (sm->at_mbarrier) sm_wake_sleepers(sm);
+    if (warp->not_before == NEVER && !((sm->at_mbarrier | sm->at_bulk_wait) >> slot & 1) &&
+        async_queue_wait_is_over(copies))
         warp->not_before = MAX(sm->now + 1, copies->ready_at);
 }
 

@@ -1,14 +1,9 @@
 // The way back from L2: a reply fills L1, completes the loads that waited for it, and wakes their warps.
 #include "timing/policy/adapters/l1.h"
+#include "timing/sm/bulk/tma.h"
 #include "timing/sm/load_store/lsu.h"
 #include "timing/sm/subcore/arbiter.h"
 #include "timing/sm/subcore/scoreboard.h"
-
-static void look_again_at(struct sm *sm, unsigned slot) {
-    if (!(sm->loading >> slot & 1)) return;
-    sm->loading &= ~(UINT64_C(1) << slot);
-    sm_schedule(sm, slot);
-}
 
 static void count_reply(struct sm *sm, uint32_t number, uint64_t ready_at) {
     if (UNLIKELY(number == NO_LINK)) return; // L1 asked by itself
@@ -22,7 +17,7 @@ static void count_reply(struct sm *sm, uint32_t number, uint64_t ready_at) {
     for (unsigned i = 0; i < load->cost->write_count; i++) warp->scoreboard[load->cost->places[i]] = entry;
     warp->loads--;
     pool_give(&sm->loads, number);
-    look_again_at(sm, warp->slot);
+    sm_look_again_at(sm, warp->slot);
 }
 
 ALWAYS_INLINE void close_request(struct sm *sm, unsigned launch) {
@@ -31,7 +26,7 @@ ALWAYS_INLINE void close_request(struct sm *sm, unsigned launch) {
 }
 
 ALWAYS_INLINE void count_acknowledgement(struct sm *sm, unsigned slot) {
-    if (!--sm->warps[slot].stores) look_again_at(sm, slot);
+    if (!--sm->warps[slot].stores) sm_look_again_at(sm, slot);
 }
 
 void lsu_receive_from_peer(struct sm *sm, unsigned launch, bool is_awaited, uint32_t tag) {
@@ -41,8 +36,9 @@ void lsu_receive_from_peer(struct sm *sm, unsigned launch, bool is_awaited, uint
 
 HOT void lsu_receive(struct sm *sm, const struct packet *reply) {
     if (UNLIKELY(sm->l1.cache.is_special) && reply->kind == PACKET_FILL) l1_hooks_fill(&sm->l1, reply);
-    uint64_t ready_at = l1_receive(&sm->l1, reply);
     close_request(sm, reply->launch);
+    if (UNLIKELY(reply->tag & TMA_TAG)) return tma_receive(sm, reply);
+    uint64_t ready_at = l1_receive(&sm->l1, reply);
     if (sm->backpressured && !l1_is_full(&sm->l1)) arbiter_lift_backpressure(sm);
     if (!brings_data(reply)) {
         count_acknowledgement(sm, reply->tag);

@@ -40,8 +40,9 @@ static bool awaits_replies(const struct timed_warp *warp) {
 HOT void sm_schedule(struct sm *sm, unsigned slot) {
     struct timed_warp *warp = &sm->warps[slot];
     if (UNLIKELY(warp->state != TIMED_RUNNING)) {
-        if (warp->state == TIMED_ENDING && warp->loads) sm->loading |= UINT64_C(1) << slot;
-        if (warp->state == TIMED_ENDING && !warp->loads) sm_retire(sm, slot);
+        bool is_awaited = warp->loads || sm->copying >> slot & 1;
+        if (warp->state == TIMED_ENDING && is_awaited) sm->loading |= UINT64_C(1) << slot;
+        if (warp->state == TIMED_ENDING && !is_awaited) sm_retire(sm, slot);
         return;
     }
     const struct op_cost *cost = warp->cost;

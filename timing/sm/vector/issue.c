@@ -2,6 +2,7 @@
 // earliest is taken. Branches that the host cannot predict set the pace here, so the common path has few.
 #include "timing/cluster/peers.h"
 #include "timing/policy/adapters/scheduler.h"
+#include "timing/sm/bulk/tma.h"
 #include "timing/sm/load_store/lsu.h"
 #include "timing/sm/prefetch.h"
 #include "timing/sm/subcore/arbiter.h"
@@ -148,6 +149,8 @@ ALWAYS_INLINE void use_unit(struct issuing *issuing) {
         ready_at = issuing->now; // for the next wgmma; all else must await the group
     } else if (cost->kind == KIND_CLUSTER) {
         peers_synchronise(sm, warp);
+    } else if (cost->kind == KIND_BULK) {
+        tma_issue(sm, warp->slot);
     } else if (cost->kind == KIND_SLEEP) {
         warp->not_before += warp->ahead.items[warp->ahead.next++].sleep_cycles;
     }
@@ -273,6 +276,7 @@ ALWAYS_INLINE void issue_until(struct sm *sm, unsigned until, struct loop loop) 
         }
         if (UNLIKELY(!issue_one(&issuing))) {
             sm->stale |= 1U << subcore->number;
+            until = MIN(until, sm->alarm - sm->epoch_start);
             grants = refresh_grants(sm, issuing.grants, all_bytes(sm->now - sm->epoch_start), is_general);
             grant = first_of(grants);
             continue;
