@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/array.h"
 #include "base/diag.h"
+#include "ir/device_calls.h"
 #include "ir/modifiers.h"
 #include "ir/region.h"
 
@@ -167,7 +168,7 @@ extern const struct ir_special_info {
 struct ir_launch_words {
     uint32_t ntid[3], nctaid[3];
     uint32_t nsmid, nwarpid, dynamic_smem_size, total_smem_size;
-    uint64_t gridid;
+    uint64_t gridid, current_graph;
     uint32_t envreg[32];
     uint32_t cluster_nctaid[3], nclusterid[3], cluster_nctarank, is_explicit_cluster;
 };

@@ -59,6 +59,7 @@ struct ir_kernel {
     uint32_t target;                                                          // 90 for sm_90
     uint32_t entry_registers; // that a thread has until its setmaxnreg; 0 if there is none, or ptxas ignores it
     bool uses_alloca;
+    uint64_t device_calls;                            // a bit for each enum ir_device_call that it makes
     uint32_t required_cluster[3], max_cluster_blocks; // likewise from its directives
     bool needs_cluster, grid_counts_clusters;
 

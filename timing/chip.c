@@ -121,7 +121,7 @@ static void prepare_timing(struct chip *chip, struct chip_launch *launch, bool f
 void chip_start(struct chip *chip, struct chip_launch *launch, uint64_t now, bool flush_caches) {
     if (launch->timed_from < launch->timed_until) prepare_timing(chip, launch, flush_caches);
     launch->last_done_at = now;
-    launch->ready_at = now + (next_block_mode(launch) == BLOCK_TIMED ? chip->config->launch_start_cycles : 0);
+    launch->ready_at = now + (next_block_mode(launch) == BLOCK_TIMED ? launch->start_cycles : 0);
     dispatcher_add(&chip->dispatcher, launch, !chip->launches.count);
     array_push(&chip->launches, launch);
 }

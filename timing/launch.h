@@ -45,6 +45,7 @@ struct chip_launch {
     uint32_t blocks_per_sm; // if it warms: those that an SM would hold at once
     uint8_t slot;           // below MAX_LAUNCHES, and unique among the running launches
     int priority;
+    uint32_t start_cycles; // until its first block can be sent, if that is timed
     // The blocks from the first of these up to the second are timed, and those before and after them are functional.
     uint64_t timed_from, timed_until;
     enum { STAYS_TIMED, LEAVING_TIMING, LEFT_TIMING } handover; // of its resident blocks: see chip_leave_timing

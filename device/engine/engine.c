@@ -22,6 +22,10 @@ static bool is_on_peer(const void *context, uint64_t address) {
     return device->is_on_peer(device->context, address);
 }
 
+static void serve(void *context, const struct exec_thread *thread, struct exec_service *service) {
+    service->results[0] = serve_thread(context, thread, service->opcode, service->arguments, &service->fault);
+}
+
 struct engine *engine_create(const struct gpu_config *config, struct engine_options options, struct engine_host host) {
     struct engine *engine = NEW(struct engine);
     engine->config = config;
@@ -29,7 +33,7 @@ struct engine *engine_create(const struct gpu_config *config, struct engine_opti
     engine->device = host;
     engine->host = (struct exec_host){engine,
                                       find_region,
-                                      serve_thread,
+                                      serve,
                                       observers_watcher(),
                                       host.is_on_peer ? is_on_peer : NULL,
                                       dense_alloc(MAX(options.threads, 1) * sizeof(struct exec_worker))};
@@ -117,6 +121,7 @@ static void prepare(struct engine *engine, struct run *run, uint64_t stack_bytes
     grid->cluster_policy = request->cluster.policy;
     grid->slot = free_slot(engine);
     grid->priority = run->launch->priority;
+    grid->start_cycles = engine->config->launch_start_cycles;
     grid->blocks = (uint64_t)request->grid[0] * request->grid[1] * request->grid[2];
     mode_plan_blocks(engine, run);
 }

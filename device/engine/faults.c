@@ -77,7 +77,8 @@ static void note_warp(place_list *places, const struct exec_warp *warp) {
         note_place(places, name, &warp->ops[warp->barrier_pc], at_barrier);
         return;
     }
-    if (warp->now.lanes) note_place(places, name, &warp->ops[warp->now.pc], running);
+    const char *doing = warp->state == WARP_AWAITS_GRIDS ? "waiting for an earlier grid" : running;
+    if (warp->now.lanes) note_place(places, name, &warp->ops[warp->now.pc], doing);
     array_each (split, &warp->others)
         note_place(places, name, &warp->ops[split->pc],
                    split->is_waiting ? "with lanes waiting for other lanes" : "with other lanes ready to run");
@@ -262,6 +263,7 @@ static enum tw_status print_cause(FILE *out, const struct exec_fault *fault) {
     case FAULT_BAD_FREE:
         fprintf(out, "free of 0x%lx, which is not a live block of the device heap", fault->address);
         return TW_TRAP;
+    case FAULT_BAD_CALL: fputs(fault->cause, out); return TW_ILLEGAL_ADDRESS;
     case FAULT_STACK_OVERFLOW:
         fprintf(out, "the call stack is over %u bytes. End the recursion sooner, or raise cudaLimitStackSize",
                 fault->launch->stack_limit);

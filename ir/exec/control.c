@@ -254,8 +254,6 @@ bool select_control(struct exec_op *op) {
     case IR_DISCARD:
     case IR_NANOSLEEP:
     case IR_PMEVENT:
-    case IR_GRID_WAIT:
-    case IR_GRID_RELEASE:
     case IR_PREFETCH:
     case IR_PREFETCHU: return select_handler(op, no_effect);
     default: return false;

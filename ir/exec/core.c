@@ -168,6 +168,7 @@ struct exec_block *exec_member_start(struct exec_core *core, const struct exec_l
     struct exec_block *block = &core->blocks[__builtin_ctzll(~core->used_blocks)];
     core->used_blocks |= core->used_blocks + 1;
     block->launch = launch;
+    block->has_triggered = false;
     exec_block_id(launch, index, block->id);
     block->cluster = cluster;
     block->rank = rank;

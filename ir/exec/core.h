@@ -19,11 +19,13 @@ struct exec_tally {
 struct exec_launch {
     const struct ir_kernel *kernel;
     uint32_t grid[3], block[3];
-    uint32_t cluster[3];   // in blocks; zeros for none, until exec_launch_prepare makes those ones
-    uint32_t shared_bytes; // static and dynamic
-    uint32_t stack_limit;  // bytes of local memory for a thread, with its calls' return addresses
-    unsigned workers;      // the host threads that may run it
-    bool in_lockstep;      // as before Volta: no lane passes a join before the others, and no loop yields
+    uint32_t cluster[3];       // in blocks; zeros for none, until exec_launch_prepare makes those ones
+    uint32_t shared_bytes;     // static and dynamic
+    uint32_t stack_limit;      // bytes of local memory for a thread, with its calls' return addresses
+    unsigned workers;          // the host threads that may run it
+    bool in_lockstep;          // as before Volta: no lane passes a join before the others, and no loop yields
+    bool awaits_grids;         // that it depends on, and so griddepcontrol.wait must
+    uint64_t triggered_blocks; // that have executed griddepcontrol.launch_dependents
     void *owner;
 
     // From exec_launch_prepare:
@@ -59,6 +61,7 @@ enum __attribute__((packed)) exec_warp_state {
     WARP_RUNNING,
     WARP_AT_BARRIER,
     WARP_AT_COMMIT,
+    WARP_AWAITS_GRIDS,
     WARP_AT_MBARRIER,
     WARP_FAULTED
 };
@@ -122,6 +125,7 @@ struct exec_block {
     char *shared;
     uint32_t shared_bytes, shared_capacity;
     uint32_t id[3];
+    bool has_triggered;
     uint32_t used_barriers;        // a bit for each that some warp has arrived at
     struct exec_barrier *barriers; // BLOCK_BARRIERS of them
     struct exec_cluster *cluster;  // NULL if it has no peers
@@ -155,6 +159,7 @@ enum exec_fault_kind {
     FAULT_ANISOTROPY,
     FAULT_OUTSIDE_SURFACE,
     FAULT_BAD_FREE,
+    FAULT_BAD_CALL, // of the device runtime
     FAULT_STACK_OVERFLOW,
     FAULT_TRAP,
     FAULT_ASSERTION,
@@ -178,6 +183,18 @@ struct exec_fault {
     enum exec_access access;
     const char *cause;
     uint8_t rank; // of the block that it was done to
+};
+
+// One thread's printf, malloc, free, failed assertion or call of the device runtime.
+struct exec_service {
+    enum ir_opcode opcode;
+    unsigned turn; // among the lanes that ask together
+    uint64_t arguments[2 + IR_MOST_CALL_ARGUMENTS];
+    // The device sets these:
+    uint64_t results[2 + IR_MOST_CALL_OUTPUTS];
+    bool only_waits; // it has changed nothing
+    enum exec_fault_kind fault;
+    const char *cause;
 };
 
 struct exec_parcel;
@@ -207,10 +224,8 @@ struct exec_worker {
 struct exec_host {
     void *context;
     bool (*find_region)(void *context, uint64_t address, struct ir_region *region);
-    // Runs IR_PRINTF, IR_MALLOC, IR_FREE or IR_ASSERT_FAIL for one thread, during a commit. May set `fault`.
-    uint64_t (*serve)(void *context, const struct exec_thread *thread, enum ir_opcode service,
-                      const uint64_t *arguments, enum exec_fault_kind *fault);
-    const struct exec_watcher *watcher;                        // or NULL
+    void (*serve)(void *context, const struct exec_thread *thread, struct exec_service *service); // during a commit
+    const struct exec_watcher *watcher;                                                           // or NULL
     bool (*is_on_peer)(const void *context, uint64_t address); // for timing; NULL if there is no other GPU
     struct exec_worker *workers;
 };

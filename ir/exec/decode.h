@@ -22,7 +22,7 @@ DECLARE_FOR_EACH_ISA(select_fragments);
 DECLARE_FOR_EACH_ISA(select_tensor_core);
 DECLARE_FOR_EACH_ISA(select_group_products);
 
-exec_selector select_control, select_barrier, select_warp_groups, select_service;
+exec_selector select_control, select_barrier, select_warp_groups, select_grids, select_service;
 exec_selector select_cluster_barrier, select_ranks, select_async_store;
 exec_selector select_texture, select_surface, select_mbarrier, select_bulk_copy, select_alloca;
 exec_selector select_scalar_integer, select_scalar_convert, select_scalar_compare, select_scalar_half,

@@ -77,7 +77,7 @@ bool exec_probe_is_refuted(const struct exec_core *core) {
 }
 
 static bool is_stuck(const struct exec_warp *warp, const struct warp_probe *probe) {
-    if (warp->state == WARP_DONE) return true;
+    if (warp->state == WARP_DONE || warp->state == WARP_AWAITS_GRIDS) return true;
     bool waits = warp->state == WARP_AT_BARRIER && warp->block->cluster_barrier.stage != BLOCK_WILL_PASS;
     uint32_t stuck = waits ? warp->live : 0;
     if (warp->block->launch->in_lockstep) stuck |= warp->live & ~warp->now.lanes; // they wait for those that run

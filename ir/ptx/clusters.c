@@ -38,8 +38,7 @@ bool find_cluster_register(struct parser *parser, struct token name, struct ir_o
         *operand = launch_word(offsetof(struct ir_launch_words, cluster_nctaid) + 4 * i);
         if (token_is(name, words[i])) return true;
     }
-    *operand = ir_immediate(IR_U64, 0);
-    if (!token_is(name, "%is_explicit_cluster")) return token_is(name, "%current_graph_exec");
+    if (!token_is(name, "%is_explicit_cluster")) return false;
     struct ir_function *function = parser->function;
     struct ir_inst position = {.ptx_line = parser->inst.ptx_line, .source = parser->inst.source};
     *operand = ir_new_register(function, IR_PRED);

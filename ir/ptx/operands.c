@@ -24,6 +24,11 @@ static bool find_launch_word(struct token name, struct ir_operand *operand) {
     *operand = (struct ir_operand){.kind = IR_BANK, .type = token_is(name, "%gridid") ? IR_U64 : IR_U32};
     for (size_t i = 0; i < COUNT_OF(words); i++, operand->index += 4)
         if (token_is(name, words[i])) return true;
+    if (token_is(name, "%current_graph_exec")) {
+        *operand = (struct ir_operand){
+            .kind = IR_BANK, .type = IR_U64, .index = offsetof(struct ir_launch_words, current_graph)};
+        return true;
+    }
     operand->index = offsetof(struct ir_launch_words, envreg);
     for (unsigned i = 0; i < 32; i++, operand->index += 4) {
         char envreg[16];

@@ -146,6 +146,12 @@ void emit_surface_access(struct parser *parser);
 // video.c
 void read_video_operands(struct parser *parser);
 
+// device_runtime.c
+// If the name is that of one of its functions, adds the first two sources of an IR_DEVICE_CALL to `operands`.
+bool read_device_call(struct parser *parser, struct token name, bool is_defined);
+// Once `operands` holds the call's results and all its sources.
+void emit_device_call(struct parser *parser, unsigned result_count);
+
 // calls.c
 void read_call(struct parser *parser);
 // Makes a function part of the kernel, to be read later, and returns its index there.

@@ -242,6 +242,13 @@ static struct op_cost cost_of(const struct ir_inst *inst, const struct gpu_confi
     return cost;
 }
 
+static void add_launch_costs(const struct ir_inst *inst, const struct gpu_config *config, struct op_cost *cost) {
+    cost->awaits_grids = inst->opcode == IR_GRID_WAIT;
+    if (cost->awaits_grids) cost->holds_for = STALL_SLEEP;
+    cost->queues_work = inst->opcode == IR_DEVICE_CALL && ir_call_flags(ir_sources(inst)->value) & IR_QUEUES_WORK;
+    if (cost->queues_work) cost->stall += config->child_call_cycles;
+}
+
 static void name_stalls(const struct ir_inst *inst, struct op_cost *cost) {
     if (cost->pipe == PIPE_SFU || cost->pipe == PIPE_SPECIAL || cost->pipe == PIPE_SHARED)
         cost->results_wait_for = STALL_SHORT_SCOREBOARD;
@@ -266,6 +273,7 @@ struct kernel_costs kernel_costs_create(const struct ir_kernel *kernel, const st
         costs.ops[pc] = row ? cost_of_expansion(inst, row, config) : cost_of(inst, config);
         costs.mix[pc] = find_mix(inst, row, &costs.ops[pc]);
         name_stalls(inst, &costs.ops[pc]);
+        add_launch_costs(inst, config, &costs.ops[pc]);
     }
     add_hidden_instructions(kernel, config, &costs);
     plan_issue(kernel, config, &costs);

@@ -71,6 +71,7 @@ struct op_cost {
     bool is_float : 1;
     bool bypasses_l1 : 1; // it must see other SMs' stores
     bool accesses_texels : 1;
+    bool awaits_grids : 1, queues_work : 1;
     bool is_on_mbarrier : 1;
     bool yields : 1; // a polling loop, which lets the other warps go first
 

@@ -59,6 +59,7 @@ static bool is_blind_update(const struct exec_op *op) {
 
 static bool is_serialising(const struct exec_op *op, const struct op_cost *cost, bool barriers_serialise) {
     const struct ir_inst *inst = op->inst;
+    if (inst->opcode == IR_GRID_WAIT || inst->opcode == IR_GRID_RELEASE) return true;
     switch (ir_ops[inst->opcode].unit) {
     case IR_UNIT_FENCE:
     case IR_UNIT_SERVICE:

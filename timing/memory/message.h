@@ -32,7 +32,7 @@ static inline bool is_atomic(enum packet_kind kind) { return kind == PACKET_ATOM
 static inline bool is_store(enum packet_kind kind) { return kind == PACKET_WRITE || kind == PACKET_REDUCTION; }
 static inline bool brings_data(const struct packet *reply) { return !is_store(reply->kind); }
 
-// "Start this block" and "this block is done".
+// "Start this block" and "this block is done". One without a launch ends an SM's waits for earlier grids.
 struct block_message {
     uint64_t time; // of its arrival
     struct chip_launch *launch;

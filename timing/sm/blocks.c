@@ -81,7 +81,7 @@ static void start_warp(struct sm *sm, unsigned slot, struct timed_block *block, 
     warp->counted_to = sm->now;
     warp->held_for = STALL_COLD_START;
     warp->not_before = MAX(sm->now + sm->config->launch_block_start_cycles, sm->next_warp_start);
-    warp->drains = false;
+    warp->drains = warp->awaits_grids = false;
     sm->next_warp_start = warp->not_before + sm->config->launch_warp_start_interval;
 }
 
@@ -108,6 +108,7 @@ static void take_up_residence(struct sm *sm, const struct chip_launch *launch) {
 
 void sm_start_block(struct sm *sm, const struct block_message *message) {
     struct chip_launch *launch = message->launch;
+    if (!launch) return sm_end_grid_waits(sm);
     if (launch->is_stopped) {
         report_done(sm, launch);
         return;

@@ -58,6 +58,17 @@ static void end_warp(struct sm *sm, unsigned slot) {
     sm_schedule(sm, slot);
 }
 
+void sm_end_grid_waits(struct sm *sm) {
+    each_bit (slot, sm->loading) {
+        struct timed_warp *warp = &sm->warps[slot];
+        if (!warp->awaits_grids || warp->state != TIMED_RUNNING || warp->block->launch->exec.awaits_grids) continue;
+        warp->awaits_grids = false;
+        warp->not_before = sm->now;
+        sm->loading &= ~(UINT64_C(1) << slot);
+        sm_resume(sm, slot);
+    }
+}
+
 HOT void sm_end_segment(struct sm *sm, unsigned slot) {
     const struct gpu_config *config = sm->config;
     struct timed_warp *warp = &sm->warps[slot];
@@ -74,6 +85,8 @@ HOT void sm_end_segment(struct sm *sm, unsigned slot) {
     if (UNLIKELY(segment.ending & ENDS_AT_COMMIT)) { // a round trip is never shorter than an epoch
         warp->not_before = MAX(warp->not_before, sm->now + 2 * config->crossbar_latency);
         warp->drains = true;
+        if (last->queues_work) warp->not_before += (uint64_t)segment.lanes * config->child_lane_cycles;
+        if (last->awaits_grids) warp->awaits_grids = true, warp->not_before = NEVER;
     }
     if (UNLIKELY(segment.ending & ENDS_IN_FAULT)) {
         warp->state = TIMED_STOPPED;

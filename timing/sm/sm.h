@@ -51,6 +51,7 @@ struct timed_warp {
     const struct op_cost *costs;
     uint64_t not_before;
     uint32_t loads, stores; // outstanding
+    bool awaits_grids;
     struct timed_block *block;
     struct exec_warp *executing; // another warp's, once this one has executed to its end
 };
@@ -204,6 +205,8 @@ void sm_resume(struct sm *sm, unsigned slot);
 // The last instruction of the warp's segment has issued.
 void sm_end_segment(struct sm *sm, unsigned slot);
 void sm_retire(struct sm *sm, unsigned slot);
+// Wakes the warps at griddepcontrol.wait whose launches need wait no more.
+void sm_end_grid_waits(struct sm *sm);
 void sm_start_block(struct sm *sm, const struct block_message *message);
 // Where a profile counts for the warp's next instruction, or NULL.
 static inline uint64_t *sm_op_counters(const struct sm *sm, const struct timed_warp *warp) {

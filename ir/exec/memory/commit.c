@@ -5,28 +5,29 @@
 
 #include <string.h>
 
-enum { MAX_SERVICE_ARGUMENTS = 5 };
-
-// The warp has stood still since it asked, so its registers and its stack hold the arguments.
-static void serve(struct exec_core *core, const struct exec_part *part) {
+// The warp has stood still since it asked, so its registers and its stack hold the arguments. Returns whether anything
+// changed.
+static bool serve(struct exec_core *core, const struct exec_part *part) {
     const struct exec_op *op = part->op;
     const struct ir_inst *inst = op->inst;
+    bool changed = false;
     exec_enter_frame(core, core->warp, part->frame);
     each_bit (lane, part->lanes) {
-        uint64_t arguments[MAX_SERVICE_ARGUMENTS] = {0};
+        struct exec_service service = {inst->opcode, .turn = __builtin_popcount(part->lanes & low_bits(lane))};
         for (unsigned i = 0; i < inst->source_count; i++) {
             const uint32_t *row = exec_row(core, op->args[inst->result_count + i]);
-            arguments[i] =
+            service.arguments[i] =
                 row[lane] | (ir_rows(ir_sources(inst)[i].type) > 1 ? (uint64_t)row[WARP_LANES + lane] << 32 : 0);
         }
-        enum exec_fault_kind kind = FAULT_NONE;
-        uint64_t result = core->host->serve(core->host->context, &(struct exec_thread){core, core->warp, lane},
-                                            inst->opcode, arguments, &kind);
-        struct exec_fault *fault = kind ? exec_raise(core, kind, op, lane) : NULL;
-        if (fault) fault->address = arguments[0];
-        for (unsigned i = 0; inst->result_count && i < MIN(ir_rows(inst->operands[0].type), 2); i++)
-            exec_row(core, op->to[0])[i * WARP_LANES + lane] = result >> 32 * i;
+        core->host->serve(core->host->context, &(struct exec_thread){core, core->warp, lane}, &service);
+        changed |= !service.only_waits;
+        struct exec_fault *fault = service.fault ? exec_raise(core, service.fault, op, lane) : NULL;
+        if (fault) fault->address = service.arguments[0], fault->cause = service.cause;
+        for (unsigned i = 0; i < inst->result_count; i++)
+            for (unsigned row = 0; row < MIN(ir_rows(inst->operands[i].type), 2); row++)
+                exec_row(core, op->args[i])[row * WARP_LANES + lane] = service.results[i] >> 32 * row;
     }
+    return changed;
 }
 
 bool exec_replay(struct exec_core *core, const struct deferred *access, bool is_global) {
@@ -59,8 +60,7 @@ bool exec_replay(struct exec_core *core, const struct deferred *access, bool is_
 void exec_commit_deferred(struct exec_core *core, bool *changed) {
     array_each (entry, &core->log.deferred) {
         core->warp = entry->warp;
-        if (!entry->host) serve(core, &entry->part);
-        if (entry->host && !exec_replay(core, entry, true)) continue;
+        if (!(entry->host ? exec_replay(core, entry, true) : serve(core, &entry->part))) continue;
         core->changers |= UINT64_C(1) << entry->warp->slot;
         if (changed) *changed = true;
     }

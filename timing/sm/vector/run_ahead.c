@@ -150,6 +150,7 @@ ALWAYS_INLINE struct segment close_segment(const struct exec_stretch *stretch) {
     static const uint8_t endings[] = {[WARP_DONE] = ENDS_WARP,
                                       [WARP_AT_BARRIER] = ENDS_AT_BARRIER,
                                       [WARP_AT_COMMIT] = ENDS_AT_COMMIT,
+                                      [WARP_AWAITS_GRIDS] = ENDS_AT_COMMIT,
                                       [WARP_FAULTED] = ENDS_IN_FAULT};
     unsigned ending = endings[executing->state] | (core->events & (EVENT_SWITCH | EVENT_ARRIVAL));
     if (core->events & EVENT_ARRIVAL && core->arrival.waits) ending |= ENDS_AT_BARRIER;
