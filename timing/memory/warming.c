@@ -3,6 +3,7 @@
 #include "timing/memory/l2/prefetch.h"
 #include "timing/policy/adapters/l2.h"
 #include "timing/policy/adapters/scheduler.h"
+#include "timing/sm/bulk/lines.h"
 
 enum {
     MOST_BYTES = 256 << 20, // of the host, for what has been noted
@@ -140,6 +141,29 @@ static uint32_t rank_of(const struct warming_sm *sm, unsigned slot, enum warp_or
     return order == IN_TURN ? 0 : ROUND_STAMPS - 1 - sm->ages[slot];
 }
 
+// A touch by the warp, but for its line, sectors and bytes. It moves the warp's stamp on.
+static struct touch next_touch(struct chip *chip, const struct exec_core *core, const struct exec_warp *warp,
+                               enum exec_access access) {
+    struct warming_sm *own = &chip->warming->sms[core->number];
+    own->has_loaded |= (uint64_t)(access == EXEC_READ) << warp->slot;
+    struct touch touch = {.stamp = own->stamps[warp->slot] + rank_of(own, warp->slot, chip->warming->order),
+                          .kind = access == EXEC_READ    ? TOUCH_READ
+                                  : access == EXEC_WRITE ? TOUCH_WRITE
+                                                         : TOUCH_ATOMIC,
+                          .side = own->block_slots[warp->block - core->blocks].side};
+    if (access != EXEC_WRITE || chip->warming->order == IN_TURN)
+        own->stamps[warp->slot] = stamp_after(own->stamps[warp->slot]);
+    return touch;
+}
+
+static void note_line(struct chip *chip, const struct exec_core *core, struct touch touch, struct line_access line) {
+    struct sm *sm = chip->sms[core->number];
+    touch.line = line.line;
+    touch.sectors = line.sectors;
+    recency_note(&chip->warming->recency, touch);
+    if (sm) tlb_translate(&sm->l1.tlb, sm->config, touch.line);
+}
+
 static void note_span(struct chip *chip, const struct exec_core *core, const struct exec_warp *warp,
                       const struct exec_span *span) {
     struct warming_sm *own = &chip->warming->sms[core->number];
@@ -151,21 +175,19 @@ static void note_span(struct chip *chip, const struct exec_core *core, const str
         if (i) recency_prefetch(&chip->warming->recency, lines[i].line);
         sectors += sector_count(lines[i].sectors);
     }
-    own->has_loaded |= (uint64_t)(span->access == EXEC_READ) << warp->slot;
-    struct touch touch = {.stamp = own->stamps[warp->slot] + rank_of(own, warp->slot, chip->warming->order),
-                          .kind = span->access == EXEC_READ    ? TOUCH_READ
-                                  : span->access == EXEC_WRITE ? TOUCH_WRITE
-                                                               : TOUCH_ATOMIC,
-                          .side = place.side,
-                          .bytes = partial_bytes(span, sectors)};
-    if (span->access != EXEC_WRITE || chip->warming->order == IN_TURN)
-        own->stamps[warp->slot] = stamp_after(own->stamps[warp->slot]);
-    struct sm *sm = chip->sms[core->number];
-    for (unsigned i = 0; i < count; i++) {
-        touch.line = lines[i].line;
-        touch.sectors = lines[i].sectors;
-        recency_note(&chip->warming->recency, touch);
-        if (sm) tlb_translate(&sm->l1.tlb, sm->config, touch.line);
+    struct touch touch = next_touch(chip, core, warp, span->access);
+    touch.bytes = partial_bytes(span, sectors);
+    for (unsigned i = 0; i < count; i++) note_line(chip, core, touch, lines[i]);
+}
+
+static void note_copy(struct chip *chip, const struct exec_core *core, const struct exec_warp *warp,
+                      const struct bulk_copy *copy) {
+    if (copy->direction == BULK_WITHIN_CLUSTER || bulk_is_on_peer(core->host, copy)) return;
+    struct touch touch = next_touch(chip, core, warp, bulk_access(copy));
+    each_run(run, copy) for (uint32_t done = 0; run->host && done < run->bytes;) {
+        struct line_access line = next_line_of(run, &done);
+        touch.bytes = touch.kind == TOUCH_WRITE ? line.rounds : 0;
+        note_line(chip, core, touch, line);
     }
 }
 
@@ -173,7 +195,7 @@ static struct chip *chip_of(const struct exec_core *core) { return ((const struc
 
 static void watch_step(struct exec_core *core, struct exec_warp *warp) {
     const struct exec_watcher *observer = core->host->watcher;
-    core->span_count = 0;
+    core->span_count = core->copy_count = 0;
     if (observer && observer->sees[warp->ops[warp->now.pc].inst->opcode])
         observer->step(core, warp);
     else
@@ -181,6 +203,7 @@ static void watch_step(struct exec_core *core, struct exec_warp *warp) {
     if (!chip_launch_of(warp->block)->warms) return;
     for (const struct exec_span *span = core->spans; span < core->spans + core->span_count; span++)
         if (reaches_l2(core->host, span)) note_span(chip_of(core), core, warp, span);
+    for (unsigned i = 0; i < core->copy_count; i++) note_copy(chip_of(core), core, warp, &exec_copies(core)[i]);
 }
 
 void warming_adopt_block(struct chip *chip, const struct exec_core *core, const struct exec_block *block) {

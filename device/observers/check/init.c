@@ -2,6 +2,7 @@
 #include "device/observers/check/buffers.h"
 #include "device/observers/check/findings.h"
 #include "device/observers/check/places.h"
+#include "ir/exec/cluster/parcel.h"
 #include "ir/formats/swizzle.h"
 
 #include <string.h>
@@ -116,10 +117,10 @@ static void visit_global(const struct observed_step *step, const struct exec_spa
 
 // What a bulk copy reads is not checked, as a box may well hold bytes that nothing will use.
 static void note_copy(const struct bulk_copy *copy, struct byte_set *shared) {
-    for (const struct bulk_run *run = copy->runs; run < copy->runs + copy->run_count; run++) {
+    each_run(run, copy) {
         struct buffer *buffer = copy->direction == BULK_TO_GLOBAL && run->host ? buffer_at(run->address) : NULL;
         if (buffer) byte_set_add(&buffer->written, run->address - buffer->span.start, run->bytes);
-        if (copy->direction != BULK_TO_SHARED || !shared->missing) continue;
+        if (!copy->reaches_own_block || !shared->missing) continue;
         for (uint32_t at = run->shared & -IR_CHUNK_BYTES; at < run->shared + run->bytes; at += IR_CHUNK_BYTES)
             byte_set_add(shared, ir_swizzle(at, copy->swizzle), IR_CHUNK_BYTES);
     }
@@ -135,12 +136,17 @@ static void after_step(void *blocks, const struct observed_step *step) {
             visit(step, span, span->lanes, *state_of_block(blocks, step->core, step->warp->block), 0);
 }
 
+static void received(void *blocks, const struct exec_core *core, const struct exec_parcel *parcel) {
+    if (parcel->bytes) byte_set_add(*state_of_block(blocks, core, parcel->block), parcel->offset, parcel->bytes);
+}
+
 const struct observer init_checker = {
     .transferred = transferred,
     .launch_starting = launch_starting,
     .block_started = block_started,
     .wants = accesses_memory,
     .after_step = after_step,
+    .received = received,
     .block_ending = block_ending,
     .launch_ended = launch_ended,
 };

@@ -1,6 +1,7 @@
 // Reads a bulk copy's operands and its tensor map, and makes the copy.
 #include "ir/exec/async.h"
 #include "ir/exec/bulk/runs.h"
+#include "ir/exec/cluster/cluster.h"
 #include "ir/exec/decode.h"
 #include "ir/exec/sync/mbarrier.h"
 #include "ir/exec/vector/transfer.h"
@@ -9,6 +10,7 @@
 struct reader {
     struct listing listing;
     unsigned next;
+    unsigned rank; // of the block that a load's destination names
 };
 
 static uint64_t take_address(struct reader *reader, enum ir_space space) {
@@ -21,24 +23,61 @@ static uint32_t take_word(struct reader *reader) {
     return exec_row(reader->listing.core, copy->op->args[reader->next++])[copy->lane];
 }
 
+static uint32_t take_offset(struct reader *reader) { return shared_offset(take_address(reader, IR_SHARED)); }
+
+// Returns its offset.
+static uint32_t take_destination(struct reader *reader) {
+    uint32_t address = take_address(reader, IR_SHARED);
+    reader->rank = rank_at(reader->listing.core->warp->block, address);
+    return shared_offset(address);
+}
+
+// It lies in the block that is copied to.
 static bool take_mbarrier(struct reader *reader) {
-    uint32_t address = reader->listing.copy->mbarrier = take_address(reader, IR_SHARED);
-    return check_shared(&reader->listing, address, MBARRIER_BYTES, MBARRIER_BYTES);
+    uint32_t offset = reader->listing.copy->mbarrier = take_offset(reader);
+    return check_shared(&reader->listing, offset, MBARRIER_BYTES, MBARRIER_BYTES);
 }
 
 static bool take_blocks(struct reader *reader) {
-    return !ir_has(reader->listing.copy->op->inst, MOD_MULTICAST) || (uint16_t)take_word(reader) == 1 ||
-           refuse_copy(&reader->listing, "twinwarp does not support copies to other blocks");
+    struct exec_core *core = reader->listing.core;
+    struct bulk_copy *copy = reader->listing.copy;
+    bool is_multicast = ir_has(copy->op->inst, MOD_MULTICAST);
+    if (!is_multicast && !cluster_check_access(core, copy->op, copy->lane, reader->rank, 0, 0)) return false;
+    uint16_t blocks = is_multicast ? take_word(reader) : 1U << reader->rank, own = 1U << core->warp->block->rank;
+    copy->reaches_own_block = blocks & own;
+    copy->peers = blocks & ~own;
+    each_bit (rank, copy->peers)
+        if (!cluster_check_access(core, copy->op, copy->lane, rank, 0, 0)) return false;
+    return true;
+}
+
+static uint32_t take_size(struct reader *reader) {
+    enum { SIZE_BITS = 20 };
+    return take_word(reader) & low_bits(SIZE_BITS) & -IR_CHUNK_BYTES; // hardware reads no other bits
+}
+
+static bool list_within_cluster(struct reader *reader) {
+    struct listing *listing = &reader->listing;
+    struct bulk_copy *copy = listing->copy;
+    const struct exec_block *block = listing->core->warp->block;
+    uint32_t to = take_destination(reader), from = take_offset(reader);
+    copy->bytes = take_size(reader);
+    if (!block->launch->has_clusters)
+        return refuse_place(listing, "a bulk copy from shared memory to shared memory needs a launch with clusters");
+    if (!take_mbarrier(reader) || !take_blocks(reader) || !check_shared(listing, to, copy->bytes, IR_CHUNK_BYTES) ||
+        !check_shared(listing, from, copy->bytes, IR_CHUNK_BYTES))
+        return false;
+    list_run(listing, (struct bulk_run){block->shared + from, from, from, to, copy->bytes});
+    return true;
 }
 
 static bool list_plain(struct reader *reader) {
-    enum { SIZE_BITS = 20 };
     struct listing *listing = &reader->listing;
     struct bulk_copy *copy = listing->copy;
-    uint32_t shared = copy->direction == BULK_TO_SHARED ? take_address(reader, IR_SHARED) : 0;
+    uint32_t shared = copy->direction == BULK_TO_SHARED ? take_destination(reader) : 0;
     uint64_t global = take_address(reader, IR_GLOBAL);
-    if (copy->direction == BULK_TO_GLOBAL) shared = take_address(reader, IR_SHARED);
-    copy->bytes = take_word(reader) & low_bits(SIZE_BITS) & -IR_CHUNK_BYTES; // hardware reads no other bits
+    if (copy->direction == BULK_TO_GLOBAL) shared = take_offset(reader);
+    copy->bytes = take_size(reader);
     if (copy->direction == BULK_TO_SHARED && (!take_mbarrier(reader) || !take_blocks(reader))) return false;
     if (copy->direction != BULK_TO_L2 && !check_shared(listing, shared, copy->bytes, IR_CHUNK_BYTES)) return false;
     return check_global_alignment(listing, global) && list_global(listing, global, shared, copy->bytes);
@@ -48,10 +87,9 @@ static bool read_map(const struct listing *listing, struct ir_tensor *tensor) {
     struct exec_core *core = listing->core;
     const struct bulk_copy *copy = listing->copy;
     char map[IR_MAP_BYTES];
-    if (ir_space_at(copy->map) == IR_SHARED || ir_space_at(copy->map) == IR_LOCAL) {
-        exec_raise(core, FAULT_MISPLACED_MAP, copy->op, copy->lane);
-        return false;
-    }
+    if (ir_space_at(copy->map) == IR_SHARED || ir_space_at(copy->map) == IR_LOCAL)
+        return refuse_place(
+            listing, "a tensor map must be in global or constant memory, or be a const __grid_constant__ parameter");
     for (unsigned at = 0; at < IR_MAP_BYTES; at += IR_MAP_ALIGNMENT) {
         struct exec_range range;
         if (!exec_locate(core, copy->op, copy->lane, IR_GENERIC, copy->map + at, IR_MAP_ALIGNMENT, EXEC_READ, &range))
@@ -87,14 +125,14 @@ static bool list_tensor(struct reader *reader) {
     unsigned rank = ir_geometry_of(copy->op->inst).axes;
     int32_t start[IR_MAX_RANK] = {0};
     uint16_t offsets[IR_MAX_RANK - 2] = {0};
-    uint32_t shared = copy->direction == BULK_TO_SHARED ? take_address(reader, IR_SHARED) : 0;
+    uint32_t shared = copy->direction == BULK_TO_SHARED ? take_destination(reader) : 0;
     copy->map = take_address(reader, IR_GENERIC);
     for (unsigned axis = 0; axis < rank; axis++) start[axis] = (int32_t)take_word(reader);
-    if (copy->direction == BULK_TO_GLOBAL) shared = take_address(reader, IR_SHARED);
+    if (copy->direction == BULK_TO_GLOBAL) shared = take_offset(reader);
     if (copy->direction == BULK_TO_SHARED && !take_mbarrier(reader)) return false;
     for (unsigned i = 0; i + 2 < rank && ir_has(copy->op->inst, MOD_IM2COL); i++) offsets[i] = take_word(reader);
     struct ir_tensor tensor;
-    if (!take_blocks(reader) || !read_map(listing, &tensor)) return false;
+    if ((copy->direction == BULK_TO_SHARED && !take_blocks(reader)) || !read_map(listing, &tensor)) return false;
     const char *problem = adopt(copy, &tensor);
     return problem ? refuse_copy(listing, problem) : list_box(listing, &tensor, start, offsets, shared);
 }
@@ -109,7 +147,9 @@ static unsigned list_copies(struct exec_core *core, const struct exec_op *op, ui
         *copy = (struct bulk_copy){
             .op = op, .lane = lane, .swizzle = IR_CHUNK_BYTES, .direction = op->variant, .reduction = op->reduction};
         struct reader reader = {.listing = {.core = core, .copy = copy++}};
-        (ir_is_tensor_copy(op->inst) ? list_tensor : list_plain)(&reader);
+        (ir_is_tensor_copy(op->inst)          ? list_tensor
+         : op->variant == BULK_WITHIN_CLUSTER ? list_within_cluster
+                                              : list_plain)(&reader);
         if (core->warp->state == WARP_FAULTED) return 0;
     }
     const struct bulk_run *runs = scratch->runs.items;
@@ -119,24 +159,37 @@ static unsigned list_copies(struct exec_core *core, const struct exec_op *op, ui
 
 void exec_bulk_complete(struct exec_core *core, struct exec_warp *warp, const struct bulk_copy *copy) {
     struct mbarrier_change change = {.transactions = -(int32_t)copy->bytes};
-    if (exec_mbarrier_change(core, warp->block, copy->mbarrier, change)) return;
+    send_to_peers(core, copy);
+    if (!copy->reaches_own_block || exec_mbarrier_change(core, warp->block, copy->mbarrier, change)) return;
     core->warp = warp;
     exec_raise(core, FAULT_BAD_MBARRIER, copy->op, copy->lane);
 }
 
+static void load(struct exec_core *core, struct bulk_copy *copy, struct bulk_scratch *scratch) {
+    const struct exec_block *block = core->warp->block;
+    const struct bulk_run *run = copy->runs;
+    if (!copy->reaches_own_block) array_reserve(&scratch->image, block->shared_bytes);
+    char *image = copy->reaches_own_block ? block->shared : scratch->image.items;
+    if (copy->direction == BULK_TO_SHARED)
+        load_runs(core, copy, image);
+    else if (copy->reduction.type && copy->reaches_own_block)
+        exec_reduce(copy->reduction, image + run->shared, run->host, run->bytes);
+    else
+        memmove(image + run->shared, run->host, run->bytes);
+    pack_for_peers(core, copy, image);
+    if (core->stops_for_results) exec_bulk_complete(core, core->warp, copy); // there is no clock to wait by
+}
+
 HANDLER(copy_in_bulk) {
     struct bulk_scratch *scratch = &core->host->workers[core->worker].bulk;
-    struct exec_warp *warp = core->warp;
     unsigned count = list_copies(core, op, lanes, scratch);
     bool must_wait = false;
     for (unsigned i = 0; i < count; i++) must_wait |= is_unsettled(core, &scratch->copies[i]);
     core->has_bulk_work = true;
     core->copy_count = exec_postpone_copy(core, must_wait) ? 0 : count;
-    for (const struct bulk_copy *copy = scratch->copies; copy < scratch->copies + core->copy_count; copy++) {
-        if (copy->direction == BULK_TO_GLOBAL) store_runs(core, copy, warp->block->shared);
-        if (copy->direction != BULK_TO_SHARED) continue;
-        load_runs(core, copy, warp->block->shared);
-        if (core->stops_for_results) exec_bulk_complete(core, warp, copy); // there is no clock to wait by
+    for (struct bulk_copy *copy = scratch->copies; copy < scratch->copies + core->copy_count; copy++) {
+        if (copy->direction == BULK_TO_GLOBAL) store_runs(core, copy, core->warp->block->shared);
+        if (bulk_is_load(copy)) load(core, copy, scratch);
     }
 }
 
@@ -151,7 +204,8 @@ bool select_bulk_copy(struct exec_op *op) {
     const struct ir_inst *inst = op->inst;
     switch (inst->opcode) {
     case IR_BULK_LOAD:
-    case IR_TENSOR_LOAD: op->variant = BULK_TO_SHARED; break;
+    case IR_PEER_REDUCE:
+    case IR_TENSOR_LOAD: op->variant = ir_has(inst, MOD_GLOBAL) ? BULK_TO_SHARED : BULK_WITHIN_CLUSTER; break;
     case IR_BULK_STORE:
     case IR_BULK_REDUCE:
     case IR_TENSOR_STORE: op->variant = BULK_TO_GLOBAL; break;
@@ -161,7 +215,6 @@ bool select_bulk_copy(struct exec_op *op) {
     case IR_BULK_WAIT: return ir_sources(inst)->kind == IR_IMMEDIATE && select_handler(op, group_copies);
     default: return false;
     }
-    if (!ir_has(inst, MOD_GLOBAL)) return false;
     op->reduction = (struct exec_reduction){0};
     return (!inst->type[0] || exec_decode_reduction(inst, inst->type[0], &op->reduction)) &&
            select_handler(op, copy_in_bulk);

@@ -13,7 +13,12 @@ struct bulk_run {
     uint32_t shared, bytes;
 };
 
-enum __attribute__((packed)) bulk_direction { BULK_TO_SHARED, BULK_TO_GLOBAL, BULK_TO_L2 };
+enum __attribute__((packed)) bulk_direction {
+    BULK_TO_SHARED,
+    BULK_TO_GLOBAL,
+    BULK_TO_L2,
+    BULK_WITHIN_CLUSTER, // its one run's `host` and `address` are those of the source, in the block's shared memory
+};
 
 struct bulk_copy {
     const struct exec_op *op;
@@ -28,8 +33,20 @@ struct bulk_copy {
     enum bulk_direction direction;
     struct exec_reduction reduction;
     bool fills_nan, rounds_to_tf32;
+
+    // A load's destinations, which all have its bytes and its mbarrier at the same offsets.
+    bool reaches_own_block;
+    uint16_t peers; // a bit for each rank
+    uint32_t parcel_count;
+    struct exec_parcel *parcels; // for those, until it completes
 };
 
+#define each_run(run, copy)                                                                                            \
+    for (const struct bulk_run *run = (copy)->runs; (run) < (copy)->runs + (copy)->run_count; (run)++)
+
+static inline bool bulk_is_load(const struct bulk_copy *copy) {
+    return copy->direction == BULK_TO_SHARED || copy->direction == BULK_WITHIN_CLUSTER;
+}
 // What it does to global memory.
 static inline enum exec_access bulk_access(const struct bulk_copy *copy) {
     return copy->direction != BULK_TO_GLOBAL ? EXEC_READ : copy->reduction.type ? EXEC_UPDATE : EXEC_WRITE;
@@ -39,9 +56,10 @@ static inline enum exec_access bulk_access(const struct bulk_copy *copy) {
 struct bulk_scratch {
     struct bulk_copy copies[WARP_LANES];
     ARRAY(struct bulk_run) runs;
+    ARRAY(char) image; // stands in for shared memory, where a load does not reach its own block
 };
 
 struct exec_warp;
-// Makes a load's signal. A driver with a clock calls this when the copy has completed, which must be before the warp's
-// block retires.
+// Makes a load's signal, and sends its parcels. A driver with a clock calls this when the copy has completed, which
+// must be before the warp's block retires.
 void exec_bulk_complete(struct exec_core *core, struct exec_warp *warp, const struct bulk_copy *copy);

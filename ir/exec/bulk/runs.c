@@ -5,15 +5,21 @@
 
 enum { PREFETCH_AHEAD = 8 }; // runs
 
-bool refuse_copy(const struct listing *listing, const char *cause) {
-    struct exec_fault *fault = exec_raise(listing->core, FAULT_BAD_COPY, listing->copy->op, listing->copy->lane);
+static bool refuse(const struct listing *listing, enum exec_fault_kind kind, const char *cause) {
+    struct exec_fault *fault = exec_raise(listing->core, kind, listing->copy->op, listing->copy->lane);
     if (fault) fault->cause = cause;
     return false;
 }
 
+bool refuse_copy(const struct listing *listing, const char *cause) { return refuse(listing, FAULT_BAD_COPY, cause); }
+
+bool refuse_place(const struct listing *listing, const char *cause) {
+    return refuse(listing, FAULT_MISPLACED_MAP, cause);
+}
+
 bool check_shared(const struct listing *listing, uint32_t address, uint64_t bytes, unsigned alignment) {
     const struct bulk_copy *copy = listing->copy;
-    enum exec_access access = copy->direction == BULK_TO_SHARED ? EXEC_WRITE : EXEC_READ;
+    enum exec_access access = bulk_is_load(copy) ? EXEC_WRITE : EXEC_READ;
     uint32_t end = listing->core->warp->block->shared_bytes;
     struct exec_range range;
     if (!exec_locate(listing->core, copy->op, copy->lane, IR_SHARED, address, alignment, access, &range)) return false;
@@ -46,9 +52,6 @@ bool find_allocation(struct listing *listing, uint64_t address) { return locate_
     for (uint32_t done = 0, bytes = 0;                                                                                 \
          ((bytes) = MIN((run)->bytes - (done), LINE_BYTES - ((run)->address + (done)) % LINE_BYTES));                  \
          (done) += (bytes))
-
-#define each_run(run, copy)                                                                                            \
-    for (const struct bulk_run *run = (copy)->runs; (run) < (copy)->runs + (copy)->run_count; (run)++)
 
 bool is_unsettled(struct exec_core *core, const struct bulk_copy *copy) {
     if (!(core->log.deferred_filter & copy->filter) || copy->reduction.type || copy->direction == BULK_TO_L2)

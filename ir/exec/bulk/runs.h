@@ -9,8 +9,9 @@ struct listing {
     struct exec_range range; // the allocation of the last run
 };
 
-// These return false after a fault.
+// These return false after a fault, of which the first two raise an illegal instruction and an illegal address.
 bool refuse_copy(const struct listing *listing, const char *cause);
+bool refuse_place(const struct listing *listing, const char *cause);
 // Checks that the block has these bytes of shared memory, and that their start is aligned.
 bool check_shared(const struct listing *listing, uint32_t address, uint64_t bytes, unsigned alignment);
 bool check_global_alignment(struct listing *listing, uint64_t address);
@@ -41,3 +42,6 @@ bool is_unsettled(struct exec_core *core, const struct bulk_copy *copy);
 // `shared` stands for the start of shared memory.
 void load_runs(const struct exec_core *core, const struct bulk_copy *copy, char *shared);
 void store_runs(struct exec_core *core, const struct bulk_copy *copy, const char *shared);
+// `image` is shared memory as the load has left it.
+void pack_for_peers(struct exec_core *core, struct bulk_copy *copy, const char *image);
+void send_to_peers(struct exec_core *core, const struct bulk_copy *copy);

@@ -1,8 +1,15 @@
-// The lines of a bulk copy's run.
+// The lines of a bulk copy.
 #pragma once
 
-#include "ir/exec/bulk/copy.h"
+#include "ir/exec/core.h"
 #include "timing/memory/l1.h"
+
+// Whether its global memory is another GPU's.
+static inline bool bulk_is_on_peer(const struct exec_host *host, const struct bulk_copy *copy) {
+    if (!host->is_on_peer || copy->direction == BULK_WITHIN_CLUSTER) return false;
+    each_run(run, copy) if (run->host) return host->is_on_peer(host->context, run->address);
+    return false;
+}
 
 // The line that holds the byte `*done` of the run, with the sectors that the run has there. Moves on to the next.
 // As in a write's packet, `rounds` is its bytes if they are less than most of one sector.

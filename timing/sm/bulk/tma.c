@@ -47,13 +47,13 @@ void tma_free(struct tma *tma) {
 // Returns how many sectors they have.
 static uint64_t list_lines(struct tma *tma, const struct bulk_copy *copy) {
     uint64_t sectors = 0;
-    for (const struct bulk_run *run = copy->runs; run < copy->runs + copy->run_count; run++)
-        for (uint32_t done = 0; done < run->bytes;) {
-            struct line_access line = next_line_of(run, &done);
-            if (!run->host) line.sectors = 0;
-            sectors += sector_count(line.sectors);
-            fifo_push(&tma->lines, line);
-        }
+    if (copy->direction == BULK_WITHIN_CLUSTER) return 0; // the link to the peer times its bytes
+    each_run(run, copy) for (uint32_t done = 0; done < run->bytes;) {
+        struct line_access line = next_line_of(run, &done);
+        if (!run->host) line.sectors = 0;
+        sectors += sector_count(line.sectors);
+        fifo_push(&tma->lines, line);
+    }
     return sectors;
 }
 
@@ -74,12 +74,10 @@ static void enter(struct sm *sm, struct timed_warp *warp, const struct bulk_copy
     *copy = (struct timed_copy){.unsent = fifo_length(&tma->lines) - earlier_lines,
                                 .entry = groups->entered,
                                 .warp = warp->slot,
+                                .is_on_peer = bulk_is_on_peer(sm->core->host, executed),
                                 .starts_at = sm->now + sm->config->tma_latency,
                                 .cost = warp->cost,
                                 .executed = *executed};
-    const struct exec_host *host = sm->core->host;
-    for (uint32_t i = 0; host->is_on_peer && i < executed->run_count && !copy->is_on_peer; i++)
-        copy->is_on_peer = executed->runs[i].host && host->is_on_peer(host->context, executed->runs[i].address);
     if (stores) async_queue_issue(groups, warp->executing);
     if (!fifo_length(&tma->queue)) sm_set_alarm(sm, copy->starts_at);
     fifo_push(&tma->queue, number);
@@ -123,7 +121,7 @@ static void finish(struct sm *sm, uint32_t number) {
         cycle = MAX(cycle, tma->free_at / TICKS_PER_CYCLE) + sm->config->tma_store_cycles;
         async_queue_finish(&tma->groups[slot], copy->entry, cycle);
         look_at_groups(sm, slot);
-    } else if (copy->executed.direction == BULK_TO_SHARED) {
+    } else if (bulk_is_load(&copy->executed)) {
         sm->core->clock = sm->now;
         exec_bulk_complete(sm->core, sm->warps[slot].executing, &copy->executed);
         sm_wake_sleepers(sm);
@@ -191,7 +189,7 @@ void tma_receive(struct sm *sm, const struct packet *reply) {
     struct tma *tma = sm->tma;
     uint32_t number = reply->tag & ~TMA_TAG;
     struct timed_copy *copy = &tma->copies.items[number];
-    if (copy->executed.direction == BULK_TO_SHARED) take_banks(sm);
+    if (copy->executed.reaches_own_block) take_banks(sm);
     if (!--copy->unanswered && !copy->unsent) finish(sm, number);
     if (tma->reads-- == sm->config->tma_max_requests) tma_send(sm);
 }
