@@ -27,3 +27,6 @@ function(cc_program output source)
   add_custom_command(OUTPUT ${output} COMMAND $<TARGET_FILE:twinwarp> cc -O2 ${source} -o ${output}
                      DEPENDS ${source} ${headers} ${PROJECT_SOURCE_DIR}/cli/commands/cc.c twinwarp-clc cudart VERBATIM)
 endfunction()
+
+# The options for a program with wgmma. nvcc's -arch=sm_90a would also compile it for plain sm_90.
+set(SM_90A -gencode arch=compute_90a,code=sm_90a -gencode arch=compute_90a,code=compute_90a CACHE INTERNAL "")

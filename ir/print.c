@@ -2,6 +2,7 @@
 #include "ir/ir.h"
 
 #include "base/words.h"
+#include "ir/formats/warp_group.h"
 
 #include <inttypes.h>
 
@@ -42,6 +43,14 @@ static void print_operand(FILE *out, const struct ir_function *function, const s
     if (operand->is_address) fputc(']', out);
 }
 
+// A wgmma has up to 128 sums, of which the first and the last will do.
+static bool is_left_out(const struct ir_inst *inst, unsigned position) {
+    if (inst->opcode != IR_WGMMA) return false;
+    unsigned first_addend = inst->result_count + ir_group_product_of(inst).c;
+    unsigned number = position < first_addend ? position : position - first_addend;
+    return number > 0 && number + 1 < inst->result_count;
+}
+
 void ir_print_inst(FILE *out, const struct ir_function *function, const struct ir_inst *inst) {
     if (ir_is_guarded(inst)) {
         fputc('@', out);
@@ -53,10 +62,12 @@ void ir_print_inst(FILE *out, const struct ir_function *function, const struct i
     for (const char *rest = ir_ops[inst->opcode].words; next_word(&rest, &word); separator = ".")
         fprintf(out, "%s%.*s", separator, (int)word.length, word.text);
     fputs(ir_text_of(inst->modifiers), out);
+    if (inst->opcode == IR_WGMMA) fprintf(out, ".m64n%uk%u", ir_group_product_of(inst).n, ir_group_depth(inst));
     for (size_t i = 0; i < COUNT_OF(inst->type) && inst->type[i]; i++)
         fprintf(out, ".%s", ir_types[inst->type[i]].text);
     for (unsigned i = 0; i < ir_operand_count(inst); i++) {
-        fputs(i ? ", " : " ", out);
+        if (is_left_out(inst, i)) continue;
+        fputs(!i ? " " : is_left_out(inst, i - 1) ? " ... " : ", ", out);
         print_operand(out, function, &inst->operands[i]);
     }
 }

@@ -68,6 +68,7 @@ bool watchdog_finds_deadlock(struct engine *engine, uint64_t steps) {
     }
     // Work elsewhere may release a stuck kernel at any time, so that one is probed without a pause.
     if (!watchdog->is_stuck && watchdog->quiet_steps < watchdog->next_probe) return false;
+    if (!watchdog->is_stuck && a_copy_is_in_flight(engine->chip)) return false; // a probe would prove nothing
     each_core (core, engine->chip)
         if (core->used_blocks) exec_probe_start(core);
     watchdog->is_probing = true;

@@ -36,6 +36,11 @@ static inline struct ir_group_product ir_group_product_of(const struct ir_inst *
     return product;
 }
 
+// Its k.
+static inline unsigned ir_group_depth(const struct ir_inst *inst) {
+    return (256 << ir_is_sparse(inst)) / MAX(ir_bits(inst->type[IR_MATRIX_A]), 1);
+}
+
 // Where a matrix lies in shared memory, in bytes.
 struct ir_matrix_layout {
     uint32_t start, leading, stride;

@@ -16,12 +16,11 @@ static void require_target(struct parser *parser) {
 static unsigned check_shape(struct parser *parser) {
     const struct ir_inst *inst = &parser->inst;
     enum ir_type type = inst->type[IR_MATRIX_A];
-    unsigned k = (256 << ir_is_sparse(inst)) / MAX(ir_bits(type), 1);
     bool has_types = multiplies_types(inst->type) && type != IR_F64 && ir_bits(type) != 4 && !inst->type[IR_MATRIX_C] &&
                      !(type == IR_B1 && ir_is_sparse(inst));
     for (unsigned n = 8; has_types && n <= WIDEST; n += n < 32 || ir_is_float(type) ? 8 : 16) {
         char shape[sizeof parser->shape];
-        snprintf(shape, sizeof shape, "m64n%uk%u", n, k);
+        snprintf(shape, sizeof shape, "m64n%uk%u", n, ir_group_depth(inst));
         if (!strcmp(shape, parser->shape)) return n;
     }
     lex_fail(&parser->lexer, "there is no such combination of shape and types");

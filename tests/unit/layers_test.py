@@ -15,9 +15,14 @@ MAY_INCLUDE = {
     "timing": (
         "ir/ir.h",  # what an instruction is
         "ir/exec/op.h",
+        "ir/formats/warp_group.h",
         "ir/exec/core.h",  # stepping through it
         "ir/exec/stretch.h",
         "ir/exec/async.h",
+        "ir/exec/bulk/copy.h",
+        "ir/exec/cluster/cluster.h",
+        "ir/exec/cluster/parcel.h",
+        "ir/exec/sync/mbarrier.h",
         "ir/exec/span.h",  # what it touched
         "ir/exec/vector/lanes.h",  # the host's vectors
     ),

@@ -18,16 +18,27 @@ struct bytes image_at(const void *start) {
     return bytes_part(most, 0, size);
 }
 
-// The number in the first line that starts with .target, or 0.
-static unsigned ptx_architecture(const char *text) {
+// What follows "sm_" in the first line that starts with .target, or "".
+static const char *ptx_target(const char *text) {
     for (const char *at = text; (at = strstr(at, ".target")); at++) {
         const char *start = at, *name = at + strlen(".target");
         while (start > text && (start[-1] == ' ' || start[-1] == '\t')) start--;
         name += strspn(name, " \t");
-        if ((start == text || start[-1] == '\n') && !strncmp(name, "sm_", strlen("sm_")))
-            return strtoul(name + strlen("sm_"), NULL, 10);
+        if ((start == text || start[-1] == '\n') && !strncmp(name, "sm_", strlen("sm_"))) return name + strlen("sm_");
     }
-    return 0;
+    return "";
+}
+
+// Code for a target such as sm_90a has instructions that no other GPU has, whether older or newer.
+static bool is_only_for_another(const char *text, unsigned gpu, struct reason *why) {
+    char *suffix;
+    unsigned architecture = strtoul(ptx_target(text), &suffix, 10);
+    if (*suffix != 'a' || architecture == gpu) return false;
+    because(
+        why,
+        "it is only for sm_%ua, so a GPU of sm_%u cannot run it; compile it for sm_%u, or choose that GPU with --gpu",
+        architecture, gpu, gpu);
+    return true;
 }
 
 // Programs offer code for one GPU after another until some loads, so what is too new must fail as on hardware.
@@ -52,10 +63,13 @@ static enum fatbin_status read_text(struct bytes image, struct target target, st
         add_unit(code, memcpy(must_calloc(next - text + 1, 1), text, next - text));
         text = next + 1;
         if (is_linked) continue;
-        unsigned architecture = ptx_architecture(array_last(&code->units).text);
+        const char *unit = array_last(&code->units).text;
+        unsigned architecture = strtoul(ptx_target(unit), NULL, 10);
         if (architecture > target.architecture) code->foreign_architecture = architecture;
-        status = is_too_new(architecture, "PTX", target.architecture, why) ? FATBIN_NEWER_PTX
-                                                                           : compile_just_in_time(code, target, why);
+        status = is_too_new(architecture, "PTX", target.architecture, why) ||
+                         is_only_for_another(unit, target.architecture, why)
+                     ? FATBIN_NEWER_PTX
+                     : compile_just_in_time(code, target, why);
     }
     return status;
 }
@@ -71,6 +85,7 @@ static enum fatbin_status read_cubin(struct cubin *cubin, unsigned gpu, struct d
                 gpu);
         return FATBIN_NO_PTX;
     }
+    if (is_only_for_another(array_last(&code->units).text, gpu, why)) return FATBIN_NO_PTX;
     if (!runs_cubins_of(gpu, cubin->architecture)) {
         code->foreign_architecture = cubin->architecture;
         return FATBIN_OK;

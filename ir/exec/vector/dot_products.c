@@ -1,6 +1,9 @@
 #include "ir/exec/vector/dot_products.h"
 
 #define EVERY_ROW(row) _Pragma("GCC unroll 4") for (unsigned row = 0; row < TILE_ROWS; row++)
+#define EVERY_TERM(term, terms)                                                                                        \
+    _Pragma("GCC unroll 16") for (unsigned term = 0, end = 64 - __builtin_clzll(terms); term < end;                    \
+                                  term++) if ((terms) >> term & 1)
 
 typedef float floats __attribute__((vector_size(VECTOR_BYTES), may_alias));
 typedef u32 words __attribute__((vector_size(VECTOR_BYTES), may_alias));
@@ -102,10 +105,10 @@ ALWAYS_INLINE void find_largest(const struct a_factors *a, const struct b_factor
     for (unsigned lane = 0; lane < WARP_LANES; lane += SHORT_LANES) {
         shorts largest[TILE_ROWS];
         EVERY_ROW (row) largest[row] = (shorts){0} + ZERO_EXPONENT;
-        each_bit (term, terms)
-            EVERY_ROW (row)
-                largest[row] = larger(largest[row], *(const shorts *)&a->exponent[term][row / 2][lane] +
-                                                        repeat_exponents(b->exponent[term][row % 2]));
+        EVERY_TERM(term, terms)
+        EVERY_ROW (row)
+            largest[row] = larger(largest[row], *(const shorts *)&a->exponent[term][row / 2][lane] +
+                                                    repeat_exponents(b->exponent[term][row % 2]));
         EVERY_ROW (row) *(shorts *)&tile->largest[row][lane] = largest[row];
     }
 }
@@ -115,17 +118,24 @@ ALWAYS_INLINE void find_largest(const struct a_factors *a, const struct b_factor
 ALWAYS_INLINE bool find_scales(const struct adder *adder, const struct tile_sums *sums, bool is_half,
                                struct tile *restrict tile) {
     enum { LEAST = -96, MOST = 120, OF_ZEROS = ZERO_EXPONENT / 2 };
-    ROW is_extreme[WARP_LANES] = {0};
     s32 aligned_bits = (s32)adder->aligned_bits;
-    EVERY_ROW (row)
-        EVERY_LANE (lane) {
-            struct factor addend = addend_of(sums, is_half, row, lane);
-            s32 largest = MAX(addend.exponent, tile->largest[row][lane]), ordinary = MIN(MAX(largest, LEAST), MOST);
-            is_extreme[lane] |= largest > OF_ZEROS ? largest ^ ordinary : 0;
-            tile->scale[row][lane] = power_of_two(aligned_bits - ordinary);
+    ROW is_extreme[WARP_LANES];
+    EVERY_LANE (lane) {
+        s32 beyond = 0; // negative if so
+        EVERY_ROW (row) {
+            u32 bits = sums->from[row >> is_half][lane];
+            // All that matters of a special or a denormal single is that it is out of range.
+            struct factor addend =
+                is_half ? addend_of(sums, true, row, lane)
+                        : (struct factor){bits_float(bits), bits << 1 ? (s32)(bits << 1 >> 24) - 127 : ZERO_EXPONENT};
+            s32 largest = MAX(addend.exponent, tile->largest[row][lane]);
+            beyond |= (MOST - largest) | ((largest - LEAST) & (OF_ZEROS - largest));
+            tile->scale[row][lane] = power_of_two(aligned_bits - MAX(largest, LEAST));
             tile->addend[row][lane] = addend.value * tile->scale[row][lane];
         }
-    return is_all_zero(is_extreme);
+        is_extreme[lane] = beyond;
+    }
+    return !lanes_where(is_extreme);
 }
 
 // Returns false if the addend could take a sum past 32 bits.
@@ -136,12 +146,11 @@ ALWAYS_INLINE bool add_up_products(const struct a_factors *a, const struct b_fac
         words totals[TILE_ROWS] = {0}, large = {0};
         floats scales[TILE_ROWS];
         EVERY_ROW (row) scales[row] = *(floats *)&tile->scale[row][lane];
-        each_bit (term, terms)
-            EVERY_ROW (row) {
-                floats product =
-                    *(const floats *)&a->value[term][row / 2][lane] * repeat_values(b->value[term][row % 2]);
-                totals[row] += (words) __builtin_convertvector(product * scales[row], integers);
-            }
+        EVERY_TERM(term, terms)
+        EVERY_ROW (row) {
+            floats product = *(const floats *)&a->value[term][row / 2][lane] * repeat_values(b->value[term][row % 2]);
+            totals[row] += (words) __builtin_convertvector(product * scales[row], integers);
+        }
         EVERY_ROW (row) {
             *(words *)&tile->products[row][lane] = totals[row];
             large |= totals[row] + (1U << 30);
@@ -184,13 +193,10 @@ ALWAYS_INLINE void write_halves(const struct tile *tile, const struct tile_sums 
 
 // Returns false, having written nothing, if some number is not of ordinary size.
 ALWAYS_INLINE bool add_quickly(const struct a_factors *a, const struct b_factors *b, const struct adder *adder,
-                               const struct tile_sums *sums) {
+                               const struct tile_sums *sums, bool is_half) {
     struct tile tile;
-    bool is_half = adder->type == IR_F16;
     find_largest(a, b, adder->terms, &tile);
-    if (!(is_half ? find_scales(adder, sums, true, &tile) : find_scales(adder, sums, false, &tile)) ||
-        !add_up_products(a, b, adder->terms, &tile))
-        return false;
+    if (!find_scales(adder, sums, is_half, &tile) || !add_up_products(a, b, adder->terms, &tile)) return false;
     if (is_half)
         write_halves(&tile, sums);
     else
@@ -200,7 +206,13 @@ ALWAYS_INLINE bool add_quickly(const struct a_factors *a, const struct b_factors
 
 void FOR_THIS_ISA(add_floats)(const struct a_factors *a, const struct b_factors *b, const struct adder *adder,
                               const struct tile_sums *sums) {
-    if (UNLIKELY(!add_quickly(a, b, adder, sums))) add_slowly(a, b, adder, sums);
+    static const struct adder usual = FULL_ADDER(0xffff, IR_F32); // has code of its own, without loops
+    bool is_usual =
+        adder->terms == usual.terms && adder->type == usual.type && adder->aligned_bits == usual.aligned_bits;
+    bool is_done = is_usual                ? add_quickly(a, b, &usual, sums, false)
+                   : adder->type == IR_F32 ? add_quickly(a, b, adder, sums, false)
+                                           : add_quickly(a, b, adder, sums, true);
+    if (UNLIKELY(!is_done)) add_slowly(a, b, adder, sums);
 }
 
 ALWAYS_INLINE words count_bits(words word) {

@@ -20,7 +20,8 @@ struct adder {
     unsigned fraction_bits; // what a single keeps
 };
 
-static inline struct adder full_adder(uint64_t terms, enum ir_type type) { return (struct adder){terms, type, 25, 23}; }
+#define FULL_ADDER(terms, type)                                                                                        \
+    { terms, type, 25, 23 }
 
 void FOR_THIS_ISA(add_floats)(const struct a_factors *a, const struct b_factors *b, const struct adder *adder,
                               const struct tile_sums *sums);

@@ -107,15 +107,34 @@ static bool split_all_of_a(struct exec_core *core, const struct exec_op *op, con
     return true;
 }
 
-static bool adds_c(const struct member *member, const struct ir_group_product *product) {
+// NULL if it adds none.
+static const exec_arg *addends_of(const struct member *member, const struct ir_group_product *product) {
     exec_arg arg = member->sources[product->adds_c];
     u32 lanes = row_of(member, arg)[arg % ROW_BYTES / 4] ^ (arg & ARG_NEGATE ? ALL_LANES : 0);
-    return lanes & member->warp->live;
+    return lanes & member->warp->live ? member->sources + product->c : NULL;
+}
+
+ALWAYS_INLINE struct tile_sums tile_of(const struct member *member, const exec_arg *addends, unsigned first,
+                                       unsigned rows) {
+    struct tile_sums sums;
+    for (unsigned i = 0; i < TILE_ROWS; i++) {
+        unsigned at = first + (i & (rows - 1));
+        sums.from[i] = addends ? row_of(member, addends[at]) : zero_row;
+        sums.to[i] = row_of(member, member->results[at]);
+    }
+    return sums;
+}
+
+// The sums of all SMs are far more than the host's caches hold.
+ALWAYS_INLINE void prefetch_rows(const struct member *member, unsigned first, unsigned rows) {
+    for (unsigned at = first; at < first + rows; at++)
+        for (unsigned byte = 0; byte < ROW_BYTES; byte += HOST_LINE_BYTES)
+            host_prefetch(member->frame + member->results[at] + byte);
 }
 
 // The sums of 8-bit floats keep fewer bits.
 static struct adder adder_for(const enum ir_type *types, unsigned terms) {
-    struct adder adder = full_adder(low_bits(terms), types[IR_MATRIX_D]);
+    struct adder adder = FULL_ADDER(low_bits(terms), types[IR_MATRIX_D]);
     if (ir_bits(types[IR_MATRIX_A]) == 8) adder.aligned_bits = adder.fraction_bits = 13;
     return adder;
 }
@@ -134,18 +153,17 @@ static void multiply(struct exec_core *core, const struct exec_op *op, const str
              rows = op->inst->result_count / b_source.bands;
     struct adder adder = adder_for(types, terms);
     enum integer_sum integer_sum = FOR_THIS_ISA(integer_sum_of)(op->inst);
+    const exec_arg *addends[WARPS_IN_GROUP];
+    for (unsigned number = 0; number < WARPS_IN_GROUP; number++)
+        addends[number] = addends_of(&members[number], &product);
     for (unsigned along = 0; along < b_source.bands; along++) {
         struct b_factors b;
         struct band band = band_of(&b_matrix, along, product.b_chunks);
         FOR_THIS_ISA(split_b)(&b, &band, (struct factor_format){types[IR_MATRIX_B], .chunks = product.b_chunks});
         for (unsigned number = 0; number < WARPS_IN_GROUP; number++) {
             const struct member *member = &members[number];
-            struct tile_sums sums;
-            bool has_c = adds_c(member, &product);
-            for (unsigned i = 0, at = along * rows; i < rows; i++, at++) {
-                sums.from[i] = has_c ? row_of(member, member->sources[product.c + at]) : zero_row;
-                sums.to[i] = row_of(member, member->results[at]);
-            }
+            struct tile_sums sums = tile_of(member, addends[number], along * rows, rows);
+            if (along + 1 < b_source.bands) prefetch_rows(member, (along + 1) * rows, rows);
             if (types[IR_MATRIX_D] == IR_S32)
                 FOR_THIS_ISA(add_integers)(&a[number], &b, terms, integer_sum, &sums);
             else

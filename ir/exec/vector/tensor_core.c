@@ -91,7 +91,7 @@ static void multiply_floats(const struct exec_op *op, const struct product *prod
     if (adds_c_last) memset(products, 0, sizeof products);
     struct tile_sums sums = sums_within(adds_c_last ? products : rows);
     for (uint64_t pass = first; pass; pass = terms &= ~pass) {
-        struct adder adder = full_adder(pass, type);
+        struct adder adder = FULL_ADDER(pass, type);
         FOR_THIS_ISA(add_floats)(a, b, &adder, &sums);
     }
     if (adds_c_last && type == IR_F16) round_again(rows, type, type, products);

@@ -225,6 +225,18 @@ CASE(ptx_for_a_newer_gpu_is_refused) {
     SAID("PTX for sm_100");
 }
 
+CASE(ptx_for_one_gpu_loads_on_no_other) {
+    if (!simulated()) return;
+    static const char ptx[] = ".version 8.7\n.target sm_90a\n.address_size 64\n";
+    CUmodule module;
+    OK(cudaSetDevice(0));
+    OK(cuModuleLoadData(&module, ptx));
+    OK(cudaSetDevice(1));
+    GIVES(cuModuleLoadData(&module, ptx), ERROR_INVALID_PTX);
+    SAID("only for sm_90a");
+    OK(cudaSetDevice(0));
+}
+
 CASE(forcing_the_jit_passes_over_cubins) {
     setenv("CUDA_FORCE_JIT", "1", true);
     EQUAL(architecture(load("older-ptx.fatbin")), 750);

@@ -8,6 +8,7 @@ int main(int argc, char **argv) {
         const char *name;
         void (*run)();
     } groups[] = {{"instructions", measure_instructions}, {"tensor", measure_tensor},
+                  {"warp-groups", measure_warp_groups},
                   {"control", measure_control},           {"sm-memory", measure_sm_memory},
                   {"chip-memory", measure_chip_memory},   {"fetching", measure_fetching},
                   {"translation", measure_translation},   {"launches", run_launches},

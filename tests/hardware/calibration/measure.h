@@ -74,6 +74,7 @@ void empty_l2();
 
 void measure_instructions();
 void measure_tensor();
+void measure_warp_groups();
 void measure_control();
 void measure_sm_memory();
 void measure_chip_memory();

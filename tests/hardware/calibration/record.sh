@@ -4,7 +4,7 @@ set -euo pipefail
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 for source in "$(dirname "$0")"/*.cu; do
-    nvcc -arch=sm_90 -O2 -c "$source" -o "$work/$(basename "$source").o" &
+    nvcc -gencode arch=compute_90a,code=sm_90a -O2 -c "$source" -o "$work/$(basename "$source").o" &
 done
 wait
 nvcc -arch=sm_90 "$work"/*.o -o "$work/calibration"

@@ -33,7 +33,12 @@ REPORTED |= {
     "block.shared_optin_bytes",
 }  # limits, which the program prints
 # What else a key needs in order to mean anything.
-CONTEXTS = {
+CON# What `everything` cannot hold, as it must also run on older GPUs.
+PROGRAMS = dict.fromkeys(
+    ["sm.set_registers_cycles", *(f"tensor.group_{name}" for name in ("products", "interval", "latency", "queue"))],
+    "../warp_groups/cases products",
+)
+TEXTS = {
     "sm.active_warps": ["--set", "sm.scheduler=two-level"],
     "l1.prefetch_degree": ["--set", "l1.prefetcher=next-line"],
     "l2.prefetch_degree": ["--set", "l2.prefetcher=next-line"],
@@ -66,7 +71,7 @@ class KeysTest(SimulationTest):
         keys = settings(SMALL | ({} if value is None else {key: value}))
         if subprocess.run([TWINWARP, "config", *keys], capture_output=True, check=False).returncode:
             return None
-        records = self.simulate("everything", *CONTEXTS.get(key, []), *keys)
+        records = self.simulate(PROGRAMS.get(key, "everything"), *CONTEXTS.get(key, []), *keys)
         return self.done.stdout if key in REPORTED else records
 
     def test_changing_any_key_changes_the_run(self):
@@ -74,7 +79,7 @@ class KeysTest(SimulationTest):
         for key, value, allowed in each_key():
             if key in LABELS:
                 continue
-            before = self.outcome(key) if key in CONTEXTS or key in REPORTED else plain
+            before = self.outcome(key) if key in CONTEXTS or key in REPORTED or key in PROGRAMS else plain
             with self.subTest(key):
                 if key in TEXTS:
                     self.assertNotIn(self.outcome(key, TEXTS[key]), (None, before))

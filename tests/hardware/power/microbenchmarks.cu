@@ -1,5 +1,6 @@
 // Kernels that each stress one or two components for 10 to 50 microseconds. A circuit's energy depends on how many bits
 // flip, so the operands are random, and some kernels use small integers as programs do.
+#include "../calibration/warp_groups.h"
 #include "../workloads/workload.h"
 #include "cases.h"
 #include <cuda_fp16.h>
@@ -81,6 +82,26 @@ template <int ACCUMULATORS> __global__ void tensor(const float *in, float *out, 
     float sum = 0;
     for (int i = 0; i < ACCUMULATORS; i++) sum += c[i][0] + c[i][1] + c[i][2] + c[i][3];
     out[thread_number()] = sum;
+}
+
+GROUP_PRODUCT(Halves, ".sync.aligned.m64n256k16.f32.f16.f16", 128, FROM_SHARED, "1, 1, 1, 0, 0")
+GROUP_PRODUCT(NarrowHalves, ".sync.aligned.m64n64k16.f32.f16.f16", 32, FROM_REGISTERS, "1, 1, 1, 0")
+GROUP_PRODUCT(Bytes, ".sync.aligned.m64n128k32.s32.s8.s8", 64, FROM_SHARED, "1")
+
+template <class Product> __global__ void group_tensor(const float *in, float *out, int turns) {
+    __shared__ alignas(1024) __half matrices[16384];
+    for (int i = threadIdx.x; i < 16384; i += blockDim.x) matrices[i] = in[i];
+    asm volatile("fence.proxy.async;");
+    __syncthreads();
+    Product::declare((const uint32_t *)&matrices[8 * threadIdx.x]);
+#pragma unroll 1
+    for (int turn = 0; turn < turns; turn++) {
+        fence_products();
+        for (int k = 0; k < 64; k += 16) Product::issue(describe(&matrices[8192 + k]), describe(&matrices[k]));
+        commit_products();
+        await_products<0>();
+    }
+    out[thread_number()] = Product::first_sum();
 }
 
 // One warp of each block follows a chain of loads, while any others wait.
@@ -207,5 +228,8 @@ std::vector<PowerCase> microbenchmarks() {
         computing<Fma>("fma_one_block", 384, SMS),
         computing<Fma>("fma_short", 8),
         computing<Fma>("fma_brief", 24),
+        {"group_tensor", [] { group_tensor<Halves><<<SMS / 2, 128>>>(reals, output, 128); }},
+        {"group_tensor_narrow", [] { group_tensor<NarrowHalves><<<SMS / 2, 128>>>(reals, output, 384); }},
+        {"group_tensor_bytes", [] { group_tensor<Bytes><<<SMS / 2, 128>>>(reals, output, 256); }},
     };
 }

@@ -155,8 +155,30 @@ static void shape_trials(void) {
                                            .b_layout = {32, 16, 512, .swizzle = 2}});
 }
 
+static void try_descriptors(const char *name, const char *code) {
+    static const uint32_t inputs[GROUP];
+    run_trial((struct trial){
+        name,
+        text("mov.u32 %%r60, tile; shr.u32 %%r60, %%r60, 4; cvt.u64.u32 %%d1, %%r60; mov.u64 %%d2, %%d1;\n%s"
+             "mad.lo.u32 %%r61, %%r60, 16, %%t; st.shared.u8 [%%r61], %%t; st.shared.u8 [%%r61+128], 7;\n"
+             "fence.proxy.async; bar.sync 0; wgmma.fence.sync.aligned;\n"
+             "wgmma.mma_async.sync.aligned.m64n8k32.s32.u8.u8 %s, %%d1, %%d2, 0;\n"
+             "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;\n%s",
+             code, registers('r', 0, 4), store_outputs('r', 0, 4, 0)),
+        .threads = GROUP, .inputs = inputs, .input_bytes = 4, .output_bytes = 16});
+}
+
+static void descriptor_trials(void) {
+    try_descriptors("wgmma:descriptors-differ-by-warp",
+                    "shr.u32 %r8, %t, 5; mad.wide.u32 %d1, %r8, 2, %d1; mad.wide.u32 %d2, %r8, 1, %d2;\n");
+    try_descriptors("wgmma:unused-bits", "or.b64 %d1, %d1, 0x3ff1c000c000c000; or.b64 %d2, %d2, 0x3ff1c000c000c000;\n");
+    try_descriptors("wgmma:a-outside", "add.u64 %d1, %d1, 0x1000;\n");
+    try_descriptors("wgmma:b-outside", "add.u64 %d2, %d2, 0x10000000;\n");
+}
+
 void warp_group_trials(void) {
     arithmetic_trials();
     layout_trials();
     shape_trials();
+    descriptor_trials();
 }
