@@ -2,6 +2,8 @@
 
 #include "base/alloc.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { CHUNK_BYTES = 32 << 10, ALIGNMENT = 16 };
@@ -32,6 +34,18 @@ void *arena_copy(struct arena *arena, const void *source, size_t bytes) {
 
 char *arena_string(struct arena *arena, const char *text, size_t length) {
     return memcpy(arena_alloc(arena, length + 1), text, length);
+}
+
+char *arena_format(struct arena *arena, const char *format, ...) {
+    va_list measured, written;
+    va_start(measured, format);
+    va_copy(written, measured);
+    size_t bytes = vsnprintf(NULL, 0, format, measured) + 1;
+    char *text = arena_alloc(arena, bytes);
+    vsnprintf(text, bytes, format, written);
+    va_end(measured);
+    va_end(written);
+    return text;
 }
 
 void arena_free(struct arena *arena) {

@@ -13,6 +13,7 @@ void *arena_alloc(struct arena *arena, size_t bytes) __attribute__((returns_nonn
 void *arena_copy(struct arena *arena, const void *source, size_t bytes) __attribute__((returns_nonnull));
 // Copies `length` characters and ends them with a NUL.
 char *arena_string(struct arena *arena, const char *text, size_t length) __attribute__((returns_nonnull));
+char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2) __attribute__((returns_nonnull));
 void arena_free(struct arena *arena);
 
 #define ARENA_NEW(arena, type, count) ((type *)arena_alloc(arena, sizeof(type) * (count)))

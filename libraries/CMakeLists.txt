@@ -31,6 +31,8 @@ function(add_stand_in name majors)
 endfunction()
 
 add_part(tw-library-call call.c handles.c)
+file(GLOB product_sources CONFIGURE_DEPENDS products/*.c)
+add_part(tw-products ${product_sources})
 if(CLBLAST_HEADERS)
   foreach(precision S D C Z)
     set(is_complex "$<IN_LIST:${precision},C$<SEMICOLON>Z>")

@@ -55,6 +55,7 @@ struct call call_begin(struct stand_in *stand_in, const char *name, cuda_handle 
     if (!has_stream) return call;
     call.outcome = CALL_OK;
     call.gpu = tw_gpu_index(gpu);
+    call.lent_queue = queue;
     call.context = tw_opencl_context(gpu);
     struct tw_borrower borrower = {stand_in->name, name, queue ? NULL : capture, stream};
     call.queue = tw_opencl_borrow_queue(call.context, queue, borrower);
@@ -69,6 +70,21 @@ enum outcome call_end(struct call *call) {
     tw_cuda_mark_launches(NULL, NULL);
     if (call->queue && tw_cuda_return_stream(call->name, call->stream) != CUDA_OK) return CALL_FAILED;
     return call->outcome;
+}
+
+void call_submit(struct call *call, struct tw_command launch, struct tw_callback release) {
+    launch.launch.library = call->stand_in->name;
+    launch.launch.library_call = call->name;
+    if (!call->outcome && !call->lent_queue) {
+        if (tw_cuda_capture(call->name, call->stream, &launch, release) != CUDA_OK) call->outcome = CALL_FAILED;
+        return;
+    }
+    struct tw_event *event = NULL;
+    struct reason why;
+    if (!call->outcome && tw_enqueue(call->lent_queue, &launch, NULL, 0, &event, &why) != TW_OK)
+        call_check(call, false, CALL_FAILED, "%s", why.text);
+    tw_event_clean_up(event, release);
+    if (event) tw_event_release(event);
 }
 
 cl_command_queue call_side_queue(const struct call *call) {

@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/diag.h"
+#include "device/queues/queue.h"
 #include "frontend-cuda/common/abi.h"
 
 #include <CL/cl.h>
@@ -34,6 +35,7 @@ struct call {
     enum outcome outcome;
     unsigned gpu;
     cl_context context;
+    struct tw_queue *lent_queue; // the stream's, or NULL while it is captured
     cl_command_queue queue;
     ARRAY(cl_mem) buffers; // released at its end
 };
@@ -50,6 +52,8 @@ struct call call_begin(struct stand_in *stand_in, const char *name, cuda_handle 
 enum outcome call_end(struct call *call);
 // A new queue, for preparations that must neither wait for the stream nor be captured with it.
 cl_command_queue call_side_queue(const struct call *call);
+// Queues or captures a launch that does not go through OpenCL. `release` is called once it can run no more.
+void call_submit(struct call *call, struct tw_command launch, struct tw_callback release);
 // Returns whether the call is still sound.
 bool call_check(struct call *call, bool condition, enum outcome otherwise, const char *format, ...) PRINTF_LIKE(4);
 

@@ -1,4 +1,4 @@
-// The calls of the CUDA runtime that the libraries make as any program would.
+// The calls of CUDA that the libraries make as any program would.
 #pragma once
 
 #include "frontend-cuda/common/abi.h"
@@ -9,3 +9,6 @@ cuda_error cudaMemcpyAsync(void *to, const void *from, size_t bytes, enum direct
 cuda_error cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t row_bytes,
                              size_t rows, enum direction direction, cuda_handle stream);
 cuda_error cudaStreamSynchronize(cuda_handle stream);
+cuda_error cuTensorMapEncodeTiled(void *map, unsigned type, unsigned rank, uint64_t address, const uint64_t *sizes,
+                                  const uint64_t *strides, const uint32_t *box, const uint32_t *steps,
+                                  unsigned interleave, unsigned swizzle, unsigned promotion, unsigned fill);

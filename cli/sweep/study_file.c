@@ -9,18 +9,6 @@
 #include <stdio.h>
 #include <string.h>
 
-char *arena_format(struct arena *arena, const char *format, ...) {
-    va_list measured, written;
-    va_start(measured, format);
-    va_copy(written, measured);
-    size_t bytes = vsnprintf(NULL, 0, format, measured) + 1;
-    char *text = arena_alloc(arena, bytes);
-    vsnprintf(text, bytes, format, written);
-    va_end(measured);
-    va_end(written);
-    return text;
-}
-
 // Walks over text as a shell reads it.
 struct scanner {
     const char *rest;

@@ -14,5 +14,3 @@ bool split_list(const char *value, struct arena *arena, texts *items, struct rea
 bool split_words(const char *value, struct arena *arena, texts *words, struct reason *why);
 // The reverse, for a shell to read.
 char *shell_quoted(struct arena *arena, const char *word);
-
-char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2) __attribute__((returns_nonnull));

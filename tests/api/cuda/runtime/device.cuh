@@ -1,4 +1,5 @@
 // Device queries, limits, reset and several devices.
+#include <cuda.h>
 #include <cuda_profiler_api.h>
 
 static int attribute(cudaDeviceAttr which) {
@@ -24,6 +25,7 @@ CASE(device_attributes_are_those_recorded_on_an_h100) {
 #if CUDART_VERSION >= 13000
 #define cudaDevAttrCooperativeMultiDeviceLaunch cudaDevAttrReserved96
 #endif
+#define cudaDevAttrVirtualMemoryManagementSupported CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED
 #define PROPERTY(name, number, place, value) {"cudaDevAttr" #name, cudaDevAttr##name == number ? number : 0},
 #include "frontend-cuda/runtime/properties.def"
 #undef PROPERTY
