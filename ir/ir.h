@@ -67,6 +67,7 @@ enum __attribute__((packed)) ir_space {
 static const enum ir_space ir_windowed_spaces[] = {IR_SHARED, IR_LOCAL, IR_PARAM};
 
 static inline uint64_t ir_nth_window(uint64_t number) { return IR_WINDOWS + (number << 32); }
+enum { RANK_SHIFT = 24 }; // where an address of shared memory has its block's rank in the cluster
 // The generic address of offset 0 in a space.
 static inline uint64_t ir_window(enum ir_space space) {
     for (size_t i = 0; i < COUNT_OF(ir_windowed_spaces); i++)
@@ -191,7 +192,8 @@ struct ir_operand {
     bool negate : 1;   // after `absolute`; for a predicate, its complement
     bool absolute : 1;
     bool is_address : 1;
-    uint8_t group; // its letter's position in the signature, which the members of a list share
+    bool is_in_shared : 1; // a variable's address there, until add_ranks_to_addresses
+    uint8_t group;         // its letter's position in the signature, which the members of a list share
     uint32_t index;
     uint64_t value; // an immediate's bits; what an address adds to its register or bank word
 };

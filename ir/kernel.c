@@ -2,6 +2,7 @@
 
 #include "ir/exec/decode.h"
 #include "ir/passes/passes.h"
+#include "ir/passes/ranks.h"
 #include "ir/ptx/parse.h"
 
 static void separate_registers(struct ir_function *function) {
@@ -15,7 +16,9 @@ static void separate_registers(struct ir_function *function) {
 struct ir_kernel *ir_kernel_build(struct ir_module *module, size_t index, struct ir_options options,
                                   struct reason *why) {
     struct ir_kernel *kernel = NEW(struct ir_kernel);
-    bool lowered = ptx_parse_kernel(module, index, kernel, why) && ir_lower(kernel, options, why);
+    bool parsed = ptx_parse_kernel(module, index, kernel, why);
+    if (parsed) add_ranks_to_addresses(kernel);
+    bool lowered = parsed && ir_lower(kernel, options, why);
     array_each (function, &kernel->functions)
         if (options.keeps_registers) separate_registers(*function);
     kernel->isa = options.isa;

@@ -62,6 +62,7 @@ struct ir_kernel {
     uint64_t device_calls;                            // a bit for each enum ir_device_call that it makes
     uint32_t required_cluster[3], max_cluster_blocks; // likewise from its directives
     bool needs_cluster, grid_counts_clusters;
+    bool addresses_have_ranks; // those of shared memory: see ir/exec/cluster/cluster.h
 
     enum ir_isa isa;
     ARRAY(struct exec_op) ops; // indexed by program counter

@@ -43,6 +43,7 @@ void chip_destroy(struct chip *chip) {
     free(chip->functional_sms);
     free(chip->status);
     free(chip->scratch);
+    free(chip->network.gpc_free);
     array_free(&chip->launches);
     free(chip);
 }

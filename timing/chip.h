@@ -49,7 +49,7 @@ struct chip {
     uint32_t code_lines;                  // given to kernels so far
     struct epoch epoch;                   // the one under way
     struct dispatcher dispatcher;
-    uint64_t barriers_expected_until; // of timed clusters: a cycle
+    struct network_state network; // between SMs
 
     // By SM:
     struct sm_status *status;

@@ -238,12 +238,15 @@ static enum tw_status print_cause(FILE *out, const struct exec_fault *fault) {
         fprintf(out, "it accesses address 0x%lx of the block of rank %u, which has %u bytes of shared memory",
                 fault->address, fault->rank, fault->launch->shared_bytes);
         return TW_TRAP;
+    case FAULT_LOST_WRITE:
     case FAULT_PEER_ENDED:
         fprintf(out,
                 "it accesses the shared memory of the block of rank %u in its cluster, which has ended. Let the "
                 "blocks meet, as with cluster.sync(), before any exits",
                 fault->rank);
-        return TW_TRAP;
+        if (fault->kind == FAULT_PEER_ENDED) return TW_TRAP;
+        fputs(". Hardware lets this pass, as the thread's own block ends before the error comes back", out);
+        return TW_OK;
     case FAULT_NOT_OWN_SHARED:
         fputs("the address is in another block of the cluster, and this instruction reaches only its own block's "
               "shared memory",
@@ -281,8 +284,10 @@ static enum tw_status print_cause(FILE *out, const struct exec_fault *fault) {
 static void report(struct engine *engine, const struct exec_fault *fault) {
     struct run *run = run_of(fault->launch);
     bool *has_strayed = &run->launch->request.kernel->has_strayed;
-    if (run->grid.is_stopped || (fault->kind == FAULT_STRAY && (*has_strayed || check_is_on(CHECK_MEMORY)))) return;
-    *has_strayed |= fault->kind == FAULT_STRAY;
+    bool is_warning = fault->kind == FAULT_STRAY || fault->kind == FAULT_LOST_WRITE;
+    if (run->grid.is_stopped || (is_warning && *has_strayed)) return;
+    if (fault->kind == FAULT_STRAY && check_is_on(CHECK_MEMORY)) return;
+    *has_strayed |= is_warning;
     struct message message;
     FILE *out = open_message(&message, run);
     enum tw_status status = print_cause(out, fault);

@@ -1,4 +1,5 @@
 // Works out a finished launch's metrics, from their values in device/metrics/metrics.def.
+#include "device/code/clusters.h"
 #include "device/engine/mix.h"
 #include "device/engine/state.h"
 #include "timing/power/power.h"

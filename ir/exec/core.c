@@ -172,6 +172,7 @@ struct exec_block *exec_member_start(struct exec_core *core, const struct exec_l
     exec_block_id(launch, index, block->id);
     block->cluster = cluster;
     block->rank = rank;
+    block->shared_base = launch->kernel->addresses_have_ranks ? rank << RANK_SHIFT : 0;
     block->cluster_barrier = (struct exec_cluster_barrier){0};
     block->shared_bytes = round_up(launch->shared_bytes, SHARED_GRANULE);
     reserve(&block->shared, &block->shared_capacity, block->shared_bytes);

@@ -124,6 +124,7 @@ struct exec_block {
     uint64_t sleeping_warps;                   // at an mbarrier
     char *shared;
     uint32_t shared_bytes, shared_capacity;
+    uint32_t shared_base; // the address of `shared`
     uint32_t id[3];
     bool has_triggered;
     uint32_t used_barriers;        // a bit for each that some warp has arrived at
@@ -136,7 +137,8 @@ struct exec_block {
 
 enum exec_fault_kind {
     FAULT_NONE,
-    FAULT_STRAY, // only a warning
+    FAULT_STRAY,      // only a warning
+    FAULT_LOST_WRITE, // likewise
     FAULT_ADDRESS,
     FAULT_MISALIGNED,
     FAULT_BAD_TARGET, // of an indirect call or branch

@@ -20,10 +20,10 @@ static exec_selector *const vector_selectors[][11] = {
 };
 
 static exec_selector *const other_selectors[] = {
-    select_control,     select_barrier,      select_service,        select_texture,         select_surface,
-    select_mbarrier,    select_alloca,       select_scalar_integer, select_scalar_convert,  select_scalar_compare,
-    select_scalar_half, select_scalar_video, select_grids,          select_cluster_barrier, select_ranks,
-    select_async_store, select_warp_groups,  select_bulk_copy,
+    select_control,        select_barrier,     select_service,      select_texture,        select_surface,
+    select_mbarrier,       select_alloca,      select_ranks,        select_scalar_integer, select_scalar_convert,
+    select_scalar_compare, select_scalar_half, select_scalar_video, select_grids,          select_cluster_barrier,
+    select_async_store,    select_warp_groups, select_bulk_copy,
 };
 
 enum ir_isa ir_best_isa(void) {

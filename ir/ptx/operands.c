@@ -62,6 +62,7 @@ static void name_shared(const struct parser *parser, uint32_t index, struct writ
     const struct ir_object *object = &parser->kernel->objects.items[index];
     enum ir_operand_kind kind = object->kind == IR_OBJECT_DYNAMIC ? IR_DYNAMIC_SHARED : IR_IMMEDIATE;
     written->operand = (struct ir_operand){.kind = kind, .type = IR_U64, .index = index + 1, .value = object->offset};
+    written->operand.is_in_shared = true;
     written->space = IR_SHARED;
 }
 
@@ -121,7 +122,7 @@ static struct ir_operand scratch_offset(struct parser *parser) {
     struct ir_kernel *kernel = parser->kernel;
     if (!kernel->scratch_bytes) kernel->scratch_offset = place_in_shared(parser, SCRATCH_BYTES, sizeof(uint64_t));
     kernel->scratch_bytes = SCRATCH_BYTES;
-    return ir_immediate(IR_U64, kernel->scratch_offset);
+    return (struct ir_operand){IR_IMMEDIATE, IR_U64, .is_in_shared = true, .value = kernel->scratch_offset};
 }
 
 static void resolve(struct parser *parser, struct token name, struct written *written) {

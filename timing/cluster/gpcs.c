@@ -3,8 +3,6 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-enum { PAIR = 2 }; // SMs come in pairs, called TPCs
-
 // Reads the next size of cluster.gpc_sms. Returns 0 at its end, and at anything else than a size.
 static uint32_t next_size(const char **text) {
     while (**text == ' ' || **text == '\t' || **text == ',') ++*text;
@@ -47,8 +45,10 @@ void gpcs_find(struct gpcs *gpcs, const struct gpu_config *config) {
             before = next;
             for (uint32_t gpc = 0; gpc < gpcs->count; gpc++) {
                 uint32_t size = gpc_size(gpcs, gpc);
-                for (uint32_t i = from; (size <= PAIR) == are_lone && i < MIN(from + PAIR, size); i++)
+                for (uint32_t i = from; (size <= PAIR) == are_lone && i < MIN(from + PAIR, size); i++) {
+                    gpcs->of_sm[next] = gpc;
                     gpcs->sms[gpcs->first[gpc] + i] = next++;
+                }
             }
         }
 }

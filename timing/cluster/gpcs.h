@@ -3,12 +3,13 @@
 
 #include "timing/config/config.h"
 
-enum { MAX_SMS = 1024 };
+enum { MAX_SMS = 1024, PAIR = 2 }; // SMs come in pairs, called TPCs
 
 struct gpcs {
     uint32_t count;
     uint16_t first[MAX_SMS + 1]; // of each one's SMs in `sms`, and then the end of the last's
     uint16_t sms[MAX_SMS];
+    uint16_t of_sm[MAX_SMS];
 };
 
 // How a cluster's blocks may lie in a GPC.

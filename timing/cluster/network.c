@@ -1,6 +1,7 @@
 #include "timing/cluster/network.h"
 
 #include "timing/chip.h"
+#include "timing/cluster/placement.h"
 
 enum { EXPECTING_CYCLES = 2048 }; // beyond which a late opening is a small error
 
@@ -12,14 +13,26 @@ static struct chip_launch *launch_of(const struct exec_parcel *parcel) {
 // unexpected opens when its epoch ends.
 uint64_t network_epoch_cycles(const struct chip *chip) {
     const struct gpu_config *config = chip->config;
-    bool expects_barrier = chip->epoch.start < chip->barriers_expected_until;
+    bool expects_barrier = chip->epoch.start < chip->network.barriers_expected_until;
     return expects_barrier ? MIN(config->cluster_barrier_cycles, config->cluster_latency) : config->cluster_latency;
 }
 
+// Returns when the GPC has carried the message, and all that were routed before it. It knows their times only by their
+// epochs, so this delays one only under load. Nothing overtakes, as a signal must follow its bytes.
+static uint64_t cross_gpc(struct chip *chip, uint32_t from, uint32_t to, uint32_t sectors) {
+    const struct gpcs *gpcs = &chip->dispatcher.placement->gpcs;
+    if (from / PAIR == to / PAIR) return 0;
+    if (!chip->network.gpc_free) chip->network.gpc_free = NEW_ARRAY(uint64_t, gpcs->count);
+    uint64_t *free_at = &chip->network.gpc_free[gpcs->of_sm[from]];
+    *free_at = MAX(*free_at, chip->epoch.end * TICKS_PER_CYCLE) +
+               (uint64_t)((double)sectors * TICKS_PER_CYCLE / chip->config->cluster_gpc_sectors);
+    return *free_at / TICKS_PER_CYCLE;
+}
+
 // Those of one cycle keep the order in which they were routed.
-static void hand_to_sm(struct chip *chip, uint32_t number, const struct peer_message *message) {
+static void hand_to_sm(struct chip *chip, uint32_t number, const struct peer_message *message, uint64_t not_before) {
     struct peer_port *port = &chip->sms[number]->peers;
-    uint64_t time = MAX(message->time, chip->epoch.end);
+    uint64_t time = MAX(message->time, MAX(not_before, chip->epoch.end));
     struct peer_message *place = array_add(&port->inbox);
     for (; place > fifo_front(&port->inbox) && place[-1].time > time; place--) place[0] = place[-1];
     *place = *message;
@@ -36,28 +49,36 @@ static bool is_for_timed_block(const struct exec_parcel *parcel) {
 static void route_parcel(struct chip *chip, struct exec_core *core, const struct exec_parcel *sent) {
     struct exec_parcel routed[MAX_CLUSTER_BLOCKS];
     bool is_timed = is_for_timed_block(sent);
-    if (is_timed && sent->kind == PARCEL_ARRIVAL) chip->barriers_expected_until = chip->epoch.end + EXPECTING_CYCLES;
+    if (is_timed && sent->kind == PARCEL_ARRIVAL)
+        chip->network.barriers_expected_until = chip->epoch.end + EXPECTING_CYCLES;
     for (unsigned i = 0, count = parcel_route(core, sent, routed); i < count; i++) {
         uint32_t sm = parcel_destination(&routed[i]);
-        if (is_timed)
-            hand_to_sm(chip, sm,
-                       &(struct peer_message){routed[i].time, PEER_PARCEL, launch_of(sent)->slot, .parcel = routed[i]});
-        else
+        if (!is_timed) {
             array_push(&chip->functional_sms[sm].parcels, routed[i]);
+            continue;
+        }
+        struct peer_message message = {routed[i].time, PEER_PARCEL, launch_of(sent)->slot, .parcel = routed[i]};
+        bool crosses = sent->kind == PARCEL_GOODS && !sent->is_multicast;
+        hand_to_sm(chip, sm, &message,
+                   crosses ? cross_gpc(chip, core->number, sm, divide_up(sent->bytes, SECTOR_BYTES)) : 0);
     }
+}
+
+static void route_trips(struct chip *chip, struct sm *sm) {
+    array_each (message, &sm->peers.sent) {
+        uint32_t to = message->kind == PEER_REQUEST ? message->trip.to : message->trip.from;
+        hand_to_sm(chip, to, message, cross_gpc(chip, sm->number, to, message->sectors));
+    }
+    sm->peers.sent.count = sm->peers.posted = 0;
 }
 
 void network_route(struct chip *chip) {
     for (uint32_t number = 0; number < chip->epoch.sms; number++) {
         const struct sm_status *status = &chip->status[number];
         if (!status->has_run || !status->has_mail) continue;
+        if (chip->sms[number]) route_trips(chip, chip->sms[number]);
         array_each (parcel, &status->core->outbox) route_parcel(chip, status->core, parcel);
         status->core->outbox.count = 0;
-        struct peer_port *port = chip->sms[number] ? &chip->sms[number]->peers : NULL;
-        if (!port) continue;
-        array_each (message, &port->sent)
-            hand_to_sm(chip, message->kind == PEER_REQUEST ? message->trip.to : message->trip.from, message);
-        port->sent.count = port->posted = 0;
     }
 }
 

@@ -13,7 +13,8 @@ struct chip;
 struct peer_message {
     uint64_t time; // of its arrival
     enum { PEER_REQUEST, PEER_REPLY, PEER_PARCEL } kind;
-    uint8_t launch; // its slot
+    uint8_t launch;   // its slot
+    uint16_t sectors; // that it holds a link for
     union {
         struct peer_trip {
             uint16_t from, to; // SMs, of the request
@@ -25,6 +26,12 @@ struct peer_message {
         } trip;
         struct exec_parcel parcel;
     };
+};
+
+// What the SMs share of it.
+struct network_state {
+    uint64_t barriers_expected_until; // a cycle
+    uint64_t *gpc_free;               // in ticks, for each GPC; NULL until clusters are timed
 };
 
 struct peer_port {

@@ -44,7 +44,7 @@ void peers_access(struct sm *sm, struct timed_warp *warp, uint64_t *op_counters,
 
     peers_post(sm, sm->now);
     uint64_t arrival = send(sm, banks_take_passes(&sm->banks, config, sm->now, 1), out);
-    array_push(&sm->peers.sent, {arrival, PEER_REQUEST, warp->launch, .trip = trip});
+    array_push(&sm->peers.sent, {arrival, PEER_REQUEST, warp->launch, out, .trip = trip});
     // A full queue before the link holds the load/store unit up.
     uint64_t sent = arrival - config->cluster_latency;
     sm->banks.free_at = MAX(sm->banks.free_at, sent - MIN(sent, config->lsu_queue_cycles));
@@ -64,6 +64,7 @@ static void answer(struct sm *sm, struct peer_message request) {
     banks_take_passes(&sm->banks, sm->config, sm->now, request.trip.passes);
     peers_post(sm, sm->now);
     request.kind = PEER_REPLY;
+    request.sectors = request.trip.sectors;
     request.time = request.trip.sectors ? send(sm, port->receive_free, request.trip.sectors)
                                         : port->receive_free + sm->config->cluster_latency;
     array_push(&port->sent, request);
@@ -90,6 +91,7 @@ static uint32_t lone_barrier_cycles(const struct sm *sm, const struct chip_launc
 }
 
 void peers_wake(struct sm *sm) {
+    bool acquires = false;
     sm->core->has_opened_cluster = false;
     each_bit (slot, sm->at_cluster_barrier) {
         struct timed_warp *warp = &sm->warps[slot];
@@ -100,8 +102,10 @@ void peers_wake(struct sm *sm) {
         warp->held_for = STALL_BARRIER;
         warp->not_before =
             sm->now + (warp->executing->block->cluster ? 0 : lone_barrier_cycles(sm, warp->block->launch));
+        acquires |= warp->block->launch->exec.has_clusters;
         sm_resume(sm, slot);
     }
+    if (acquires) cache_invalidate(&sm->l1.cache); // L1 is not coherent, and the peers' stores must be seen
 }
 
 void peers_wait(struct sm *sm, unsigned slot) {

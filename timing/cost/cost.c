@@ -186,7 +186,7 @@ static bool cost_for_clusters(const struct ir_inst *inst, const struct gpu_confi
     } else if (is_fence) {
         *cost = stalling(FENCE_INSTRUCTIONS, KIND_CLUSTER);
         cost->instructions = FENCE_INSTRUCTIONS;
-        cost->drains = cost->drains_stores = true;
+        cost->drains = true;
     } else {
         return false;
     }

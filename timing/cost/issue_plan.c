@@ -93,6 +93,8 @@ void plan_issue(const struct ir_kernel *kernel, const struct gpu_config *config,
     bool barriers_serialise = has_counted_barriers(kernel);
     array_each (op, &kernel->ops) {
         struct op_cost *cost = &costs->ops[op - kernel->ops.items];
+        // A cluster's fence runs while its warp's stores are under way, and what follows it waits for both.
+        cost->drains_stores |= cost > costs->ops && cost[-1].kind == KIND_CLUSTER && cost[-1].drains;
         find_places(op, cost, &costs->arena);
         bool follows_sleep = cost > costs->ops && cost[-1].kind == KIND_SLEEP; // others must not see it any sooner
         cost->is_serialising = follows_sleep || is_serialising(op, cost, barriers_serialise);

@@ -28,6 +28,16 @@ void cache_free(struct cache *cache) {
     cache->is_usual = cache->is_often_deep = false;
 }
 
+static void invalidate_layers(struct eight_ways *first, size_t count) {
+    for (struct eight_ways *ways = first; first && ways < first + count; ways++)
+        for (unsigned i = 0; i < COUNT_OF(ways->states); i++) ways->states[i].valid &= ways->states[i].dirty;
+}
+
+void cache_invalidate(struct cache *cache) {
+    invalidate_layers(cache->sets, cache->set_count);
+    invalidate_layers(cache->deeper, (size_t)(full_depth(cache) - 1) * cache->set_count);
+}
+
 void cache_grow(struct cache *cache) {
     if (cache->sets) {
         cache->deeper = dense_alloc((full_depth(cache) - 1) * layer_bytes(cache));

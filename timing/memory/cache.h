@@ -74,6 +74,8 @@ static inline uint32_t ways_that_divide(uint64_t lines, uint32_t most) {
 // Empties the cache too. Its replacement policy keeps `way_bytes` for each way.
 void cache_shape(struct cache *cache, uint64_t bytes, uint32_t ways, size_t way_bytes);
 void cache_free(struct cache *cache);
+// Forgets all that is not dirty. The lines keep their places.
+void cache_invalidate(struct cache *cache);
 
 // These are for a cache without policies, such as a TLB. It evicts the line that was used longest ago.
 static inline void cache_configure(struct cache *cache, uint64_t bytes, uint32_t ways) {

@@ -21,7 +21,7 @@ struct power power_drawn(const struct gpu_config *config, const struct power_eve
     SPEND(tensor, events->tensor_cycles);
     SPEND(shared, count[SHARED_WAVEFRONTS]);
     SPEND(l1, count[L1_SECTORS]);
-    SPEND(l2, count[L2_SECTORS]);
+    SPEND(l2, count[L2_SECTORS] + count[PEER_SECTORS]);
     watts[POWER_dram] = (double)(count[DRAM_READ_BYTES] + count[DRAM_WRITE_BYTES]) * config->power_dram_pj / period_ps;
 #undef SPEND
 

@@ -192,15 +192,21 @@ static void announce_write(struct point *point, const struct thread *thread, boo
     fputs(thread->launch ? "\n" : ", by a copy or fill\n", stderr);
 }
 
+// What makes a span's addresses generic.
+static uint64_t window_of(const struct observed_step *step, const struct exec_span *span) {
+    if (span->space == IR_SHARED) return ir_window(IR_SHARED) + step->warp->block->shared_base;
+    return ir_window(span->space == IR_PEER ? IR_SHARED : span->space);
+}
+
 uint32_t watchpoint_hit(struct debugged_launch *launch, const struct observed_step *step) {
     for (const struct exec_span *span = step->spans; span < step->spans + step->span_count; span++)
         array_each (point, &points) {
             if (!is_watchpoint(point) || span->access == EXEC_READ || span->space == IR_LOCAL ||
-                span->space == IR_PARAM || span->space == IR_PEER)
+                span->space == IR_PARAM)
                 continue;
             if (point->last_launch && point->last_launch != step->launch->launch->number + 1) continue;
             each_bit (lane, span->lanes & selected_lanes(&point->threads, step->warp)) {
-                if (!overlaps(point, ir_window(span->space) + address_of_lane(span, lane), span->bytes)) continue;
+                if (!overlaps(point, window_of(step, span) + address_of_lane(span, lane), span->bytes)) continue;
                 announce_write(point, &(struct thread){launch, step->core, step->warp, lane}, span->is_deferred);
                 return 1U << lane;
             }

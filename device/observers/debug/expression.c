@@ -114,7 +114,8 @@ static bool find_in_kernel(const struct thread *thread, const char *name, struct
     array_each (object, &launch->kernel->objects) {
         bool is_shared = object->kind == IR_OBJECT_SHARED || object->kind == IR_OBJECT_DYNAMIC;
         if (!is_shared || !is_named(object->name, name)) continue;
-        *value = pointer_to(ir_window(IR_SHARED) + object_span(launch, object).start, IR_B32);
+        *value = pointer_to(ir_window(IR_SHARED) + thread->warp->block->shared_base + object_span(launch, object).start,
+                            IR_B32);
         return true;
     }
     return find_index(thread, name, value) || find_register(thread, name, value);

@@ -236,7 +236,7 @@ static uint32_t use_mbarrier(struct block_races *races, const struct observed_st
 
 static void access_memory(struct race_check *check, struct block_races *races, const struct observed_step *step) {
     struct role *role = &check->roles[step->split.pc];
-    if (UNLIKELY(!role->is_known)) *role = role_of(step->launch->exec->kernel, step->op);
+    if (UNLIKELY(!role->is_known)) *role = role_of(step->launch->exec, step->op);
     unsigned warp = step->warp->number;
     if (step->launch->exec->in_lockstep && role->strength != PLAIN) // which is all that warp-synchronous code relies on
         order_meet_lanes(&races->order, warp, step->split.lanes, step->split.lanes == step->warp->live);
@@ -280,19 +280,39 @@ static void open_barriers(struct block_races *races, const struct observed_step 
         if (departing[barrier]) order_depart(&races->order, departing[barrier], barrier);
 }
 
-static void pass_cluster_barrier(struct block_order *order, const struct observed_step *step) {
-    unsigned warp = step->warp->number;
-    if (step->op->inst->opcode == IR_CLUSTER_WAIT)
-        return order_acquire(order, warp, step->executed, NULL, CLUSTER_BARRIER_ADDRESS);
-    order_fence(order, warp, step->executed, false);
-    order_release(order, warp, __builtin_ctz(step->executed), NULL, CLUSTER_BARRIER_ADDRESS);
+// A cluster's barrier is like a flag that each of its warps raises, and then reads once all have.
+static struct table *flags_of_cluster(struct race_check *check, const struct exec_block *block) {
+    return block->cluster ? &check->flags : NULL;
 }
 
-static bool is_of_cluster(enum ir_opcode opcode) { return opcode == IR_CLUSTER_ARRIVE || opcode == IR_CLUSTER_WAIT; }
+static uint64_t flag_of_cluster(const struct exec_block *block) {
+    return CLUSTER_BARRIER_ADDRESS + (block->cluster ? block->cluster->number << 32 : 0);
+}
+
+static void leave_cluster_barrier(struct race_check *check, struct block_order *order, const struct exec_warp *warp) {
+    order_acquire(order, warp->number, warp->live, flags_of_cluster(check, warp->block), flag_of_cluster(warp->block));
+}
+
+static void arrive_at_cluster_barrier(void *state, const struct observed_step *step) {
+    if (step->op->inst->opcode != IR_CLUSTER_ARRIVE || !step->executed) return;
+    const struct exec_block *block = step->warp->block;
+    struct race_check *check = state;
+    struct block_races *races = *state_of_block(check->blocks, step->core, block);
+    order_fence(&races->order, step->warp->number, step->executed, block->cluster);
+    order_release(&races->order, step->warp->number, __builtin_ctz(step->executed), flags_of_cluster(check, block),
+                  flag_of_cluster(block));
+}
+
+static void received(void *state, const struct exec_core *core, const struct exec_parcel *parcel) {
+    struct race_check *check = state;
+    struct block_races *races = *state_of_block(check->blocks, core, parcel->block);
+    each_bit (slot, parcel->kind == PARCEL_OPENING ? parcel->block->cluster_barrier.waiting : 0)
+        leave_cluster_barrier(check, &races->order, &core->warps[slot]);
+}
 
 static bool wants(enum ir_opcode opcode) {
     return accesses_memory(opcode) || ir_ops[opcode].unit == IR_UNIT_FENCE || ir_ops[opcode].unit == IR_UNIT_BARRIER ||
-           is_of_cluster(opcode) || is_async_control(opcode);
+           ir_ops[opcode].flags & IR_ON_CLUSTER_BARRIER || is_async_control(opcode);
 }
 
 static void after_step(void *state, const struct observed_step *step) {
@@ -303,8 +323,8 @@ static void after_step(void *state, const struct observed_step *step) {
     if (step->met && !is_barrier) meet_in_warp(&races->order, step);
     if (step->executed && is_barrier)
         arrive_at_barrier(races, step);
-    else if (step->executed && is_of_cluster(opcode))
-        pass_cluster_barrier(&races->order, step);
+    else if (step->executed && opcode == IR_CLUSTER_WAIT && step->warp->state == WARP_RUNNING)
+        leave_cluster_barrier(check, &races->order, step->warp);
     else if (step->executed && is_async_control(opcode))
         async_control(&races->async, step);
     else if (step->executed && wants(opcode))
@@ -319,6 +339,8 @@ const struct observer race_checker = {
     .launch_starting = launch_starting,
     .block_started = block_started,
     .wants = wants,
+    .before_step = arrive_at_cluster_barrier,
+    .received = received,
     .after_step = after_step,
     .block_ending = block_ending,
     .launch_ended = launch_ended,

@@ -47,11 +47,11 @@ static enum strength strength_of(const struct ir_kernel *kernel, const struct ex
     }
 }
 
-struct role role_of(const struct ir_kernel *kernel, const struct exec_op *op) {
+struct role role_of(const struct exec_launch *launch, const struct exec_op *op) {
     const struct ir_inst *inst = op->inst;
     bool is_mbarrier = ir_is(inst, IR_ON_MBARRIER);
-    struct role role = {true, strength_of(kernel, op),
-                        .spans_device = !is_mbarrier && !ir_has(inst, MOD_CTA, MOD_CLUSTER)};
+    bool is_for_block = ir_has(inst, MOD_CTA) || (ir_has(inst, MOD_CLUSTER) && launch->cluster_blocks == 1);
+    struct role role = {true, strength_of(launch->kernel, op), .spans_device = !is_mbarrier && !is_for_block};
     bool is_used = false;
     for (unsigned i = 0; i < inst->result_count; i++) {
         is_used |= inst->operands[i].kind != IR_NONE;

@@ -1,7 +1,7 @@
 // The part that an instruction plays in races and in synchronisation.
 #pragma once
 
-#include "ir/exec/op.h"
+#include "ir/exec/core.h"
 
 // Volatile accesses of data race with each other, but not with atomic ones. A volatile read of a flag counts as atomic.
 enum __attribute__((packed)) strength { PLAIN, VOLATILE, ATOMIC, STRENGTHS };
@@ -15,4 +15,4 @@ struct role {
     bool has_holes; // a load of which some elements are thrown away
 };
 
-struct role role_of(const struct ir_kernel *kernel, const struct exec_op *op);
+struct role role_of(const struct exec_launch *launch, const struct exec_op *op);

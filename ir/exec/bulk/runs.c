@@ -20,11 +20,12 @@ bool refuse_place(const struct listing *listing, const char *cause) {
 bool check_shared(const struct listing *listing, uint32_t address, uint64_t bytes, unsigned alignment) {
     const struct bulk_copy *copy = listing->copy;
     enum exec_access access = bulk_is_load(copy) ? EXEC_WRITE : EXEC_READ;
-    uint32_t end = listing->core->warp->block->shared_bytes;
+    uint32_t base = listing->core->warp->block->shared_base, end = listing->core->warp->block->shared_bytes;
     struct exec_range range;
-    if (!exec_locate(listing->core, copy->op, copy->lane, IR_SHARED, address, alignment, access, &range)) return false;
+    if (!exec_locate(listing->core, copy->op, copy->lane, IR_SHARED, base + address, alignment, access, &range))
+        return false;
     return address + bytes <= end ||
-           exec_locate(listing->core, copy->op, copy->lane, IR_SHARED, end, IR_CHUNK_BYTES, access, &range);
+           exec_locate(listing->core, copy->op, copy->lane, IR_SHARED, base + end, IR_CHUNK_BYTES, access, &range);
 }
 
 // A prefetch of what is not there does nothing.

@@ -48,8 +48,8 @@ bool cluster_commit_accesses(struct exec_core *core) {
     array_each (entry, &core->peer_accesses) {
         const struct exec_block *peer = entry->origin.cluster->members[entry->rank].block;
         if (!peer) {
-            cluster_raise(core, FAULT_PEER_ENDED, entry->origin, entry->rank);
-            break;
+            cluster_raise_for_ended(core, entry->origin, entry->rank, entry->origin.op->memory.has_result);
+            continue;
         }
         entry->access.host = peer->shared + entry->offset;
         changed |= exec_replay(core, &entry->access, false);

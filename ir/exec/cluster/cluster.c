@@ -38,25 +38,43 @@ void cluster_raise(struct exec_core *core, enum exec_fault_kind kind, struct exe
     array_push(&core->faults, fault);
 }
 
+// Hardware's complaint comes back too late for a block that has exited.
+void cluster_raise_for_ended(struct exec_core *core, struct exec_origin origin, unsigned rank, bool is_awaited) {
+    const struct exec_block *sender = origin.cluster->members[origin.rank].block;
+    enum exec_fault_kind kind = is_awaited || (sender && sender->live_warps) ? FAULT_PEER_ENDED : FAULT_LOST_WRITE;
+    if (!core->faults.count || array_last(&core->faults).kind != kind) cluster_raise(core, kind, origin, rank);
+}
+
 // A generic address has the one of shared memory in its low word, and keeps its high word.
 static void map_to_rank(struct exec_core *core, const struct exec_op *op, uint32_t lanes) {
     const uint32_t *address = exec_row(core, op->from[0]), *rank = exec_row(core, op->from[1]);
     uint32_t *mapped = exec_row(core, op->to[0]);
     each_bit (lane, lanes) {
-        uint32_t low = address_at_rank(core->warp->block, address[lane], rank[lane]);
+        uint32_t low = rank[lane] << RANK_SHIFT | shared_offset(address[lane]);
         if (op->variant) mapped[WARP_LANES + lane] = address[WARP_LANES + lane];
         mapped[lane] = low;
     }
 }
 
 static void find_rank(struct exec_core *core, const struct exec_op *op, uint32_t lanes) {
+    each_bit (lane, lanes) exec_row(core, op->to[0])[lane] = exec_row(core, op->from[0])[lane] >> RANK_SHIFT;
+}
+
+static void is_in_own_shared(struct exec_core *core, const struct exec_op *op, uint32_t lanes) {
+    const uint32_t *low = exec_row(core, op->from[0]), *high = low + WARP_LANES;
+    uint32_t inside = 0;
     each_bit (lane, lanes)
-        exec_row(core, op->to[0])[lane] = rank_at(core->warp->block, exec_row(core, op->from[0])[lane]);
+        if (ir_space_at((uint64_t)high[lane] << 32) == IR_SHARED && !is_peer_address(core->warp->block, low[lane]))
+            inside |= 1U << lane;
+    exec_set_predicate(core, op->to[0], inside, lanes);
 }
 
 bool select_ranks(struct exec_op *op) {
-    if (op->inst->opcode == IR_GETCTARANK) return select_handler(op, find_rank);
-    if (op->inst->opcode != IR_MAPA) return false;
+    const struct ir_inst *inst = op->inst;
+    if (inst->opcode == IR_ISSPACEP && ir_has(inst, MOD_SHARED, MOD_SHARED_CTA) && ir_rows(ir_sources(inst)->type) > 1)
+        return select_handler(op, is_in_own_shared);
+    if (inst->opcode == IR_GETCTARANK) return select_handler(op, find_rank);
+    if (inst->opcode != IR_MAPA) return false;
     op->variant = ir_rows(op->inst->type[0]) > 1;
     return select_handler(op, map_to_rank);
 }

@@ -23,19 +23,17 @@ struct exec_cluster {
     uint64_t last_arrival; // on the drivers' clock
 };
 
-// The top byte of an address of shared memory says how many ranks further on its block is, modulo 256. So a block's
-// own addresses need no rank.
-enum { RANK_SHIFT = 24 };
+// As on hardware, the top byte of an address of shared memory is its block's rank, so it means the same in every
+// block. In a kernel that has no means to work with peers, that byte is always 0.
 static inline uint32_t shared_offset(uint32_t address) { return address & low_bits(RANK_SHIFT); }
-static inline bool is_peer_address(uint32_t address) { return address >> RANK_SHIFT; }
-static inline uint8_t rank_at(const struct exec_block *block, uint32_t address) {
-    return block->rank + (address >> RANK_SHIFT);
+static inline bool is_peer_address(const struct exec_block *block, uint32_t address) {
+    return address - shared_offset(address) != block->shared_base;
 }
-static inline uint32_t address_at_rank(const struct exec_block *block, uint32_t address, uint32_t rank) {
-    return (rank - block->rank) << RANK_SHIFT | shared_offset(address);
+static inline unsigned rank_at(const struct exec_block *block, uint32_t address) {
+    return is_peer_address(block, address) ? address >> RANK_SHIFT : block->rank;
 }
 
-// The address of a span of IR_PEER has its block's rank there instead, as on hardware. Its `host` is not to be used.
+// A span of IR_SHARED has an offset for its address. One of IR_PEER has the rank too, and no `host` that can be used.
 static inline unsigned rank_of_span(const struct exec_span *span) { return span->address >> RANK_SHIFT; }
 
 // The block's index in the grid, with x fastest.
@@ -58,6 +56,8 @@ static inline struct exec_origin origin_of(const struct exec_core *core, const s
 }
 // Notes on a core that what the thread did to the block of this rank has failed.
 void cluster_raise(struct exec_core *core, enum exec_fault_kind kind, struct exec_origin origin, unsigned rank);
+// Likewise that it had ended. That is only a warning if nothing waited for it, and the thread's block has ended too.
+void cluster_raise_for_ended(struct exec_core *core, struct exec_origin origin, unsigned rank, bool is_awaited);
 
 // Whether a lane of the running warp may access these bytes of the block with this rank. If not, raises its fault.
 bool cluster_check_access(struct exec_core *core, const struct exec_op *op, unsigned lane, unsigned rank,

@@ -52,7 +52,7 @@ unsigned parcel_route(struct exec_core *core, const struct exec_parcel *sent,
     if (sent->kind != PARCEL_GOODS) return count_at_barrier(sent, routed);
     routed[0] = *sent;
     if (address_to(routed, sent->rank)) return 1;
-    if (!core->faults.count) cluster_raise(core, FAULT_PEER_ENDED, sent->origin, sent->rank);
+    cluster_raise_for_ended(core, sent->origin, sent->rank, false);
     parcel_free(sent);
     return 0;
 }

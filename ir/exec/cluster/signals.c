@@ -13,7 +13,7 @@ uint32_t cluster_signal_peers(struct exec_core *core, const struct exec_op *op, 
     if (!core->warp->block->cluster || !may_signal_peer(op->inst->opcode)) return lanes;
     struct address_operand operand = address_in(core, op, 0, op->inst->space);
     uint32_t remote = 0;
-    each_bit (lane, lanes) remote |= (uint32_t)is_peer_address(lane_address(operand, lane)) << lane;
+    each_bit (lane, lanes) remote |= (uint32_t)is_peer_address(core->warp->block, lane_address(operand, lane)) << lane;
     for (const struct exec_span *span; remote; remote &= ~span->lanes, lanes &= ~span->lanes) {
         if (!(span = another_span(core, op, operand, sizeof(uint64_t), EXEC_WRITE, remote))) return 0;
         if (span->space != IR_PEER) break;

@@ -4,11 +4,11 @@
 
 #include <string.h>
 
-static struct exec_range window_range(const struct exec_core *core, const struct exec_warp *warp, enum ir_space space,
-                                      uint32_t address) {
-    const struct exec_block *block = warp->block;
+static struct exec_range window_range(const struct exec_core *core, const struct exec_warp *warp,
+                                      const struct exec_block *block, enum ir_space space, uint32_t address) {
     struct exec_range range = {.address = address, .space = space};
     if (space == IR_SHARED) {
+        range.address = address - block->shared_base;
         range.end = block->shared_bytes;
         range.host = block->shared;
     } else if (space == IR_PARAM) {
@@ -37,17 +37,17 @@ static void raise_for_access(struct exec_core *core, enum exec_fault_kind kind, 
 // Anything else is a wild address, whatever its top byte.
 static bool is_meant_for_peer(const struct exec_block *block, const struct exec_op *op, uint32_t address) {
     bool is_mapped = block->launch->has_clusters || ir_has(op->inst, MOD_SHARED_CLUSTER);
-    return is_peer_address(address) && is_mapped &&
+    return is_peer_address(block, address) && is_mapped &&
            (rank_at(block, address) < block->launch->cluster_blocks || shared_offset(address) < block->shared_bytes);
 }
 
 // Turns a range of the block's own shared memory into the peer's that its address names.
-static bool move_to_peer(struct exec_core *core, const struct exec_op *op, unsigned lane, unsigned bytes,
-                         struct exec_range *range) {
-    uint32_t rank = rank_at(core->warp->block, range->address), offset = shared_offset(range->address);
+static bool move_to_peer(struct exec_core *core, const struct exec_op *op, unsigned lane, uint32_t address,
+                         unsigned bytes, struct exec_range *range) {
+    uint32_t rank = address >> RANK_SHIFT, offset = shared_offset(address);
     range->start = (uint64_t)rank << RANK_SHIFT;
     range->end += range->start;
-    range->address = range->start + offset;
+    range->address = address;
     range->space = IR_PEER;
     if (op->inst->space == IR_GENERIC || ir_has(op->inst, MOD_SHARED_CLUSTER))
         return cluster_check_access(core, op, lane, rank, offset, bytes);
@@ -61,9 +61,9 @@ bool exec_locate(struct exec_core *core, const struct exec_op *op, unsigned lane
     bool is_allowed =
         space == IR_GLOBAL || space == IR_SHARED || access == EXEC_READ || (space == IR_LOCAL && access == EXEC_WRITE);
     if (ir_has_window(space)) {
-        *range = window_range(core, core->warp, space, address);
+        *range = window_range(core, core->warp, core->warp->block, space, address);
         if (space == IR_SHARED && is_meant_for_peer(core->warp->block, op, address) &&
-            !move_to_peer(core, op, lane, bytes, range))
+            !move_to_peer(core, op, lane, address, bytes, range))
             return false;
     } else {
         struct ir_region *region = &core->regions[op->region_hint];
@@ -86,6 +86,12 @@ bool exec_locate(struct exec_core *core, const struct exec_op *op, unsigned lane
     return false;
 }
 
+// The peer that an address of shared memory names if that is there, or else the block itself.
+static const struct exec_block *block_at(const struct exec_block *own, uint32_t address) {
+    unsigned rank = rank_at(own, address);
+    return own->cluster && rank < own->launch->cluster_blocks ? own->cluster->members[rank].block ?: own : own;
+}
+
 bool exec_read(const struct exec_thread *thread, uint64_t address, void *to, size_t bytes) {
     const struct exec_host *host = thread->core->host;
     struct ir_region region = {0};
@@ -97,7 +103,9 @@ bool exec_read(const struct exec_thread *thread, uint64_t address, void *to, siz
             *byte = region.host[address - region.address];
             continue;
         }
-        struct exec_range range = window_range(thread->core, thread->warp, space, address);
+        const struct exec_block *block = thread->warp->block;
+        if (space == IR_SHARED) block = block_at(block, address);
+        struct exec_range range = window_range(thread->core, thread->warp, block, space, address);
         if (range.address >= range.end) return false;
         *byte = range.host[space == IR_LOCAL ? range.address / 4 * ROW_BYTES + 4 * thread->lane + address % 4
                                              : range.address];

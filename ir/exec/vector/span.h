@@ -32,7 +32,8 @@ ALWAYS_INLINE bool locate_plainly(const struct exec_core *core, const struct exe
                                   uint64_t address, unsigned bytes, struct exec_range *range) {
     if (space == IR_SHARED) {
         const struct exec_block *block = core->warp->block;
-        *range = (struct exec_range){(u32)address, 0, block->shared_bytes, block->shared, 0, space};
+        *range =
+            (struct exec_range){(u32)address - block->shared_base, 0, block->shared_bytes, block->shared, 0, space};
     } else {
         const struct ir_region *region = &core->regions[op->region_hint];
         if (space != IR_GLOBAL || region->stray || region->host_visible || region->is_registered ||

@@ -58,6 +58,11 @@ nvcc_program(rules SOURCE rules.cu OPTIONS -std=c++17 -lcuda)
 add_nvcc_test(cuda/rules COMMAND ${run} --mode functional ./rules graph option sampling)
 add_nvcc_test(cuda/rules-timed COMMAND ${run} --set gpu.sms=4 --set l2.bytes=2621440 ./rules timed)
 
+nvcc_program(clusters SOURCE clusters.cu OPTIONS -std=c++17 -lcuda)
+foreach(mode functional timing)
+  add_nvcc_test(cuda/clusters-${mode} COMMAND ${run} --mode ${mode} ./clusters)
+endforeach()
+
 nvcc_program(loaded.ptx SOURCE programs/loaded.cu OPTIONS -ptx)
 nvcc_program(loaded.fatbin SOURCE programs/loaded.cu OPTIONS -fatbin)
 nvcc_program(loaded.cubin SOURCE programs/loaded.cu OPTIONS -cubin)

@@ -1,4 +1,4 @@
-// Clusters of blocks. It also passes on an H100.
+// Clusters of blocks. It also runs on a GPU.
 #include "check.cuh"
 
 #include <cooperative_groups.h>

@@ -2,14 +2,20 @@
 
 enum Misdeed { LOAD, STORE, ARRIVE, STORE_ASYNC, NO_SUCH_RANK, PAST_THE_END, AS_OWN, MISALIGNED, TEST };
 
-// With `outlives`, the second block does it to the first long after that has ended.
-__global__ void misbehave(Misdeed misdeed, bool outlives, unsigned *out) {
+// In the last two, the second block does it to the first long after that has ended.
+enum When { IN_TIME, TOO_LATE, AS_ITS_LAST_ACT };
+
+__device__ void linger() {
+    for (long long start = clock64(); clock64() - start < 20000;) continue;
+}
+
+__global__ void misbehave(Misdeed misdeed, When when, unsigned *out) {
     __shared__ uint64_t cells[2];
     cg::cluster_group cluster = cg::this_cluster();
     PTX("mbarrier.init.shared.b64 [%0], 1;", : "r"(shared_address(cells)));
     cluster.sync();
-    if (outlives && !cluster.block_rank()) return;
-    for (long long start = clock64(); outlives && clock64() - start < 20000;) continue;
+    if (when != IN_TIME && !cluster.block_rank()) return;
+    if (when != IN_TIME) linger();
     unsigned rank = (cluster.block_rank() + 1) % cluster.num_blocks();
     unsigned peer = at_rank(cells, misdeed == NO_SUCH_RANK ? 5 : rank), value = 0;
     peer += misdeed == PAST_THE_END ? 100000 : misdeed == MISALIGNED ? 2 : 0;
@@ -26,26 +32,30 @@ __global__ void misbehave(Misdeed misdeed, bool outlives, unsigned *out) {
     else
         PTX("ld.shared::cluster.u32 %0, [%1];", "=r"(value) : "r"(peer));
     *out = value;
-    if (!outlives) cluster.sync();
+    if (when == IN_TIME) cluster.sync();
+    if (when == TOO_LATE) linger();
 }
 
-#define MISDEED(name, size, misdeed, outlives, error, words)                                                           \
+#define MISDEED(name, size, misdeed, when, error, words)                                                           \
     CASE(fault_##name) {                                                                                               \
-        OK(Launch(2, 1).in(size, size > 0, size > 0).of(misbehave, misdeed, outlives, device_array<unsigned>(1)));     \
+        OK(Launch(2, 1).in(size, size > 0, size > 0).of(misbehave, misdeed, when, device_array<unsigned>(1)));     \
         EQUAL(cudaDeviceSynchronize(), error);                                                                         \
         SAID(words);                                                                                                   \
     }
-MISDEED(load_from_ended_block, 2, LOAD, true, cudaErrorLaunchFailure, "rank 0 in its cluster, which has ended")
-MISDEED(store_to_ended_block, 2, STORE, true, cudaErrorLaunchFailure, "in thread (0,0,0) of block (1,0,0)")
-MISDEED(arrival_at_ended_block, 2, ARRIVE, true, cudaErrorLaunchFailure, "which has ended")
-MISDEED(async_store_to_ended_block, 2, STORE_ASYNC, true, cudaErrorLaunchFailure, "which has ended")
-MISDEED(no_such_rank, 2, NO_SUCH_RANK, false, cudaErrorLaunchFailure, "rank 5, in a cluster of 2")
-MISDEED(past_the_end, 2, PAST_THE_END, false, cudaErrorLaunchFailure, "which has 16 bytes of shared memory")
-MISDEED(peer_as_own, 2, AS_OWN, false, cudaErrorIllegalInstruction, "reaches only its own block's")
-MISDEED(test_of_peer, 2, TEST, false, cudaErrorIllegalInstruction, "reaches only its own block's")
-MISDEED(misaligned, 2, MISALIGNED, false, cudaErrorMisalignedAddress, "must be a multiple of 4")
-MISDEED(rank_without_clusters, 0, NO_SUCH_RANK, false, cudaErrorIllegalInstruction, "the launch has no clusters")
-MISDEED(async_store_without_clusters, 0, STORE_ASYNC, false, cudaErrorIllegalInstruction, "the launch has no clusters")
+MISDEED(load_from_ended_block, 2, LOAD, TOO_LATE, cudaErrorLaunchFailure, "rank 0 in its cluster, which has ended")
+MISDEED(store_to_ended_block, 2, STORE, TOO_LATE, cudaErrorLaunchFailure, "in thread (0,0,0) of block (1,0,0)")
+MISDEED(arrival_at_ended_block, 2, ARRIVE, TOO_LATE, cudaErrorLaunchFailure, "which has ended")
+MISDEED(async_store_to_ended_block, 2, STORE_ASYNC, TOO_LATE, cudaErrorLaunchFailure, "which has ended")
+MISDEED(last_load, 2, LOAD, AS_ITS_LAST_ACT, cudaErrorLaunchFailure, "which has ended")
+MISDEED(last_store, 2, STORE, AS_ITS_LAST_ACT, cudaSuccess, "Hardware lets this pass")
+MISDEED(last_arrival, 2, ARRIVE, AS_ITS_LAST_ACT, cudaSuccess, "Hardware lets this pass")
+MISDEED(no_such_rank, 2, NO_SUCH_RANK, IN_TIME, cudaErrorLaunchFailure, "rank 5, in a cluster of 2")
+MISDEED(past_the_end, 2, PAST_THE_END, IN_TIME, cudaErrorLaunchFailure, "which has 16 bytes of shared memory")
+MISDEED(peer_as_own, 2, AS_OWN, IN_TIME, cudaErrorIllegalInstruction, "reaches only its own block's")
+MISDEED(test_of_peer, 2, TEST, IN_TIME, cudaErrorIllegalInstruction, "reaches only its own block's")
+MISDEED(misaligned, 2, MISALIGNED, IN_TIME, cudaErrorMisalignedAddress, "must be a multiple of 4")
+MISDEED(rank_without_clusters, 0, NO_SUCH_RANK, IN_TIME, cudaErrorIllegalInstruction, "the launch has no clusters")
+MISDEED(async_store_without_clusters, 0, STORE_ASYNC, IN_TIME, cudaErrorIllegalInstruction, "the launch has no clusters")
 
 // A GPU would wait for ever.
 enum Hang { AT_OTHER_BARRIER, SPINS_ALONE, SPINS_ON_PEER, SPINS_TOGETHER };

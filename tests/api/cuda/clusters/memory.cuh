@@ -65,7 +65,7 @@ __global__ void update_first_block() {
     __shared__ struct {
         unsigned tickets, seen[4], lock, guarded;
         float sum;
-        unsigned long long most;
+        int most;
     } own;
     cg::cluster_group cluster = cg::this_cluster();
     if (!threadIdx.x) own = {};
@@ -75,7 +75,7 @@ __global__ void update_first_block() {
     PTX("atom.shared::cluster.add.u32 %0, [%1], 1;", "=r"(ticket) : "r"(at_rank(&own.tickets, 0)));
     PTX("red.shared::cluster.xor.b32 [%0], %1;", : "r"(at_rank(&own.seen[ticket / 32], 0)), "r"(1 << ticket % 32));
     atomicAdd(&first->sum, 0.5f);
-    atomicMax(&first->most, (unsigned long long)ticket << 40);
+    atomicMax(&first->most, int(ticket));
     if (threadIdx.x < 2) {
         for (unsigned was = 1; was;) PTX("atom.acquire.cluster.cas.b32 %0, [%1], 0, 1;", "=r"(was) : "l"(&first->lock));
         first->guarded++;
@@ -83,7 +83,7 @@ __global__ void update_first_block() {
     }
     cluster.sync();
     if (cluster.block_rank()) return;
-    expect(own.tickets == 128 && own.seen[threadIdx.x % 4] == ~0U && own.sum == 64 && own.most == 127ULL << 40 && own.guarded == 8);
+    expect(own.tickets == 128 && own.seen[threadIdx.x % 4] == ~0U && own.sum == 64 && own.most == 127 && own.guarded == 8);
 }
 
 CASE(memory_atomics) {
@@ -110,6 +110,34 @@ __global__ void test_addresses() {
 
 CASE(memory_addresses) {
     OK(Launch(8, 32).in(4).of(test_addresses));
+    EQUAL(wrong_results(), 0);
+}
+
+// An address means the same in every block. Each publishes those of its own cell, which the others follow.
+__global__ void pass_addresses(int **pointers, unsigned *narrow, bool has_tiles) {
+    __shared__ int cell;
+    extern __shared__ int dynamic[];
+    __shared__ int *in_dynamic;
+    cg::cluster_group cluster = cg::this_cluster();
+    unsigned rank = cluster.block_rank(), other = (rank + 1) % cluster.num_blocks(), value;
+    cell = 100 + rank, dynamic[threadIdx.x] = 200 + rank, in_dynamic = dynamic;
+    pointers[rank] = &cell, narrow[rank] = shared_address(&cell);
+    cluster.sync();
+    PTX("ld.shared::cluster.u32 %0, [%1];", "=r"(value) : "r"(narrow[other]));
+    expect(*pointers[other] == 100 + other && value == 100 + other && narrow[other] == at_rank(&cell, other));
+    expect((*cluster.map_shared_rank(&in_dynamic, other))[threadIdx.x] == 200 + other);
+    expect(narrow[other] >> 24 == other);
+    // A tile of several warps keeps its state in memory that the system reserves. With CUDA 13.0, all of a cluster's
+    // blocks use the first one's on a GPU, and hang.
+    if (has_tiles) {
+        auto tile = cg::tiled_partition<64>(cg::this_thread_block());
+        expect(tile.shfl(rank + threadIdx.x, 40) == rank + threadIdx.x / 64 * 64 + 40);
+    }
+    cluster.sync();
+}
+
+CASE(memory_addresses_pass_between_blocks) {
+    OK(Launch(4, 128).in(4).with_shared(512).of(pass_addresses, device_array<int *>(4), device_array<unsigned>(4), simulated()));
     EQUAL(wrong_results(), 0);
 }
 
