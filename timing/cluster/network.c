@@ -19,9 +19,8 @@ uint64_t network_epoch_cycles(const struct chip *chip) {
 
 // Returns when the GPC has carried the message, and all that were routed before it. It knows their times only by their
 // epochs, so this delays one only under load. Nothing overtakes, as a signal must follow its bytes.
-static uint64_t cross_gpc(struct chip *chip, uint32_t from, uint32_t to, uint32_t sectors) {
+static uint64_t cross_gpc(struct chip *chip, uint32_t from, uint32_t sectors) {
     const struct gpcs *gpcs = &chip->dispatcher.placement->gpcs;
-    if (from / PAIR == to / PAIR) return 0;
     if (!chip->network.gpc_free) chip->network.gpc_free = NEW_ARRAY(uint64_t, gpcs->count);
     uint64_t *free_at = &chip->network.gpc_free[gpcs->of_sm[from]];
     *free_at = MAX(*free_at, chip->epoch.end * TICKS_PER_CYCLE) +
@@ -58,16 +57,16 @@ static void route_parcel(struct chip *chip, struct exec_core *core, const struct
             continue;
         }
         struct peer_message message = {routed[i].time, PEER_PARCEL, launch_of(sent)->slot, .parcel = routed[i]};
-        bool crosses = sent->kind == PARCEL_GOODS && !sent->is_multicast;
+        bool crosses = sent->kind == PARCEL_GOODS && !sent->is_multicast && loads_gpc(launch_of(sent));
         hand_to_sm(chip, sm, &message,
-                   crosses ? cross_gpc(chip, core->number, sm, divide_up(sent->bytes, SECTOR_BYTES)) : 0);
+                   crosses ? cross_gpc(chip, core->number, divide_up(sent->bytes, SECTOR_BYTES)) : 0);
     }
 }
 
 static void route_trips(struct chip *chip, struct sm *sm) {
     array_each (message, &sm->peers.sent) {
         uint32_t to = message->kind == PEER_REQUEST ? message->trip.to : message->trip.from;
-        hand_to_sm(chip, to, message, cross_gpc(chip, sm->number, to, message->sectors));
+        hand_to_sm(chip, to, message, message->trip.loads_gpc ? cross_gpc(chip, sm->number, message->sectors) : 0);
     }
     sm->peers.sent.count = sm->peers.posted = 0;
 }

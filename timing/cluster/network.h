@@ -21,7 +21,7 @@ struct peer_message {
             uint16_t passes;   // over the target's banks
             uint16_t cycles;   // for which it holds the target's link in
             uint8_t sectors;   // of the reply
-            bool is_awaited;
+            bool is_awaited, loads_gpc;
             uint32_t tag; // a pending load if it is awaited, and otherwise the warp
         } trip;
         struct exec_parcel parcel;
@@ -45,6 +45,9 @@ struct peer_port {
 static inline uint64_t peer_port_next_event(const struct peer_port *port) {
     return fifo_length(&port->inbox) ? fifo_front(&port->inbox)->time : NEVER;
 }
+
+// A pair of blocks has a way of its own, where larger clusters share what their GPC can carry.
+static inline bool loads_gpc(const struct chip_launch *launch) { return launch->exec.cluster_blocks > PAIR; }
 
 // The longest that the next epoch may be.
 uint64_t network_epoch_cycles(const struct chip *chip);

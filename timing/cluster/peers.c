@@ -36,6 +36,7 @@ void peers_access(struct sm *sm, struct timed_warp *warp, uint64_t *op_counters,
     struct peer_trip trip = {sm->number, peer.sm, span->passes, out,
                              .sectors = span->access == EXEC_WRITE ? 0 : peer.sectors};
     if (span->access == EXEC_UPDATE) trip.cycles = config->cluster_atomic_cycles * MAX(peer.sectors, span->passes);
+    trip.loads_gpc = loads_gpc(warp->block->launch);
     trip.is_awaited = has_result && span->access != EXEC_WRITE;
     if (trip.is_awaited && access->waiter == NO_LINK) access->waiter = pool_take(&sm->loads);
     trip.tag = trip.is_awaited ? access->waiter : warp->slot;

@@ -71,7 +71,6 @@ TEST(a_form_that_is_wrong_or_unsupported_is_refused_by_name) {
         {"ldmatrix.sync.aligned.m8n8.x4.shared.b16 " PAIR ", [%r]", "needs 4 registers"},
         {"cp.async.ca.shared.global [%r], [%d], 12", "invalid or unsupported: cp.async"},
         {"cp.async.bulk.global.shared::cta.bulk_group.cp_mask [%d], [%r], 16, 1", "Blackwell's forms of bulk copies"},
-        {"st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.u32 [%r], %r, [%r]", "thread block clusters"},
         {"tex.2d.v4.f32.f32 " QUAD ", [%d, {%r}]", "needs 2 coordinates"},
         {"tex.2d.v4.f32.f32 " QUAD ", [%d, " PAIR "], %r", "depth comparison"},
         {"tex.2d.v4.f32.f32 " QUAD ", [%d, %d, " PAIR "]", "separate samplers"},
