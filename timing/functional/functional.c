@@ -27,16 +27,27 @@ static void judge_turn(struct functional_sm *sm, const struct exec_warp *warp, u
         waiters_note_work(&sm->waiters, warp->slot);
 }
 
+// A warp's first global load after a barrier ends its turn. On hardware that load takes hundreds of cycles, in which
+// the other warps finish with what the barrier gave them. Programs count on that: many a loop lacks the barrier that
+// would keep its next turn from overwriting shared memory which another warp still reads.
+ALWAYS_INLINE bool ends_turn(struct exec_core *core, const struct exec_warp *warp, const struct op_cost *costs,
+                             uint32_t pc) {
+    if (LIKELY(costs[pc].pipe != PIPE_GLOBAL || !(core->released >> warp->slot & 1))) return false;
+    if (!ir_is(warp->ops[pc].inst, IR_LOADS)) return false;
+    core->released &= ~(UINT64_C(1) << warp->slot);
+    return true;
+}
+
 // Returns what the turn counts as.
 ALWAYS_INLINE uint64_t take_turn(struct functional_sm *sm, struct exec_warp *warp, const struct op_cost *costs,
                                  struct exec_tally *tallies, const struct exec_watcher *watcher) {
     if (warp->state != WARP_RUNNING) return 0;
     struct exec_core *core = sm->core;
-    uint64_t steps = 0;
+    uint64_t steps = 0, quantum = WARP_QUANTUM;
     unsigned waits = 0;
     size_t stored_lines = core->log.lines.count;
     core->spans->lanes = 0; // until it makes an access
-    while (steps < WARP_QUANTUM && warp->state == WARP_RUNNING) {
+    while (steps < quantum && warp->state == WARP_RUNNING) {
         struct exec_stretch stretch = stretch_open(core, warp, tallies, watcher);
         uint64_t began = core->clock;
         do {
@@ -46,7 +57,8 @@ ALWAYS_INLINE uint64_t take_turn(struct functional_sm *sm, struct exec_warp *war
                 steps += POLLING_STEPS - 1;
                 waits += warp->ops[stretch.pc].inst->may_wait;
             }
-        } while (stretch_run_one(&stretch) && steps + (stretch.pc - stretch.start) < WARP_QUANTUM);
+            if (ends_turn(core, warp, costs, stretch.pc)) quantum = 0;
+        } while (stretch_run_one(&stretch) && steps + (stretch.pc - stretch.start) < quantum);
         stretch_close(&stretch);
         core->clock++;
         steps += stretch.pc - stretch.start;
@@ -60,6 +72,7 @@ ALWAYS_INLINE uint64_t take_turn(struct functional_sm *sm, struct exec_warp *war
 
 static void retire(struct functional_sm *sm, struct exec_block *block) {
     waiters_dismiss(&sm->waiters, block->warps);
+    sm->core->released &= ~block->warps;
     sm->blocks &= ~(UINT64_C(1) << (block - sm->core->blocks));
     exec_block_retire(sm->core, block);
     dispatcher_release(sm->dispatcher, chip_launch_of(block), sm->core->number);
@@ -114,12 +127,14 @@ static uint64_t borrow_core(struct functional_sm *sm, const struct exec_watcher 
     core->clock = sm->clock;
     core->watcher = watcher;
     core->stops_for_results = true;
+    core->released = sm->past_barrier;
     return timed_clock;
 }
 
 static void return_core(struct functional_sm *sm, uint64_t timed_clock) {
     struct exec_core *core = sm->core;
     sm->clock = core->clock;
+    sm->past_barrier = core->released;
     core->clock = timed_clock;
     core->watcher = core->host->watcher;
     core->stops_for_results = false;

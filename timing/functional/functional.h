@@ -12,8 +12,9 @@
 struct functional_sm {
     struct exec_core *core; // NULL until the SM first gets a block
     struct dispatcher *dispatcher;
-    uint64_t blocks; // a bit for each of the core's slots that holds a functional block
-    uint64_t clock;  // nominal: one cycle for each step. It can be ahead of the timing model's.
+    uint64_t blocks;       // a bit for each of the core's slots that holds a functional block
+    uint64_t clock;        // nominal: one cycle for each step. It can be ahead of the timing model's.
+    uint64_t past_barrier; // the warps that have made no global load since their last barrier
     struct sm_waiters waiters;
     ARRAY(struct block_message) starts; // of clusters' blocks, in this epoch
     ARRAY(struct exec_parcel) parcels;  // for its next turn

@@ -78,6 +78,19 @@ TEST(detailed_warming_is_bounded_and_max_cycles_counts_what_follows) {
     assert_int_equal(run_trial(trial).status, TW_TIMEOUT);
 }
 
+// OpenMM's centroids have this race, which hardware never loses.
+TEST(no_warp_gets_past_a_global_load_before_the_others_have_left_the_barrier) {
+    for (uint32_t adder = 0; adder < 3; adder++) {
+        struct trial trial = TRIAL("lacks_a_barrier", .threads = 96, .n = adder, .keeps_data = true);
+        each_variant (&trial) {
+            for (uint32_t turn = 0; turn < 8; turn++) bed_data[turn] = 1U << turn;
+            bed_data[32] = 0;
+            run_cleanly(trial);
+            assert_int_equal(bed_data[32], 3 * 255);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(functional_mode_builds_no_caches),
@@ -87,6 +100,7 @@ int main(void) {
         cmocka_unit_test(a_block_can_leave_timing_at_any_point),
         cmocka_unit_test(a_launch_that_changes_mode_counts_each_instruction_once),
         cmocka_unit_test(detailed_warming_is_bounded_and_max_cycles_counts_what_follows),
+        cmocka_unit_test(no_warp_gets_past_a_global_load_before_the_others_have_left_the_barrier),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
