@@ -5,6 +5,7 @@
 #include "base/util.h"
 
 void say_error(const char *format, ...) PRINTF_LIKE(1);
+// Says nothing if it has said just that before.
 void say_warning(const char *format, ...) PRINTF_LIKE(1);
 void say_note(const char *format, ...) PRINTF_LIKE(1);
 

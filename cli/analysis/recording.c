@@ -121,8 +121,8 @@ static void add_listing(struct recording *recording, const json_t *record) {
     free(files);
 }
 
-static const char *range_of(struct recording *recording, const json_t *record) {
-    char *label = range_label(recording->view, record);
+static const char *range_of(struct recording *recording, const json_t *record, int depth) {
+    char *label = range_label(depth, record);
     if (!label) return NULL;
     uint32_t number = names_find(&recording->range_numbers, label, strlen(label));
     if (number == NAME_ABSENT) {
@@ -145,12 +145,14 @@ static void add_launch(struct recording *recording, const struct record *whole) 
         .group = find_group(recording, record, run),
         .rank = recording->processes.items[activity.process].rank,
         .code = strtoull(record_text(record, "code", ""), NULL, 16),
-        .range = range_of(recording, record),
+        .range = range_of(recording, record, recording->view->depth),
+        .all_ranges = range_of(recording, record, ALL_LEVELS),
         .results = json_incref(json_object_get(profile, "results")),
         .pointers = record_count(profile, "pointers"),
     };
     launch->metrics_hash = measure_launch(&launch->measures, whole, group_of(recording, launch)->config);
     add_profile(recording, launch, whole);
+    recording->has_ranges |= json_object_get(record, "ranges") != NULL;
 }
 
 static void add_transfer(struct recording *recording, const json_t *record, bool is_fill) {

@@ -46,10 +46,11 @@ struct recorded_launch {
     uint64_t code; // its digest, or 0
     uint32_t group;
     json_int_t rank;
-    const char *range; // its group in the view, or NULL
-    double elapsed_ns; // its part of the run's
-    json_t *results;   // from the profile, or NULL
-    uint64_t pointers; // among its arguments, if the profile says
+    const char *range;      // its group in the view, or NULL
+    const char *all_ranges; // likewise at every level
+    double elapsed_ns;      // its part of the run's
+    json_t *results;        // from the profile, or NULL
+    uint64_t pointers;      // among its arguments, if the profile says
     struct measures measures;
 };
 
@@ -70,6 +71,7 @@ struct recording {
     json_t *findings; // an array of records, with their final counts
     json_t *listings; // by id, the files of each as a string of JSON
     const struct range_view *view;
+    bool has_ranges;
     ARRAY(uint32_t) unpacked; // the groups whose lines are trees
     struct arena texts;
     struct names group_numbers, range_numbers;

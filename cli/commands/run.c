@@ -105,6 +105,13 @@ static void ask_compilers_for_ptx(void) {
     setenv("CUPY_COMPILE_WITH_PTX", "1", false);
 }
 
+// A tool that the user has named there keeps its place.
+static void ask_nvtx_for_ranges(void) {
+    char *core = must_format("%s/libtwinwarp-core.so", library_folder());
+    setenv("NVTX_INJECTION64_PATH", core, false);
+    free(core);
+}
+
 static int cannot_run(const char *program) {
     int error = errno;
     if (error == ENOENT && !strchr(program, '/') && !access(program, X_OK))
@@ -139,6 +146,7 @@ static int run(const struct arguments *arguments) {
     anchor_file(SETTING_TIMELINE, settings.timeline);
     each_bit (setting, 1 << SETTING_GPU | 1 << SETTING_PLUGIN | 1 << SETTING_ACCESS_TRACE) anchor_files(setting);
     ask_compilers_for_ptx();
+    if (settings.stats || settings.timed.is_of_ranges) ask_nvtx_for_ranges();
     if (settings.checks) watch_for_findings();
     execvp(program, arguments->operands);
     return cannot_run(program);

@@ -1,15 +1,17 @@
 #include "cli/command.h"
 
 #include "cli/records/metric_sheet.h"
+#include "cli/records/ranges.h"
 #include "cli/records/record_reader.h"
 #include "device/output/kernel_table.h"
 
 #include <string.h>
 
-enum { OPTION_KERNEL, OPTION_METRIC, OPTION_CSV };
+enum { OPTION_KERNEL, OPTION_RANGE, OPTION_BY_RANGE, OPTION_METRIC, OPTION_CSV };
 
 struct view {
     regex_t kernel, metric;
+    struct range_view ranges;
     enum { TABLE, LISTING, SHEET } form;
     struct processes processes;
     ARRAY(struct kernel_table) tables; // for each process
@@ -57,19 +59,25 @@ static void show_launch(struct view *view, const struct record *whole) {
     uint64_t id = json_object_get(record, "id") ? record_count(record, "id") : view->launches;
     size_t process = process_of(&view->processes, record);
     view->launches++;
-    if (!matches(&view->kernel, launch.kernel)) return;
+    if (!matches(&view->kernel, launch.kernel) || !is_in_wanted_range(&view->ranges, record)) return;
     view->shown++;
+    char *range = range_label(view->ranges.depth, record);
     switch (view->form) {
     case TABLE:
         while (view->tables.count <= process) array_push(&view->tables, {0});
-        kernel_table_add(&view->tables.items[process], &launch, id);
+        if (range)
+            kernel_table_add_to_range(&view->tables.items[process], &launch, range);
+        else
+            kernel_table_add(&view->tables.items[process], &launch, id);
         break;
     case LISTING:
         if (process != view->listed_process) print_title(view, view->listed_process = process);
+        if (range) printf("%s:\n", range);
         list_metrics(view, &launch, id, whole);
         break;
-    case SHEET: metric_sheet_add(&view->sheet, whole, process, id); break;
+    case SHEET: metric_sheet_add(&view->sheet, whole, process, id, range); break;
     }
+    free(range);
 }
 
 static void show_record(void *context, const struct record *record) {
@@ -84,7 +92,10 @@ static void print_rest(const struct view *view) {
         print_title(view, process);
         if (process < view->tables.count) kernel_table_print(&view->tables.items[process], SIZE_MAX, stdout);
     }
-    if (!view->shown) puts(view->launches ? "  no launch matches --kernel" : "  no launches");
+    if (!view->shown)
+        puts(!view->launches        ? "  no launches"
+             : view->ranges.selects ? "  no launch matches --range"
+                                    : "  no launch matches --kernel");
     if (view->shown && view->form == LISTING && !view->metrics_shown) puts("  no metric matches --metric");
     for (size_t i = 0; view->form == TABLE && i < json_array_size(view->findings); i++) {
         const json_t *finding = json_array_get(view->findings, i);
@@ -103,6 +114,7 @@ static void view_free(struct view *view) {
     json_decref(view->findings);
     regfree(&view->kernel);
     regfree(&view->metric);
+    range_view_free(&view->ranges);
 }
 
 static int show(const struct arguments *arguments) {
@@ -110,6 +122,8 @@ static int show(const struct arguments *arguments) {
     view.form = arguments->values[OPTION_CSV] ? SHEET : arguments->values[OPTION_METRIC] ? LISTING : TABLE;
     compile_or_exit(&view.kernel, "kernel", arguments->values[OPTION_KERNEL]);
     compile_or_exit(&view.metric, "metric", arguments->values[OPTION_METRIC]);
+    range_view_or_exit(&view.ranges, arguments->values[OPTION_RANGE], arguments->values[OPTION_BY_RANGE]);
+    view.sheet.has_ranges = view.ranges.depth;
     view.findings = json_array();
     struct reason why;
     bool read = read_records(arguments->operands[0], show_record, &view, &why);
@@ -133,6 +147,8 @@ const struct cli_command show_command = {
     .options =
         {
             [OPTION_KERNEL] = {"kernel", "REGEX", "only the launches whose kernel matches"},
+            [OPTION_RANGE] = RANGE_OPTION,
+            [OPTION_BY_RANGE] = BY_RANGE_OPTION,
             [OPTION_METRIC] = {"metric", "REGEX", "list the metrics that match, in place of the table; '.' lists all"},
             [OPTION_CSV] = {"csv", NULL, "print CSV, with a column for each metric or for those that match"},
         },

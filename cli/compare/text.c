@@ -72,6 +72,8 @@ static void print_in_brief(const struct overview *overview) {
     bool could_pair = print_unpaired(pairing, MOST_UNPAIRED_IN_BRIEF);
     puts("\n--kernel REGEX shows a kernel's counters and source lines side by side, and --details shows all.");
     if (could_pair) puts(PAIRING_HINT);
+    if (pairing->runs[0]->has_ranges && pairing->runs[1]->has_ranges && !pairing->runs[0]->view->depth)
+        puts("--by-range DEPTH ranks the NVTX ranges in place of the kernels.");
 }
 
 void print_text(const struct request *request) {

@@ -99,7 +99,7 @@ static void rank_parts(struct overview *overview) {
     qsort(overview->parts.items, count, sizeof(struct part), by_falling_gap);
     const char **names = NEW_ARRAY(const char *, count);
     for (size_t i = 0; i < count; i++) names[i] = overview->parts.items[i].name;
-    shorten_names(names, count, &overview->texts);
+    if (overview->parts.items->kind != PART_RANGE) shorten_names(names, count, &overview->texts);
     for (size_t i = 0; i < count; i++) overview->parts.items[i].short_name = names[i];
     free((void *)names);
 }

@@ -13,6 +13,7 @@ static const char *const number_fields[] = {"device", "queue", "start_ns", "end_
 struct sheet_row {
     size_t process;
     uint64_t id;
+    char *range;
     char *texts[COUNT_OF(text_fields)];
     double numbers[COUNT_OF(number_fields)];
     ARRAY(double) metrics; // by column; the last columns may be lacking
@@ -27,9 +28,10 @@ uint32_t metric_sheet_column(struct metric_sheet *sheet, const struct recorded_m
     return *column;
 }
 
-void metric_sheet_add(struct metric_sheet *sheet, const struct record *record, size_t process, uint64_t id) {
+void metric_sheet_add(struct metric_sheet *sheet, const struct record *record, size_t process, uint64_t id,
+                      const char *range) {
     const json_t *launch = record->fields;
-    struct sheet_row row = {.process = process, .id = id};
+    struct sheet_row row = {.process = process, .id = id, .range = range ? must_strdup(range) : NULL};
     for (size_t i = 0; i < COUNT_OF(text_fields); i++)
         row.texts[i] = must_strdup(record_text(launch, text_fields[i], ""));
     for (size_t i = 0; i < COUNT_OF(number_fields); i++) row.numbers[i] = record_number(launch, number_fields[i]);
@@ -46,6 +48,7 @@ void metric_sheet_print(const struct metric_sheet *sheet, FILE *out) {
     struct csv csv = {.out = out};
     csv_text(&csv, "process");
     csv_text(&csv, "id");
+    if (sheet->has_ranges) csv_text(&csv, "range");
     for (size_t i = 0; i < COUNT_OF(text_fields); i++) csv_text(&csv, text_fields[i]);
     for (size_t i = 0; i < COUNT_OF(number_fields); i++) csv_text(&csv, number_fields[i]);
     array_each (column, &sheet->columns) csv_text(&csv, *column);
@@ -53,6 +56,7 @@ void metric_sheet_print(const struct metric_sheet *sheet, FILE *out) {
     array_each (row, &sheet->rows) {
         csv_number(&csv, (double)row->process);
         csv_number(&csv, (double)row->id);
+        if (sheet->has_ranges) csv_text(&csv, row->range);
         for (size_t i = 0; i < COUNT_OF(text_fields); i++) csv_text(&csv, row->texts[i]);
         for (size_t i = 0; i < COUNT_OF(number_fields); i++) csv_number(&csv, row->numbers[i]);
         for (size_t i = 0; i < sheet->columns.count; i++)
@@ -64,6 +68,7 @@ void metric_sheet_print(const struct metric_sheet *sheet, FILE *out) {
 void metric_sheet_free(struct metric_sheet *sheet) {
     array_each (row, &sheet->rows) {
         for (size_t i = 0; i < COUNT_OF(text_fields); i++) free(row->texts[i]);
+        free(row->range);
         array_free(&row->metrics);
     }
     array_free(&sheet->rows);

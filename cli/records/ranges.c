@@ -2,8 +2,8 @@
 
 #include "cli/command.h"
 #include "device/config/text.h"
+#include "device/ranges/range_names.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -14,7 +14,7 @@ void range_view_or_exit(struct range_view *view, const char *pattern, const char
         say_error("--by-range is '%s'; give a number of levels from 1, or 'innermost'", depth);
         exit(EXIT_USAGE);
     }
-    *view = (struct range_view){.selects = pattern, .depth = is_innermost ? INNERMOST : (int)MIN(levels, INT_MAX)};
+    *view = (struct range_view){.selects = pattern, .depth = is_innermost ? INNERMOST : (int)MIN(levels, ALL_LEVELS)};
     if (pattern) compile_or_exit(&view->wanted, "range", pattern);
 }
 
@@ -26,39 +26,24 @@ static const char *range_at(const json_t *ranges, size_t level) {
     return json_string_value(json_array_get(ranges, level)) ?: "";
 }
 
-// PyTorch adds to an operator's name what is peculiar to one call, as in "aten::mm, seq = 3, op_id = 17".
-static int name_length(const char *range) {
-    static const char *const additions[] = {", seq = ", ", op_id = ", ", sizes = "};
-    size_t length = strlen(range);
-    for (size_t i = 0; i < COUNT_OF(additions); i++) {
-        const char *found = strstr(range, additions[i]);
-        if (found) length = MIN(length, (size_t)(found - range));
-    }
-    return (int)length;
-}
-
 bool is_in_wanted_range(const struct range_view *view, const json_t *record) {
     const json_t *ranges = json_object_get(record, "ranges");
     bool is_in = !view->selects;
-    for (size_t level = 0; !is_in && level < json_array_size(ranges); level++) {
-        const char *range = range_at(ranges, level);
-        char *name = must_format("%.*s", name_length(range), range);
-        is_in = matches(&view->wanted, range) || matches(&view->wanted, name);
-        free(name);
-    }
+    for (size_t level = 0; !is_in && level < json_array_size(ranges); level++)
+        is_in = range_name_matches(&view->wanted, range_at(ranges, level));
     return is_in;
 }
 
-char *range_label(const struct range_view *view, const json_t *record) {
-    if (!view->depth) return NULL;
+char *range_label(int depth, const json_t *record) {
+    if (!depth) return NULL;
     const json_t *ranges = json_object_get(record, "ranges");
     size_t count = json_array_size(ranges), length = 0;
     if (!count) return must_strdup("(in no range)");
-    size_t first = view->depth == INNERMOST ? count - 1 : 0, end = MIN(count, (size_t)view->depth);
+    size_t first = depth == INNERMOST ? count - 1 : 0, end = MIN(count, (size_t)depth);
     char *label = NULL;
     FILE *out = open_memstream(&label, &length);
     for (size_t level = first; level < end; level++)
-        fprintf(out, "%s%.*s", level > first ? " / " : "", name_length(range_at(ranges, level)),
+        fprintf(out, "%s%.*s", level > first ? " / " : "", range_name_length(range_at(ranges, level)),
                 range_at(ranges, level));
     fclose(out);
     return label;

@@ -12,7 +12,7 @@
 #define BY_RANGE_OPTION                                                                                                \
     { "by-range", "DEPTH", "group the launches by their NVTX ranges: so many levels, or 'innermost'" }
 
-enum { INNERMOST = -1 };
+enum { INNERMOST = -1, ALL_LEVELS = INT32_MAX };
 
 // A zeroed view takes all, and groups nothing.
 struct range_view {
@@ -26,5 +26,5 @@ void range_view_or_exit(struct range_view *view, const char *pattern, const char
 void range_view_free(struct range_view *view);
 
 bool is_in_wanted_range(const struct range_view *view, const json_t *record);
-// The name of the record's group, such as "forward / layer 1", or NULL if the view has none. The caller frees it.
-char *range_label(const struct range_view *view, const json_t *record);
+// The name of the record's group, such as "forward / layer 1", or NULL for a depth of 0. The caller frees it.
+char *range_label(int depth, const json_t *record);

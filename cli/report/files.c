@@ -32,12 +32,12 @@ static void add_to(json_t *sums, const char *field, double more) {
     json_object_set_new(sums, field, json_real(fmax(0, record_number(sums, field)) + fmax(0, more)));
 }
 
-// Sums by label. There are none unless the view groups the launches.
+// Sums by label. The page makes a tree of them.
 static json_t *ranges_part(const struct recording *recording) {
     json_t *ranges = json_object();
     array_each (launch, &recording->launches) {
-        if (!launch->range) break;
-        json_t *sums = object_within(ranges, launch->range);
+        if (!recording->has_ranges) break;
+        json_t *sums = object_within(ranges, launch->range ?: launch->all_ranges);
         add_to(sums, "launches", 1);
         add_to(sums, "ns", launch->elapsed_ns);
         add_to(sums, "instructions", launch->measures.of[M_INSTRUCTIONS]);

@@ -20,17 +20,41 @@ function chooser(columns, rows, detailsOf, shown = 20) {
   return { table, details, choose };
 }
 
+// Each node has the sums of all within it.
+function rangeTree(ranges) {
+  const newNode = (name, depth) => ({ name, depth, launches: 0, ns: 0, instructions: 0, children: new Map() });
+  const root = newNode("", -1);
+  for (const [label, sums] of Object.entries(ranges)) {
+    const path = [root];
+    for (const name of label.split(" / ")) {
+      const { children } = path.at(-1);
+      if (!children.has(name)) children.set(name, newNode(name, path.length - 1));
+      path.push(children.get(name));
+    }
+    for (const node of path) for (const key in sums) node[key] += sums[key];
+  }
+  return root;
+}
+
 function rangesCard(ranges) {
-  const rows = Object.entries(ranges).map(([name, sums]) => ({ name, ...sums }));
-  const total = sum(rows.map((row) => row.ns));
-  rows.sort((a, b) => b.ns - a.ns || b.instructions - a.instructions);
-  return rows.length > 0 && card("Ranges", sortableTable([
-    { title: "Range", isText: true, cell: (row) => row.name },
-    { title: "Launches", cell: (row) => row.launches },
-    { title: "Warp instr.", cell: (row) => wholeNumber(row.instructions), key: (row) => row.instructions },
-    { title: "Time", cell: (row) => (row.ns ? duration(row.ns) : "-"), key: (row) => row.ns },
-    { title: "Share", cell: (row) => row.ns > 0 && `${((100 * row.ns) / total).toFixed(1)}%`, key: (row) => row.ns },
-  ], rows, { shown: 20 }));
+  const root = rangeTree(ranges);
+  const measure = root.ns ? "ns" : "instructions";
+  const body = el("tbody");
+  const rowsOf = (parent) => [...parent.children.values()].sort((a, b) => b[measure] - a[measure]).flatMap((node) => {
+    const share = (100 * node[measure]) / root[measure];
+    const name = styled("td.range", { paddingLeft: `${10 + 18 * node.depth}px` });
+    name.append(el("span.fold", node.children.size > 0 && (node.isOpen ? "\u25be" : "\u25b8")), node.name);
+    const figures = [node.launches, wholeNumber(node.instructions), node.ns ? duration(node.ns) : "-", `${share.toFixed(1)}%`];
+    const row = el("tr", name, figures.map((figure) => el("td.number", figure)), el("td.bars", styled("div.bar", { width: `${share}%`, background: colour(0) })));
+    if (node.children.size) withProperties(row, { className: "choice", onclick: () => fill((node.isOpen = !node.isOpen)) });
+    return [row, ...(node.isOpen ? rowsOf(node) : [])];
+  });
+  const fill = () => body.replaceChildren(...rowsOf(root));
+  const heaviest = (node) => [...node.children.values()].reduce((most, child) => (most?.[measure] >= child[measure] ? most : child), null);
+  for (let node = heaviest(root); node; node = heaviest(node)) node.isOpen = true;
+  fill();
+  const headings = el("tr", el("th", "Range"), ["Launches", "Warp instr.", "Time", "Share", ""].map((title) => el("th.number", title)));
+  return root.children.size > 0 && card("NVTX ranges", el("div.scrolls", el("table", el("thead", headings), body)));
 }
 
 function fileSection(file) {

@@ -26,7 +26,7 @@ const struct setting_form setting_forms[SETTING_COUNT] = {
     [SETTING_MODE] = {"mode", "TWINWARP_MODE", "timing|functional",
                       "functional skips the timing model (default timing)", 0},
     [SETTING_TIMED] = {"timed", "TWINWARP_TIMED", "REGEX[:SKIP[:COUNT]]",
-                       "time only these launches, and run the rest functionally", 0},
+                       "time only these kernels, or NVTX ranges with range=REGEX", 0},
     [SETTING_THREADS] = {"threads", "TWINWARP_THREADS", "N", "the most host threads to use; never changes a result", 0},
     [SETTING_FLUSH_CACHES] = {"flush-caches", "TWINWARP_FLUSH_CACHES", NULL, "start every kernel with empty caches", 0},
     [SETTING_MAX_CYCLES] = {"max-cycles", "TWINWARP_MAX_CYCLES", "N",
@@ -187,12 +187,14 @@ static bool has_stray_colon(const char *pattern) {
 static bool read_timed(struct settings *settings, struct reason *why) {
     const char *value = value_of(SETTING_TIMED);
     if (!value) return true;
-    char *pattern = must_strdup(value);
+    static const char ranges[] = "range=";
+    settings->timed.is_of_ranges = !strncmp(value, ranges, strlen(ranges));
+    char *pattern = must_strdup(value + (settings->timed.is_of_ranges ? strlen(ranges) : 0));
     uint64_t last = 0, before_last = 0;
     bool has_count = cut_number(pattern, &last) && cut_number(pattern, &before_last);
     settings->timed.skip = has_count ? before_last : last;
     settings->timed.count = has_count ? last : UINT64_MAX;
-    bool mistyped = has_stray_colon(pattern);
+    bool mistyped = !settings->timed.is_of_ranges && has_stray_colon(pattern);
     int error = mistyped ? 0 : regcomp(&settings->timed.pattern, pattern, REG_EXTENDED | REG_NOSUB);
     free(pattern);
     if (mistyped) return wrong(SETTING_TIMED, "SKIP and COUNT must be whole numbers, as in gemm:10:2", why);

@@ -48,6 +48,7 @@ struct settings {
     struct {
         char *text; // as given, or NULL
         regex_t pattern;
+        bool is_of_ranges; // and not of kernels
         uint64_t skip, count;
     } timed;
     unsigned threads;

@@ -3,6 +3,7 @@
 #include "device/engine/state.h"
 #include "device/gpu_state.h"
 #include "device/host/lock.h"
+#include "device/ranges/range_names.h"
 #include "timing/stopping.h"
 
 // Detailed warming times the launches just before a timed one, and records nothing of that. They then leave L2 as in a
@@ -24,7 +25,15 @@ static struct {
 
 bool mode_pattern_matches(const char *kernel_name) {
     const struct settings *settings = run_settings();
-    return !settings->timed.text || !regexec(&settings->timed.pattern, kernel_name, 0, NULL, 0);
+    return !settings->timed.text ||
+           (!settings->timed.is_of_ranges && !regexec(&settings->timed.pattern, kernel_name, 0, NULL, 0));
+}
+
+bool mode_ranges_match(const struct tw_range *ranges) {
+    const struct settings *settings = run_settings();
+    for (; ranges && settings->timed.is_of_ranges; ranges = ranges->outer)
+        if (range_name_matches(&settings->timed.pattern, ranges->name)) return true;
+    return false;
 }
 
 bool mode_may_time(void) { return run_settings()->timed.text || !run_settings()->functional; }

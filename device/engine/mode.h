@@ -6,6 +6,8 @@
 
 // Whether --timed's pattern lets launches of this kernel be timed, which all may if there is none.
 bool mode_pattern_matches(const char *kernel_name);
+// Likewise for a pattern of ranges, which no kernel's name matches.
+bool mode_ranges_match(const struct tw_range *ranges);
 // Sets the launch's `timed` and `warming`. Each launch comes here once, in the order in which the program makes them.
 void mode_choose(struct launch *launch, bool matches_pattern);
 // False if the run's options leave no launch to time.

@@ -102,6 +102,14 @@ void kernel_table_add_to_group(struct kernel_table *table, const struct launch_f
     accumulate(table->rows.items[number], launch);
 }
 
+void kernel_table_add_to_range(struct kernel_table *table, const struct launch_facts *launch, const char *range) {
+    struct launch_facts facts = *launch;
+    facts.kernel = range;
+    facts.library = NULL;
+    table->is_by_range = true;
+    kernel_table_add_to_group(table, &facts);
+}
+
 struct short_text format_duration(double nanoseconds) {
     struct short_text cell;
     double unit = nanoseconds < 1e6 ? 1e3 : nanoseconds < 1e9 ? 1e6 : 1e9;
@@ -133,20 +141,21 @@ static struct short_text format_cell(const struct kernel_row *row, enum column c
     }
 }
 
-static void print_rows(struct kernel_row *const *rows, size_t count, FILE *out) {
+static void print_rows(struct kernel_row *const *rows, size_t count, bool are_ranges, FILE *out) {
+    const char *heading = are_ranges ? "range" : "kernel";
     const char *titles[COLUMN_COUNT];
     memcpy(titles, headings, sizeof titles);
     if (!rows[0]->group) titles[COUNT] = "id";
-    int name_width = strlen("kernel"), widths[COLUMN_COUNT];
+    int name_width = (int)strlen(heading), widths[COLUMN_COUNT];
     const char **names = NEW_ARRAY(const char *, count);
     for (size_t i = 0; i < count; i++) names[i] = rows[i]->kernel;
     struct arena texts = {0};
-    shorten_names(names, count, &texts);
+    if (!are_ranges) shorten_names(names, count, &texts);
     for (size_t i = 0; i < count; i++) name_width = MAX(name_width, (int)strlen(names[i]));
     enum column columns = POWER;
     for (size_t i = 0; i < count; i++)
         if (rows[i]->sums[JOULES] > 0) columns = COLUMN_COUNT;
-    fprintf(out, "  %-*s  %-6s", name_width, "kernel", "API");
+    fprintf(out, "  %-*s  %-6s", name_width, heading, "API");
     for (enum column column = 0; column < columns; column++) {
         widths[column] = (int)strlen(titles[column]);
         for (size_t i = 0; i < count; i++) {
@@ -177,7 +186,7 @@ static int most_notable_first(const void *left, const void *right) {
 static void print_most_notable(const struct kernel_table *table, size_t max_rows, FILE *out) {
     size_t count = table->rows.count;
     if (count <= max_rows) {
-        if (count) print_rows(table->rows.items, count, out);
+        if (count) print_rows(table->rows.items, count, table->is_by_range, out);
         return;
     }
     struct kernel_row **rows = NEW_ARRAY(struct kernel_row *, count);
@@ -188,7 +197,7 @@ static void print_most_notable(const struct kernel_table *table, size_t max_rows
     for (size_t i = kept; i < count; i++)
         for (enum sum sum = 0; sum < SUM_COUNT; sum++) rest.sums[sum] += rows[i]->sums[sum];
     rows[kept] = &rest;
-    print_rows(rows, max_rows, out);
+    print_rows(rows, max_rows, table->is_by_range, out);
     free(rest.kernel);
     free(rows);
 }

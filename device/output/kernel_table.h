@@ -20,12 +20,15 @@ struct launch_facts {
 struct kernel_table {
     ARRAY(struct kernel_row *) rows;
     struct names groups;
+    bool is_by_range;
 };
 
 // Adds a row for this launch alone, with its number in the run.
 void kernel_table_add(struct kernel_table *table, const struct launch_facts *launch, uint64_t id);
 // Adds the launch to the row of those with the same kernel, API, mode and outcome.
 void kernel_table_add_to_group(struct kernel_table *table, const struct launch_facts *launch);
+// Likewise with a range in place of the kernel. A table has rows of only one of the three kinds.
+void kernel_table_add_to_range(struct kernel_table *table, const struct launch_facts *launch, const char *range);
 // Past `max_rows`, it keeps failed kernels and then those that took longest, and sums the rest in one row.
 // A last line gives each library's share, if any has one.
 void kernel_table_print(const struct kernel_table *table, size_t max_rows, FILE *out);

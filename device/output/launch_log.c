@@ -57,11 +57,11 @@ static const struct kernel_entry *entry_in_library(const char *library, const ch
     return entry;
 }
 
-struct logged_launch *launch_log_begin(struct launch *launch, const char *mangled_name) {
+struct logged_launch *launch_log_begin(struct launch *launch, const char *mangled_name, const struct tw_range *ranges) {
     const char *library = launch->request.library;
     const struct kernel_entry *kernel = library ? entry_in_library(library, mangled_name) : entry_for(mangled_name);
     launch->name = kernel->name;
-    mode_choose(launch, kernel->matches_timed);
+    mode_choose(launch, kernel->matches_timed || mode_ranges_match(ranges));
     struct logged_launch *logged = NEW(struct logged_launch);
     launch->number = logged->number = history.launches++;
     STAILQ_INSERT_TAIL(&history.unwritten, logged, next);

@@ -7,7 +7,7 @@
 struct logged_launch;
 
 // Sets the launch's name and mode.
-struct logged_launch *launch_log_begin(struct launch *launch, const char *mangled_name);
+struct logged_launch *launch_log_begin(struct launch *launch, const char *mangled_name, const struct tw_range *ranges);
 void launch_log_end(struct logged_launch *logged, const struct launch *launch, const struct record_origin *origin);
 // The number that the next launch will get.
 uint64_t launch_log_count(void);

@@ -136,9 +136,16 @@ static json_t *begin_record(const char *type, const struct record_origin *origin
     return json_pack("{ss ss si}", "type", type, "api", record_api_name(origin->api), "device", origin->device);
 }
 
+static json_t *ranges_value(const struct tw_range *range) {
+    json_t *names = json_array();
+    for (; range; range = range->outer) json_array_insert_new(names, 0, record_text_value(range->name));
+    return names;
+}
+
 // `details` and `host` are consumed.
 static char *end_record(json_t *record, const struct record_origin *origin, json_t *details, json_t *host) {
     json_object_update_new(record, details);
+    if (origin->ranges) json_object_set_new(record, "ranges", ranges_value(origin->ranges));
     json_object_update_new(
         record, json_pack("{si sI sI ss*}", "queue", origin->queue, "start_ns", (json_int_t)(origin->start_ps / 1000),
                           "end_ns", (json_int_t)(origin->end_ps / 1000), "error", record_error_name(origin->status)));

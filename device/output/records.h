@@ -18,6 +18,7 @@ struct record_origin {
     unsigned device, queue;
     enum tw_status status;
     uint64_t start_ps, end_ps;
+    const struct tw_range *ranges;
 };
 
 // Opens the file for appending, and writes the run record. Needs no lock.

@@ -9,7 +9,7 @@
 #include <string.h>
 
 #define GAP ".."
-enum { GAP_LENGTH = sizeof GAP - 1, LEAST_CUT_WORD = 8 };
+enum { GAP_LENGTH = sizeof GAP - 1 };
 
 static bool is_in_word(char letter) { return isalnum((unsigned char)letter) || letter == '_' || letter & 0x80; }
 
@@ -76,31 +76,38 @@ static struct word most_telling(struct vocabulary *vocabulary, const char *text)
     return best;
 }
 
-// Both ends tell more than the middle. No letter of UTF-8 is split.
-static int print_cut(FILE *out, struct word word, size_t room) {
+// Keeps its start, and so many bytes of its end. No letter of UTF-8 is split.
+static int print_cut(FILE *out, struct word word, size_t room, size_t end_bytes) {
     if (word.length <= room) return fprintf(out, "%.*s", (int)word.length, word.text);
-    size_t head = (room - GAP_LENGTH) / 2, tail = word.length - (room - GAP_LENGTH - head);
+    size_t head = room - GAP_LENGTH - end_bytes, tail = word.length - end_bytes;
     while (head && (word.text[head] & 0xc0) == 0x80) head--;
     while (tail < word.length && (word.text[tail] & 0xc0) == 0x80) tail++;
     return fprintf(out, "%.*s" GAP "%.*s", (int)head, word.text, (int)(word.length - tail), word.text + tail);
 }
 
-// Such as "elementwise_kernel<..GeluFunctor..>". A number after it tells it from earlier ones that read the same.
+// Such as "elementwise_kernel<..GeluFunctor..>". What the namesakes share may be cut short for what they do not.
+static void print_template(FILE *out, struct vocabulary *vocabulary, const char *bare, size_t width) {
+    struct word own = {bare, strcspn(bare, "<")}, word = most_telling(vocabulary, bare + own.length);
+    if (usage_of(vocabulary, own)->names == 1 && own.length + strlen("<" GAP ">") <= width) {
+        fprintf(out, "%.*s<" GAP ">", (int)own.length, own.text);
+        return;
+    }
+    size_t room = width - strlen("<" GAP GAP ">"), for_own = MAX(room - MIN(word.length, room), room * 2 / 5);
+    room -= print_cut(out, own, for_own, 0);
+    fputs("<" GAP, out);
+    print_cut(out, word, room, room / 2);
+    fputs(GAP ">", out);
+}
+
+// A number after it tells it from earlier ones that read the same.
 static char *shorten(struct vocabulary *vocabulary, const char *bare, unsigned number) {
     char *text = NULL, mark[16] = "";
-    size_t length = 0, width = NAME_WIDTH, own = strcspn(bare, "<"), frame = strlen("<" GAP GAP ">");
-    if (number > 1) width -= snprintf(mark, sizeof mark, " #%u", number);
+    size_t length = 0, width = NAME_WIDTH - (number > 1 ? snprintf(mark, sizeof mark, " #%u", number) : 0);
     FILE *out = open_memstream(&text, &length);
-    struct word word = most_telling(vocabulary, bare + own);
-    if (strlen(bare) <= width || !word.length) {
-        print_cut(out, (struct word){bare, strlen(bare)}, width);
-    } else {
-        size_t for_word = MIN(word.length, MAX((width - frame) / 2, width - frame - MIN(own, width - frame)));
-        size_t used = print_cut(out, (struct word){bare, own}, MAX(width - frame - for_word, LEAST_CUT_WORD));
-        fputs("<" GAP, out);
-        print_cut(out, word, MAX(width - frame - used, LEAST_CUT_WORD));
-        fputs(GAP ">", out);
-    }
+    if (strlen(bare) > width && strchr(bare, '<'))
+        print_template(out, vocabulary, bare, width);
+    else
+        print_cut(out, (struct word){bare, strlen(bare)}, width, width / 2);
     fputs(mark, out);
     fclose(out);
     return text;

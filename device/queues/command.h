@@ -26,6 +26,7 @@ struct command {
     uint64_t number; // in the order of queueing, over all queues
     size_t unmet;    // events that it still waits for
     uint64_t ready_ps;
+    const struct tw_range *ranges;
     bool after_earlier, cancelled;
     bool has_called_back, is_recorded;
     TAILQ_ENTRY(command) in_queue, in_api, in_stage;

@@ -135,7 +135,7 @@ static enum tw_status prepare_launch(struct command *command, const struct tw_la
     launch->owner = command;
     command->stack_bytes = queue->gpu->limits[TW_LIMIT_STACK_BYTES];
     enum tw_status status = request->cooperative ? add_grid_sync(queue, &launch->request, why) : TW_OK;
-    if (status == TW_OK) command->logged = launch_log_begin(launch, kernel->name);
+    if (status == TW_OK) command->logged = launch_log_begin(launch, kernel->name, command->ranges);
     return status;
 }
 
@@ -207,6 +207,7 @@ enum tw_status tw_enqueue(struct tw_queue *queue, const struct tw_command *reque
     memset(command, 0, offsetof(struct command, launch.metrics));
     command->kind = request->kind;
     command->queue = queue;
+    command->ranges = ranges_within(tw_open_ranges(NULL), request->captured_in);
     status = prepare(command, request, kernel, why);
     if (status != TW_OK) {
         free(command);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "device/code/module.h"
+#include "device/ranges/ranges.h"
 #include "timing/cluster/gpcs.h"
 #include "timing/memory/l2/controls.h"
 
@@ -73,6 +74,7 @@ struct tw_command {
     };
     // In an out-of-order queue: this command waits for all before it, and all after it wait for this one.
     bool after_earlier, before_later;
+    const struct tw_range *captured_in; // for a graph's node: it lies in these, within those that are open now
 };
 
 struct tw_queue_options {

@@ -117,7 +117,8 @@ static void record(struct command *command, enum tw_status status, uint64_t star
     if (command->number < timeline.inherited || command->is_recorded) return;
     command->is_recorded = true;
     const struct tw_queue *queue = command->queue;
-    struct record_origin origin = {queue->options.api, queue->gpu->index, queue->number, status, start_ps, end_ps};
+    struct record_origin origin = {queue->options.api, queue->gpu->index, queue->number, status, start_ps, end_ps,
+                                   command->ranges};
     if (command->kind == TW_LAUNCH) launch_log_end(command->logged, &command->launch, &origin);
     if (is_transfer(command)) transfer_record(&command->transfer, &origin);
 }

@@ -63,6 +63,7 @@ cuda_error work_enqueue(const struct work *work, struct tw_queue *queue, struct 
         *call = work->host;
         command = (struct tw_command){.kind = TW_CALLBACK, .callback = {run_host_call, call}};
     }
+    command.captured_in = work->captured_in;
     struct reason why;
     enum tw_status status = tw_enqueue(queue, &command, waits, wait_count, event, &why);
     if (status == TW_OK) return CUDA_OK;

@@ -8,6 +8,7 @@ typedef void stream_callback(cuda_handle stream, cuda_error status, void *data);
 struct work {
     enum node_type type;
     struct device *device;
+    const struct tw_range *captured_in; // those that began during its capture
     union {
         struct {
             struct kernel_description description; // `arguments` is owned, and made when first asked for

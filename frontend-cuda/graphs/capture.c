@@ -9,6 +9,7 @@ struct capture {
     ARRAY(struct stream *) streams; // the first is where it began
     enum capture_mode mode;
     const struct thread_state *thread;
+    const struct tw_range *ranges; // that were open at its beginning
     bool spoiled;
 };
 
@@ -93,6 +94,7 @@ cuda_error capture_work(struct stream *stream, struct work *work) {
         return error;
     }
     work->device = stream->handle.device;
+    work->captured_in = tw_open_ranges(stream->capture->ranges);
     aim_frontier(&stream->frontier, work);
     struct node *node = graph_add(stream->capture->graph, work, &stream->frontier);
     stream->frontier.nodes.count = stream->frontier.edges.count = 0;
@@ -188,7 +190,8 @@ static cuda_error begin(cuda_handle key, struct graph *graph, const cuda_handle 
                                 .graph = graph ?: graph_create(),
                                 .graph_is_borrowed = graph != NULL,
                                 .mode = mode,
-                                .thread = &this_thread};
+                                .thread = &this_thread,
+                                .ranges = tw_open_ranges(NULL)};
     capture->graph->is_captured = true;
     join(capture, stream);
     array_push(&captures, capture);
