@@ -71,6 +71,7 @@ static void print_lines(const struct comparison *comparison, size_t most) {
     for (size_t i = 0; i < count; i++) {
         printf("    %s\n", shown[i]->text);
         print_line_cost(&shown[i]->of[0], comparison->a.label, kinds);
+        if (shown[i]->other_text) printf("    %s\n", shown[i]->other_text);
         print_line_cost(&shown[i]->of[1], comparison->b.label, kinds);
     }
     source_lines_free(&source);

@@ -8,7 +8,7 @@ static const char *const instruction_kinds[] = {"integer", "float", "double", "s
 enum { KIND_COUNT = COUNT_OF(instruction_kinds) };
 
 struct line_cost {
-    unsigned long number; // of the first line with that text; 0 if the kernel ran none
+    unsigned long number; // of the first line with that text; 0 if the listing has none
     double instructions;
     double kinds[KIND_COUNT]; // NaN if the records lack them
     double ns;                // of the kernel's running time, by the cycles that warps spent on it
@@ -16,6 +16,8 @@ struct line_cost {
 
 struct source_line {
     const char *text;
+    const char *key;        // without spaces or comment
+    const char *other_text; // B's, if it has the other API's words for the same; or NULL
     struct line_cost of[2];
 };
 

@@ -60,8 +60,9 @@ static json_t *lines_part(const struct comparison *comparison) {
     struct source_lines source = source_lines_of(comparison);
     array_each (line, &source.lines)
         if (json_array_size(lines) < MOST_LINES && differs_in_cost(line, &comparison->a.measures))
-            json_array_append_new(lines, json_pack("{so s[oo]}", "text", record_text_value(line->text), "sides",
-                                                   cost_part(&line->of[0]), cost_part(&line->of[1])));
+            json_array_append_new(lines, json_pack("{so so* s[oo]}", "text", record_text_value(line->text), "otherText",
+                                                   line->other_text ? record_text_value(line->other_text) : NULL,
+                                                   "sides", cost_part(&line->of[0]), cost_part(&line->of[1])));
     source_lines_free(&source);
     return lines;
 }

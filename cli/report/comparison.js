@@ -37,8 +37,8 @@ function gapBar(gap, widest) {
 function linesTable({ lines, labels }) {
   const kinds = [...new Set(lines.flatMap((line) => line.sides.flatMap((cost) => Object.keys(cost?.kinds ?? {}))))];
   const cells = (cost) => [cost?.line, cost?.time, ...[cost?.instructions, ...kinds.map((kind) => cost?.kinds[kind])].map((count) => count && wholeNumber(count))];
-  const rows = lines.flatMap(({ text, sides }) => sides.map((cost, side) => el(side ? "tr" : "tr.first",
-    !side && withProperties(el("td", el("code", text)), { rowSpan: 2 }),
+  const rows = lines.flatMap(({ text, otherText, sides }) => sides.map((cost, side) => el(side ? "tr" : "tr.first",
+    (!side || otherText) && withProperties(el("td", el("code", side ? otherText : text)), { rowSpan: otherText ? 1 : 2 }),
     el("td.number", keyed(labels[side], side)),
     cells(cost).map((cell) => el("td.number", cell ?? "-")))));
   const headings = ["", "Line", "Time", "Warp instr.", ...kinds].map((title) => el("th.number", title));

@@ -88,10 +88,10 @@ function sourceCard(file, number, lines, allStalled) {
   const prepareRow = (line, row) => {
     if (row.stalls) line.style.background = `rgb(232 131 58 / ${0.5 * stalledCycles(row) / allStalled})`;
   };
-  const title = { "<ptx>": "PTX", "<source>": "OpenCL C" }[file.name] ?? file.name;
+  const title = file.name.replace(/^<ptx( \d+)?>$/, "PTX$1").replace(/^<source( \w+)?>$/, "OpenCL C");
   return counted.length > 0 && el("section.card.source", el("h4", title),
     !file.text && note("The text of this file could not be read when the program ran."),
-    file.name === "<ptx>" && note("Build CUDA with -lineinfo to see the source."),
+    file.name.startsWith("<ptx") && note("Build CUDA with -lineinfo to see the source."),
     sortableTable(columns, rows, { prepareRow, shown: 400 }));
 }
 

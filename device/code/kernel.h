@@ -6,9 +6,11 @@
 #include "timing/cost/cost.h"
 #include "timing/sm/occupancy.h"
 
-// What a module was made from. Either has no text if it is not known, as when several units were linked.
-struct module_texts {
-    struct ir_text ptx, source;
+// A list of what a module was made from: its units of PTX, and any sources.
+struct named_text {
+    const struct named_text *next;
+    const char *name;
+    struct ir_text text;
 };
 
 struct tw_kernel {
@@ -17,7 +19,7 @@ struct tw_kernel {
     struct kernel_costs costs;
     struct tw_kernel_info info;
     struct tw_parameter *parameters;
-    struct module_texts texts;
+    const struct named_text *texts;
     const char *const *_Atomic declared_types; // by parameter, or NULL
     uint64_t serial;                           // no other kernel of the process has had it
     uint64_t digest;                           // 0 until it is asked for

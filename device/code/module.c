@@ -4,6 +4,7 @@
 #include "device/code/installed_ptxas.h"
 #include "device/code/kernel.h"
 #include "device/memory/memory.h"
+#include "ir/source.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -19,7 +20,8 @@ struct tw_module {
     struct arena text;
     struct ir_module *ir;
     const char *name;
-    struct module_texts texts;
+    const struct named_text *texts;
+    struct ir_text only_unit; // has no text if several were linked
     pthread_mutex_t building;
     struct tw_kernel **kernels; // each is NULL until it is asked for
     struct tw_usage *usages;    // for each kernel
@@ -83,13 +85,19 @@ static enum tw_status load_variables(struct tw_module *module, const struct tw_m
     return TW_OK;
 }
 
+static void add_text(struct tw_module *module, const char *name, struct ir_text text) {
+    struct named_text named = {module->texts, name, text};
+    module->texts = arena_copy(&module->text, &named, sizeof named);
+}
+
 static enum tw_status load(struct tw_module *module, const struct tw_module *sibling, const struct tw_ptx *units,
                            size_t count, struct reason *why) {
     struct ir_text *texts = ARENA_NEW(&module->text, struct ir_text, count);
     for (size_t i = 0; i < count; i++)
         texts[i] = (struct ir_text){arena_copy(&module->text, units[i].text, units[i].length), units[i].length};
     if (count && units[0].name) module->name = arena_string(&module->text, units[0].name, strlen(units[0].name));
-    if (count == 1) module->texts.ptx = *texts;
+    if (count == 1) module->only_unit = *texts;
+    for (size_t i = 0; i < count; i++) add_text(module, ir_unit_name(&module->text, i, count), texts[i]);
     struct reason problem;
     module->ir = ir_module_open(texts, count, &problem);
     if (!module->ir) return invalid_ptx(module, &problem, why);
@@ -129,8 +137,9 @@ enum tw_status tw_module_load_beside(const struct tw_module *sibling, struct tw_
     return job.status;
 }
 
-void tw_module_set_source(struct tw_module *module, const char *text, size_t length) {
-    module->texts.source = (struct ir_text){arena_string(&module->text, text, length), length};
+void tw_module_add_source(struct tw_module *module, const char *name, const char *text, size_t length) {
+    add_text(module, arena_string(&module->text, name, strlen(name)),
+             (struct ir_text){arena_string(&module->text, text, length), length});
 }
 
 void tw_module_declare(struct tw_module *module, const struct tw_usages *usages) {
@@ -171,8 +180,8 @@ static void run_building(void *context) {
     struct reason problem;
     const struct gpu_config *config = tw_gpu_config(module->gpu);
     struct tw_usage usage = module->usages[job->index];
-    if (!usage.registers && module->texts.ptx.text)
-        usage = ask_installed_ptxas(module->ir, module->texts.ptx, job->index, config);
+    if (!usage.registers && module->only_unit.text)
+        usage = ask_installed_ptxas(module->ir, module->only_unit, job->index, config);
     struct tw_kernel *kernel = kernel_build(module->ir, job->index, usage, config, &problem);
     module->kernels[job->index] = kernel;
     if (kernel) {

@@ -51,10 +51,6 @@ struct tw_variable {
 // Links the units, allocates their variables and initialises them.
 EXPORT enum tw_status tw_module_load(struct tw_gpu *gpu, const struct tw_ptx *units, size_t count,
                                      struct tw_module **module, struct reason *why);
-// The text of the file that the PTX calls TW_SOURCE_FILE, such as OpenCL C. It is copied. Call it straight after
-// loading.
-#define TW_SOURCE_FILE "<source>"
-EXPORT void tw_module_set_source(struct tw_module *module, const char *text, size_t length);
 // Likewise, but shares the managed variables of `sibling`, a load of the same code, unless that is NULL. They live
 // until the last of the modules that share them is unloaded.
 EXPORT enum tw_status tw_module_load_beside(const struct tw_module *sibling, struct tw_gpu *gpu,
@@ -62,6 +58,8 @@ EXPORT enum tw_status tw_module_load_beside(const struct tw_module *sibling, str
                                             struct reason *why);
 // Tells what a cubin declares, before any kernel is asked for. For other kernels ptxas is asked, if it is installed.
 EXPORT void tw_module_declare(struct tw_module *module, const struct tw_usages *usages);
+// The text of a file that the PTX names, such as OpenCL C. Both are copied. Call it straight after loading.
+EXPORT void tw_module_add_source(struct tw_module *module, const char *name, const char *text, size_t length);
 // Frees its kernels and variables too. The caller first waits for the work that uses them.
 EXPORT void tw_module_unload(struct tw_module *module);
 EXPORT size_t tw_module_kernel_count(const struct tw_module *module);

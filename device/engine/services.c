@@ -1,4 +1,5 @@
 // What a kernel's threads ask of the device: printf, the heap and failed assertions.
+#include "device/code/sources.h"
 #include "device/engine/printf.h"
 #include "device/engine/state.h"
 #include "device/output/printed.h"
@@ -20,6 +21,7 @@ static void print_assertion(const struct exec_thread *thread, const uint64_t *ar
     const uint32_t *block = thread->warp->block->id;
     read_text(thread, arguments[0], condition, sizeof condition);
     read_text(thread, arguments[1], file, sizeof file);
+    tw_restore_source_names(file);
     read_text(thread, arguments[3], function, sizeof function);
     exec_thread_id(thread, id);
     fprintf(stderr, "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n", file,

@@ -1,7 +1,7 @@
 #include "device/observers/kernel_text.h"
 
+#include "device/code/sources.h"
 #include "ir/exec/op.h"
-#include "ir/source.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -13,11 +13,15 @@ const struct ir_source *known_source(const struct exec_op *op) {
     return source && source->line ? source : NULL;
 }
 
+// A compiler that finds a header in the working folder puts that before its name.
+static const char *without_dot(const char *path) { return strncmp(path, "./", 2) ? path : path + 2; }
+
 FILE *open_kernel_text(const struct tw_kernel *kernel, const char *name) {
-    const struct ir_text *held = !strcmp(name, PTX_FILE)         ? &kernel->texts.ptx
-                                 : !strcmp(name, TW_SOURCE_FILE) ? &kernel->texts.source
-                                                                 : NULL;
-    if (held) return held->length ? fmemopen((void *)held->text, held->length, "r") : NULL;
+    for (const struct named_text *held = kernel->texts; held; held = held->next)
+        if (held->text.length && !strcmp(without_dot(held->name), without_dot(name)))
+            return fmemopen((void *)held->text.text, held->text.length, "r");
+    FILE *kept = open_kept_source(name);
+    if (kept) return kept;
     struct stat status;
     bool is_source = !stat(name, &status) && S_ISREG(status.st_mode) && status.st_size <= LARGEST_SOURCE_BYTES;
     return is_source ? fopen(name, "re") : NULL;

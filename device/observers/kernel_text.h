@@ -2,8 +2,7 @@
 #pragma once
 
 #include "device/code/kernel.h"
-
-#define PTX_FILE "<ptx>"
+#include "ir/source.h"
 
 // The user's own position of an instruction. NULL without line information, and for one that the compiler made up.
 const struct ir_source *known_source(const struct exec_op *op);

@@ -53,6 +53,13 @@ bool is_patched(const uint8_t *code) {
     return jump->load == LOAD && (jump->go == GO || jump->go == GO_INDIRECTLY);
 }
 
+// The pages from `low` up to `high`.
+static bool protect(uintptr_t low, uintptr_t high, int protection, struct reason *why) {
+    low -= low % getpagesize();
+    return !mprotect((void *)low, high - low, protection) ||
+           because(why, "this system forbids changing loaded code (%s)", strerror(errno));
+}
+
 bool apply_patches(const struct patch *patches, size_t count, struct reason *why) {
     if (!count) return true;
     uintptr_t low = UINTPTR_MAX, high = 0;
@@ -60,11 +67,20 @@ bool apply_patches(const struct patch *patches, size_t count, struct reason *why
         low = MIN(low, (uintptr_t)patch->code);
         high = MAX(high, (uintptr_t)patch->code + sizeof(struct jump));
     }
-    low -= low % getpagesize();
-    if (mprotect((void *)low, high - low, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
-        return because(why, "this system forbids changing loaded code (%s)", strerror(errno));
+    if (!protect(low, high, PROT_READ | PROT_WRITE | PROT_EXEC, why)) return false;
     for (const struct patch *patch = patches; patch < patches + count; patch++)
         *(struct jump *)patch->code = (struct jump){LOAD, patch->target, patch->is_indirect ? GO_INDIRECTLY : GO};
-    mprotect((void *)low, high - low, PROT_READ | PROT_EXEC);
-    return true;
+    return protect(low, high, PROT_READ | PROT_EXEC, why);
+}
+
+bool change_loaded_word(const struct dl_phdr_info *object, uint64_t file_offset, uint64_t word, struct reason *why) {
+    for (const Elf64_Phdr *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
+        if (segment->p_type != PT_LOAD || file_offset - segment->p_offset >= segment->p_filesz) continue;
+        uintptr_t place = object->dlpi_addr + segment->p_vaddr + file_offset - segment->p_offset;
+        int usual = PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) | (segment->p_flags & PF_X ? PROT_EXEC : 0);
+        if (!protect(place, place + sizeof word, usual | PROT_WRITE, why)) return false;
+        memcpy((void *)place, &word, sizeof word);
+        return protect(place, place + sizeof word, usual, why);
+    }
+    return because(why, "its symbol table is not loaded");
 }

@@ -26,3 +26,5 @@ uint8_t *place_for_jump(const struct dl_phdr_info *object, const struct elf_symb
 // An object may be visited again.
 bool is_patched(const uint8_t *code);
 bool apply_patches(const struct patch *patches, size_t count, struct reason *why);
+// Overwrites the word that was loaded from that offset of the file.
+bool change_loaded_word(const struct dl_phdr_info *object, uint64_t file_offset, uint64_t word, struct reason *why);

@@ -5,6 +5,7 @@
 #include "base/names.h"
 #include "frontend-cuda/common/exports.h"
 #include "frontend-cuda/loading/closed_libraries.h"
+#include "frontend-cuda/loading/compilers.h"
 
 #include <errno.h>
 #include <string.h>
@@ -132,6 +133,8 @@ static int visit_object(struct dl_phdr_info *object, size_t size, void *position
                   name, why.text);
     if (is_elf && !take_over_closed_libraries(object, &elf, &why))
         say_error("cannot take over NVIDIA's library in %s: %s", name, why.text);
+    if (is_elf && !stand_before_compiler(object, &elf, &why))
+        say_warning("kernels that %s compiles may lack their PTX or their source: %s", name, why.text);
     unmap_file(file);
     return 0;
 }

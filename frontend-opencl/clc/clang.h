@@ -20,6 +20,7 @@ struct source {
     const struct source_file *files; // they lie over the real ones
     size_t file_count;
     void (*will_read)(const char *path); // hears of each real path before clang looks at it
+    const char *name_in_code;            // what the line information calls the file, if not by its name
 };
 
 struct translation {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "frontend-opencl/clc/clang.h"
+#include "frontend-opencl/program/bundle.h"
 #include "frontend-opencl/program/options.h"
 
 #include <llvm-c/Core.h>
@@ -18,6 +19,11 @@
 const char *resource_path(const char *name);
 // NULL after an error.
 LLVMModuleRef compile(const struct source *source, const struct options *options);
+
+// Objects are linked with others, so each one's source needs a name of its own in the line information.
+char *name_of_object_source(const char *text);
+// Adds the headers that the request gave, and those that the reply says were read.
+void add_headers(struct bundle *binary, const struct bundle *request, const struct bundle *reply);
 
 // Does all that options ask of code after clang. It adds to what the options of an earlier step did.
 void apply_options(LLVMModuleRef module, const struct options *options);

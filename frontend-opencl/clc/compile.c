@@ -72,6 +72,7 @@ static struct translation compile_as(enum dialect dialect, const struct source *
     // Files keep the names that they were given.
     ADD(&list, "-debug-info-kind=line-directives-only", "-dwarf-version=2", "-fdebug-compilation-dir=<none>",
         "-fdebug-prefix-map=<none>=");
+    if (source->name_in_code) ADD(&list, must_format("-fdebug-prefix-map=%s=%s", source->name, source->name_in_code));
     add_language(&list, options, dialect);
     add_macros(&list);
     add_warnings(&list, options->flags);

@@ -56,21 +56,17 @@ static void mark_kernels(LLVMModuleRef module) {
     }
 }
 
-static LLVMModuleRef compile_request(const struct bundle *request, const char *name, const struct options *options) {
+static LLVMModuleRef compile_request(const struct bundle *request, const char *name, const char *name_in_code,
+                                     const struct options *options) {
     ARRAY(struct source_file) files = {0};
-    for (struct part part = {0}; bundle_next(request, &part);) {
-        const char *file_name = name;
-        if (!strcmp(part.name, PART_HEADER_NAME)) {
-            file_name = part.bytes;
-            bundle_next(request, &part);
-        } else if (strcmp(part.name, PART_SOURCE) != 0) {
-            continue;
-        }
-        array_push(&files, (struct source_file){file_name, part.bytes, part.size});
-    }
+    struct part source = bundle_find(request, PART_SOURCE);
+    array_push(&files, (struct source_file){name, source.bytes, source.size});
+    for (struct part header = {0}, text = {0}; next_named_text(request, &header, &text);)
+        array_push(&files, (struct source_file){header.bytes, text.bytes, text.size});
     if (mentions_clock(request->bytes.items, request->bytes.count)) bundle_add_text(&reply, PART_UNREPEATABLE, name);
 
-    LLVMModuleRef module = compile(&(struct source){context, name, files.items, files.count, note_dependency}, options);
+    LLVMModuleRef module =
+        compile(&(struct source){context, name, files.items, files.count, note_dependency, name_in_code}, options);
     array_free(&files);
     return module;
 }
@@ -101,7 +97,10 @@ static const char *serve(const struct bundle *request, const char *source_name, 
         fprintf(stderr, "error: %s\n", why.text);
         return OUTCOME_FAILED;
     }
-    LLVMModuleRef module = links ? link_inputs(request) : compile_request(request, source_name, &options);
+    bool is_object = bundle_says(request, PART_ACTION, ACTION_COMPILE);
+    struct part source = bundle_find(request, PART_SOURCE);
+    const char *object_name = is_object ? name_of_object_source(source.bytes) : NULL;
+    LLVMModuleRef module = links ? link_inputs(request) : compile_request(request, source_name, object_name, &options);
     LLVMContextSetDiagnosticHandler(context, report, NULL);
     if (!module) return OUTCOME_FAILED;
     mark_kernels(module);
@@ -111,16 +110,17 @@ static const char *serve(const struct bundle *request, const char *source_name, 
     if (links) options.flags &= ~OPTION_NO_NANS;
     if (!is_library) apply_options(module, &options);
     // ptxas's options are for a whole program, so an object keeps its own in its kernels.
-    bool is_object = bundle_says(request, PART_ACTION, ACTION_COMPILE);
     bound_kernels(module, is_object ? options.ptxas[PTXAS_MAX_REGISTERS] : NOT_GIVEN);
 
+    if (is_object) add_named_text(binary, object_name, source.bytes, source.size);
+    add_headers(binary, request, &reply);
     if (is_library || is_object) {
         bundle_add_text(binary, PART_TYPE, links ? TYPE_LIBRARY : TYPE_OBJECT);
         add_buffer(binary, PART_BITCODE, LLVMWriteBitcodeToMemoryBuffer(module));
         return OUTCOME_DONE;
     }
     bundle_add_text(binary, PART_TYPE, TYPE_EXECUTABLE);
-    if (!links) bundle_add_text(binary, PART_SOURCE, bundle_find(request, PART_SOURCE).bytes);
+    if (!links) bundle_add_text(binary, PART_SOURCE, source.bytes);
     bundle_add_text(binary, PART_KERNELS, describe_kernels(module));
     if (options.ptxas[PTXAS_LEVEL] == NOT_GIVEN && wants_level_zero(module)) options.ptxas[PTXAS_LEVEL] = 0;
     // LLVM would copy the code between two tests of one condition into each way, and so take lanes apart where the
@@ -139,7 +139,7 @@ static int serve_driver(void) {
         return 1;
     }
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    bundle_add_text(&reply, PART_OUTCOME, serve(&request, "<source>", &binary));
+    bundle_add_text(&reply, PART_OUTCOME, serve(&request, SOURCE_NAME, &binary));
     bundle_add_bundle(&reply, PART_BINARY, &binary);
     return !bundle_write(&reply, STDOUT_FILENO);
 }

@@ -27,13 +27,15 @@ static struct build *build_for(cl_program program, cl_device_id device) {
     return index < program->devices.count ? &program->builds[index] : NULL;
 }
 
-// Adds the program's bitcode for the device to `request`, if both are there.
+// Adds the program's bitcode for the device and its texts to `request`, if both are there.
 static bool take_bitcode(cl_program program, cl_device_id device, struct bundle *request) {
     const struct build *build = build_for(program, device);
     if (!build) return false;
     lock_objects();
     struct part bitcode = bundle_find(&build->binary, PART_BITCODE);
     if (bitcode.name && request) bundle_add(request, PART_BITCODE, bitcode.bytes, bitcode.size);
+    for (struct part name = {0}, text = {0}; request && next_named_text(&build->binary, &name, &text);)
+        add_named_text(request, name.bytes, text.bytes, text.size);
     unlock_objects();
     return bitcode.name;
 }
@@ -47,8 +49,7 @@ static struct bundle make_request(const struct job *job, cl_program program, cl_
     if (!program->source) take_bitcode(program, device, &request);
     for (cl_uint i = 0; i < job->input_count; i++) {
         if (job->header_names) {
-            bundle_add_text(&request, PART_HEADER_NAME, job->header_names[i]);
-            bundle_add(&request, PART_HEADER_TEXT, job->inputs[i]->source, job->inputs[i]->source_size);
+            add_named_text(&request, job->header_names[i], job->inputs[i]->source, job->inputs[i]->source_size);
         } else {
             take_bitcode(job->inputs[i], device, &request);
         }

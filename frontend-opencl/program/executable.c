@@ -72,7 +72,9 @@ static bool load(struct executable *executable, cl_device_id device, const struc
     free(text);
     if (status != TW_OK) return false;
     struct part source = bundle_find(binary, PART_SOURCE);
-    if (source.name) tw_module_set_source(executable->module, source.bytes, source.size);
+    if (source.name) tw_module_add_source(executable->module, SOURCE_NAME, source.bytes, source.size);
+    for (struct part name = {0}, header = {0}; next_named_text(binary, &name, &header);)
+        tw_module_add_source(executable->module, name.bytes, header.bytes, header.size);
     return true;
 }
 

@@ -6,6 +6,19 @@
 #include <unistd.h>
 #include <zlib.h>
 
+void add_named_text(struct bundle *bundle, const char *name, const char *text, size_t size) {
+    bundle_add_text(bundle, PART_HEADER_NAME, name);
+    bundle_add(bundle, PART_HEADER_TEXT, text, size);
+}
+
+bool next_named_text(const struct bundle *bundle, struct part *name, struct part *text) {
+    do {
+        if (!bundle_next(bundle, text)) return false;
+    } while (strcmp(text->name, PART_HEADER_NAME));
+    *name = *text;
+    return bundle_next(bundle, text);
+}
+
 bool mentions_clock(const char *text, size_t size) {
     return memmem(text, size, "__TIME", strlen("__TIME")) || memmem(text, size, "__DATE__", strlen("__DATE__"));
 }

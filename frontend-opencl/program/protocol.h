@@ -12,6 +12,7 @@
 #define PART_OPTIONS "options"
 #define PART_LOCKSTEP "lockstep" // is there if the device runs its warps so
 #define PART_SOURCE "source"
+#define SOURCE_NAME "<source>"         // in the log and in line information
 #define PART_HEADER_NAME "header name" // the header's text is the next part
 #define PART_HEADER_TEXT "header text"
 #define PART_BITCODE "bitcode" // one for each input of a link
@@ -25,7 +26,8 @@
 #define PART_FINGERPRINT "fingerprint"
 #define PART_UNREPEATABLE "unrepeatable" // the same request and files may give another result
 
-// A binary. An executable has PTX and kernels, and the other types have bitcode.
+// A binary. An executable has PTX and kernels, and the other types have bitcode. One that was built has its source.
+// Any other text that its code names is there as a header is in a request, and a link passes those on.
 #define PART_TYPE "type"
 #define TYPE_EXECUTABLE "executable"
 #define TYPE_OBJECT "object"
@@ -46,6 +48,9 @@
     X(cl_khr_3d_image_writes)
 #define KERNEL_FEATURES(X) X(__opencl_c_fp64) X(__opencl_c_images) X(__opencl_c_int64) X(__opencl_c_3d_image_writes)
 
+void add_named_text(struct bundle *bundle, const char *name, const char *text, size_t size);
+// Moves both to the next header's parts, or from zeroed ones to the first's.
+bool next_named_text(const struct bundle *bundle, struct part *name, struct part *text);
 // Whether source text uses a macro such as __TIME__.
 bool mentions_clock(const char *text, size_t size);
 // A new string that changes when what lies at the path does, or NULL if reading it twice may not give the same code.

@@ -1,6 +1,7 @@
 // Reads a kernel and the functions that it reaches: headers, declarations, scopes and source positions.
 #include "ir/ptx/parse.h"
 #include "ir/ptx/parser.h"
+#include "ir/source.h"
 
 #include <string.h>
 
@@ -203,7 +204,19 @@ static bool read_label(struct parser *parser) {
     return true;
 }
 
+// Where units are linked, a line of PTX says nothing without its unit.
+static void place_in_unit(struct parser *parser) {
+    const struct ir_module *module = parser->module;
+    if (module->units.count == 1 || module->units.items[parser->unit].files.count) return;
+    struct arena *arena = &parser->kernel->arena;
+    const struct ir_source *last = parser->inst.source;
+    struct ir_source source = {.file = last ? last->file : ir_unit_name(arena, parser->unit, module->units.count),
+                               .line = parser->lexer.token.line};
+    parser->inst.source = arena_copy(arena, &source, sizeof source);
+}
+
 static void read_counted_instruction(struct parser *parser) {
+    place_in_unit(parser);
     size_t first = parser->function->code.count;
     read_instruction(parser);
     for (size_t i = first; i < parser->function->code.count; i++)

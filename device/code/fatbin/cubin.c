@@ -1,4 +1,5 @@
 // What a cubin tells beside its machine code.
+#include "device/code/fatbin/kept_ptx.h"
 #include "device/code/fatbin/parts.h"
 
 #include <string.h>
@@ -96,24 +97,25 @@ struct bytes cubin_options(const struct cubin *cubin) {
 
 static bool keeps_ptx(struct bytes options) { return holds(options, "-lineinfo ") || holds(options, "-g "); }
 
-// With -lineinfo or -G, ptxas keeps each file's PTX in a section of its own, with a NUL in place of each line's end.
+// With -lineinfo or -G, ptxas keeps each file's PTX in a section of its own.
 bool cubin_read_ptx(const struct cubin *cubin, struct device_code *code) {
     static const char prefix[] = ".nv_debug_ptx_txt";
     option_lists lists = read_option_lists(cubin);
+    struct cubin_lines lines = {0};
     size_t next_list = 0;
     struct bytes section;
     const char *name;
     uint64_t total = 0; // sections may overlap
     for (size_t i = 0; (name = elf_section_at(&cubin->elf, i, &section)) && total <= FATBIN_MAX_BYTES; i++) {
         if (strncmp(name, prefix, strlen(prefix)) != 0 || !section.size) continue;
-        char *text = must_calloc(section.size + 1, 1);
-        for (size_t at = 0; at < section.size; at++) text[at] = (char)(section.data[at] ?: '\n');
-        add_unit(code, text);
+        if (!total) lines = read_cubin_lines(&cubin->elf);
+        add_unit(code, restore_ptx(&lines, name, section));
         code->is_kept_by_cubin = true;
         total += section.size;
         while (next_list < lists.count && !keeps_ptx(lists.items[next_list])) next_list++;
         if (next_list < lists.count) add_options(code, lists.items[next_list++]);
     }
     array_free(&lists);
+    cubin_lines_free(&lines);
     return total > 0;
 }

@@ -2,6 +2,7 @@
 // information, its PTX.
 #include "base/hash.h"
 #include "base/names.h"
+#include "device/code/sources.h"
 #include "device/observers/kernel_text.h"
 #include "device/observers/profile/profile.h"
 #include "device/output/records.h"
@@ -53,7 +54,10 @@ static json_t *read_lines(FILE *text, const uint32_t *used, const uint32_t *end)
 
 static json_t *file_value(const struct tw_kernel *kernel, const struct position *positions, uint32_t file,
                           const char *name) {
-    json_t *value = json_pack("{so}", "name", record_text_value(name));
+    char *given = must_strdup(name);
+    tw_restore_source_names(given);
+    json_t *value = json_pack("{so}", "name", record_text_value(given));
+    free(given);
     FILE *text = open_kernel_text(kernel, name);
     if (!text) return value;
     uint32_t *used = NEW_ARRAY(uint32_t, kernel->ir->ops.count + 1), count = 0;
