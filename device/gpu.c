@@ -5,6 +5,7 @@
 #include "device/host/lock.h"
 #include "device/host/threads.h"
 #include "device/memory/address_space.h"
+#include "device/nested/calls.h"
 #include "device/observers/events.h"
 #include "device/output/launch_log.h"
 #include "device/output/records.h"
@@ -18,9 +19,8 @@
 enum { STACK_ALIGNMENT = 16, MAX_STACK_BYTES = 512 << 10 };
 
 static const uint64_t default_limits[TW_LIMIT_COUNT] = {
-    [TW_LIMIT_STACK_BYTES] = 1 << 10,
-    [TW_LIMIT_HEAP_BYTES] = 8 << 20,
-    [TW_LIMIT_PRINTF_BYTES] = 1 << 20,
+    [TW_LIMIT_STACK_BYTES] = 1 << 10,   [TW_LIMIT_HEAP_BYTES] = 8 << 20, [TW_LIMIT_PRINTF_BYTES] = 1 << 20,
+    [TW_LIMIT_PENDING_LAUNCHES] = 2048, [TW_LIMIT_SYNC_DEPTH] = 2,
 };
 
 static struct settings settings;
@@ -148,7 +148,8 @@ struct engine *gpu_engine(struct tw_gpu *gpu) {
                                    .find_region = find_region,
                                    .is_on_peer = gpu_count > 1 ? is_on_peer : NULL,
                                    .heap_allocate = allocate_on_heap,
-                                   .heap_free = free_on_heap};
+                                   .heap_free = free_on_heap,
+                                   .serve_call = calls_serve};
         gpu->engine = engine_create(gpu->config, options, host);
     } else if (gpu->memory_generation != memory_generation()) {
         engine_forget_regions(gpu->engine);
@@ -206,5 +207,6 @@ void tw_gpu_reset(struct tw_gpu *gpu) {
     WITH_DEVICE_LOCK;
     tw_gpu_clear_fault(gpu);
     heap_destroy(&gpu->heap);
+    calls_reset(gpu);
     restore_limits(gpu);
 }

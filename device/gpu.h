@@ -12,6 +12,8 @@ enum tw_limit {
     TW_LIMIT_PRINTF_BYTES,
     TW_LIMIT_L2_FILL_BYTES,
     TW_LIMIT_PERSISTING_BYTES,
+    TW_LIMIT_PENDING_LAUNCHES, // that kernels have made
+    TW_LIMIT_SYNC_DEPTH,       // of a kernel that waits for its children
     TW_LIMIT_COUNT
 };
 

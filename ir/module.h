@@ -54,3 +54,5 @@ size_t ir_module_kernel_count(const struct ir_module *module);
 const char *ir_module_kernel_name(const struct ir_module *module, size_t index);
 // Its index, or -1.
 int64_t ir_module_find_kernel(const struct ir_module *module, const char *name);
+// The name of the kernel that a pointer in device code leads to, or NULL.
+const char *ir_module_kernel_at(const struct ir_module *module, uint64_t pointer);

@@ -3,6 +3,7 @@
 
 #include "base/words.h"
 #include "device/code/clusters.h"
+#include "device/host/lock.h"
 #include "device/observers/debug/debugger.h"
 #include "device/queues/queue.h"
 
@@ -76,6 +77,7 @@ struct tw_kernel *kernel_build(struct ir_module *module, size_t index, struct tw
         .shared_bytes = ir->shared_bytes - ir->scratch_bytes,
         .dynamic_shared_offset = ir->dynamic_shared_offset,
         .ptx_target = ir->target,
+        .device_calls = ir->device_calls,
         .max_cluster_blocks = ir->max_cluster_blocks,
         .needs_cluster = ir->needs_cluster,
         .grid_counts_clusters = ir->grid_counts_clusters,
@@ -98,6 +100,11 @@ void kernel_free(struct tw_kernel *kernel) {
 }
 
 const struct tw_kernel_info *tw_kernel_info(const struct tw_kernel *kernel) { return &kernel->info; }
+
+void tw_kernel_opt_in(struct tw_kernel *kernel) {
+    WITH_DEVICE_LOCK;
+    kernel->info.has_opted_in = true;
+}
 
 bool tw_kernel_is_empty(const struct tw_kernel *kernel) {
     array_each (inst, &kernel->ir->functions.items[0]->code)

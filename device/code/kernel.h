@@ -15,6 +15,7 @@ struct named_text {
 
 struct tw_kernel {
     const struct gpu_config *config;
+    struct tw_module *module;
     struct ir_kernel *ir;
     struct kernel_costs costs;
     struct tw_kernel_info info;
@@ -30,6 +31,9 @@ struct tw_kernel {
 struct tw_kernel *kernel_build(struct ir_module *module, size_t index, struct tw_usage usage,
                                const struct gpu_config *config, struct reason *why);
 void kernel_free(struct tw_kernel *kernel);
+// As tw_module_kernel, for a pointer that the module's own code holds.
+enum tw_status module_kernel_at(struct tw_module *module, uint64_t pointer, struct tw_kernel **kernel,
+                                struct reason *why);
 
 // Of its instructions, so the same in any run of that code. The caller holds the device lock.
 uint64_t kernel_digest(struct tw_kernel *kernel);

@@ -185,6 +185,7 @@ static void run_building(void *context) {
     struct tw_kernel *kernel = kernel_build(module->ir, job->index, usage, config, &problem);
     module->kernels[job->index] = kernel;
     if (kernel) {
+        kernel->module = module;
         kernel->texts = module->texts;
         kernel->serial = built++;
     } else {
@@ -204,6 +205,14 @@ enum tw_status tw_module_kernel(struct tw_module *module, const char *name, stru
     *kernel = module->kernels[index];
     pthread_mutex_unlock(&module->building);
     return *kernel ? TW_OK : TW_INVALID_PTX;
+}
+
+enum tw_status module_kernel_at(struct tw_module *module, uint64_t pointer, struct tw_kernel **kernel,
+                                struct reason *why) {
+    const char *name = ir_module_kernel_at(module->ir, pointer);
+    if (name) return tw_module_kernel(module, name, kernel, why);
+    because(why, "%#lx is not the address of a kernel, as device code takes it", pointer);
+    return TW_NOT_FOUND;
 }
 
 bool tw_module_variable(struct tw_module *module, const char *name, struct tw_variable *variable) {

@@ -36,6 +36,8 @@ struct tw_kernel_info {
     bool needs_cluster;           // .explicitcluster
     bool grid_counts_clusters;    // .blocksareclusters; a tw_launch's counts blocks all the same
     uint32_t ptx_target;          // 90 for sm_90
+    uint64_t device_calls;        // a bit for each enum ir_device_call that it makes
+    bool has_opted_in;            // for more shared memory than block.shared_bytes
 };
 
 // The share of an SM's shared memory that a kernel wants set aside. L1 has the rest.
@@ -71,6 +73,8 @@ EXPORT enum tw_status tw_module_kernel(struct tw_module *module, const char *nam
 EXPORT bool tw_module_variable(struct tw_module *module, const char *name, struct tw_variable *variable);
 
 EXPORT const struct tw_kernel_info *tw_kernel_info(const struct tw_kernel *kernel);
+// Kernels that launch it may ask for more shared memory from now on.
+EXPORT void tw_kernel_opt_in(struct tw_kernel *kernel);
 // Whether it can have no effect.
 EXPORT bool tw_kernel_is_empty(const struct tw_kernel *kernel);
 // How many such blocks an SM holds at once; 0 if it cannot hold one.

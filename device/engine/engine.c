@@ -4,6 +4,7 @@
 #include "device/engine/state.h"
 #include "device/observers/events.h"
 #include "timing/cluster/placement.h"
+#include "timing/dependents.h"
 #include "timing/stopping.h"
 
 enum {
@@ -22,10 +23,6 @@ static bool is_on_peer(const void *context, uint64_t address) {
     return device->is_on_peer(device->context, address);
 }
 
-static void serve(void *context, const struct exec_thread *thread, struct exec_service *service) {
-    service->results[0] = serve_thread(context, thread, service->opcode, service->arguments, &service->fault);
-}
-
 struct engine *engine_create(const struct gpu_config *config, struct engine_options options, struct engine_host host) {
     struct engine *engine = NEW(struct engine);
     engine->config = config;
@@ -33,7 +30,7 @@ struct engine *engine_create(const struct gpu_config *config, struct engine_opti
     engine->device = host;
     engine->host = (struct exec_host){engine,
                                       find_region,
-                                      serve,
+                                      serve_thread,
                                       observers_watcher(),
                                       host.is_on_peer ? is_on_peer : NULL,
                                       dense_alloc(MAX(options.threads, 1) * sizeof(struct exec_worker))};
@@ -73,6 +70,7 @@ static uint64_t cycle_at(const struct engine *engine, uint64_t picoseconds) {
 }
 
 uint64_t engine_now(const struct engine *engine) { return picoseconds_at(engine->config, engine->now); }
+uint64_t engine_epochs(const struct engine *engine) { return engine->epochs; }
 bool engine_is_busy(const struct engine *engine) { return engine->runs.count; }
 bool engine_has_room(const struct engine *engine) {
     array_each (run, &engine->runs)
@@ -93,6 +91,12 @@ static uint32_t stack_limit(const struct ir_kernel *kernel, uint64_t stack_bytes
     return MIN(bytes, IR_MAX_STACK_BYTES);
 }
 
+static uint32_t start_cycles(const struct gpu_config *config, enum launch_start start) {
+    return start == STARTS_EARLY         ? config->launch_early_start_cycles
+           : start == STARTS_FROM_DEVICE ? config->child_start_cycles
+                                         : config->launch_start_cycles;
+}
+
 static void prepare(struct engine *engine, struct run *run, uint64_t stack_bytes) {
     const struct tw_launch *request = &run->launch->request;
     struct tw_kernel *kernel = request->kernel;
@@ -103,6 +107,7 @@ static void prepare(struct engine *engine, struct run *run, uint64_t stack_bytes
         .stack_limit = stack_limit(kernel->ir, stack_bytes),
         .workers = MAX(engine->options.threads, 1),
         .in_lockstep = runs_in_lockstep(engine->config),
+        .awaits_grids = run->launch->awaits_grids,
         .owner = run,
     };
     memcpy(grid->exec.grid, request->grid, sizeof request->grid);
@@ -112,7 +117,8 @@ static void prepare(struct engine *engine, struct run *run, uint64_t stack_bytes
                                     .nwarpid = engine->config->sm_max_warps,
                                     .dynamic_smem_size = request->dynamic_shared_bytes,
                                     .total_smem_size = grid->exec.shared_bytes - kernel->ir->scratch_bytes,
-                                    .gridid = ++engine->launch_count};
+                                    .gridid = ++engine->launch_count,
+                                    .current_graph = run->launch->graph_handle};
     memcpy(words.envreg, request->envreg, sizeof words.envreg);
     exec_launch_prepare(&grid->exec, words, request->parameters);
     grid->costs = &kernel->costs;
@@ -121,7 +127,7 @@ static void prepare(struct engine *engine, struct run *run, uint64_t stack_bytes
     grid->cluster_policy = request->cluster.policy;
     grid->slot = free_slot(engine);
     grid->priority = run->launch->priority;
-    grid->start_cycles = engine->config->launch_start_cycles;
+    grid->start_cycles = start_cycles(engine->config, run->launch->start);
     grid->blocks = (uint64_t)request->grid[0] * request->grid[1] * request->grid[2];
     mode_plan_blocks(engine, run);
 }
@@ -154,13 +160,38 @@ void engine_cancel(struct engine *engine, struct launch *launch) {
         if ((*run)->launch == launch) engine_fail(engine, *run, TW_CANCELLED);
 }
 
+void engine_interrupt(struct engine *engine) { engine->is_interrupted = true; }
+
+bool engine_take_interrupt(struct engine *engine) {
+    bool was_interrupted = engine->is_interrupted;
+    engine->is_interrupted = false;
+    return was_interrupted;
+}
+
+void engine_end_grid_waits(struct engine *engine, const struct launch *launch, uint64_t time) {
+    array_each (run, &engine->runs)
+        if ((*run)->launch == launch)
+            chip_end_grid_waits(engine->chip, &(*run)->grid, MAX(engine->now, cycle_at(engine, time)));
+    watchdog_reset(engine);
+}
+
 // The cycles at which the engine must look at its runs again.
 struct stops {
     uint64_t first_end;
     uint64_t deadline; // the first cycle at which a limit will stop a run
 };
 
+static void look_for_moments(struct engine *engine, struct run *run) {
+    struct launch *launch = run->launch;
+    if (run->grid.blocks_started < run->grid.blocks) return;
+    launch->passed_moments = 1U << TW_AT_START | (unsigned)chip_has_triggered(engine->chip, &run->grid)
+                                                     << TW_AT_TRIGGER;
+    engine->is_interrupted |= launch->awaited_moments & launch->passed_moments;
+    launch->awaited_moments &= ~launch->passed_moments;
+}
+
 static void update_progress(struct engine *engine, struct run *run) {
+    if (run->launch->awaited_moments) look_for_moments(engine, run);
     run->launch->blocks_done = run->grid.blocks_done;
     if (run->end == NEVER) run->end = chip_find_end(engine->chip, &run->grid, engine->now);
     if (engine->chip->policies.roster->has_failed && has_reached_timing(&run->grid))
@@ -218,13 +249,14 @@ static uint64_t run_slice(struct engine *engine, uint64_t until, bool others_pen
     for (uint64_t work = 0;;) {
         struct stops stops = check_runs(engine);
         if (stops.first_end <= engine->now) return stops.first_end;
-        if (engine->now >= until || work >= SLICE_STEPS) return NEVER;
+        if (engine->now >= until || work >= SLICE_STEPS || engine->is_interrupted) return NEVER;
         uint64_t next = chip_next_event(engine->chip);
         next = MIN(MIN(next, stops.first_end), MIN(stops.deadline, until));
         if (next > engine->now) {
             engine->now = next;
             continue;
         }
+        engine->epochs++;
         uint64_t steps = engine_epoch(engine);
         observe_epoch_end(engine);
         work += steps + STEPS_PER_EPOCH;

@@ -7,6 +7,8 @@
 #include "ir/region.h"
 
 struct engine;
+struct exec_service;
+struct exec_thread;
 
 // What the engine needs of the rest of the device layer.
 struct engine_host {
@@ -19,6 +21,7 @@ struct engine_host {
     // Device malloc and free. A failed malloc gives 0, and a free of anything but a live block false.
     uint64_t (*heap_allocate)(void *context, uint64_t bytes);
     bool (*heap_free)(void *context, uint64_t address);
+    void (*serve_call)(const struct launch *launch, const struct exec_thread *thread, struct exec_service *service);
 };
 
 struct engine_options {
@@ -37,6 +40,8 @@ void engine_destroy(struct engine *engine);
 void engine_stop_policies(struct engine *engine);
 
 uint64_t engine_now(const struct engine *engine);
+// How many it has run.
+uint64_t engine_epochs(const struct engine *engine);
 bool engine_is_busy(const struct engine *engine);
 // Whether its kernels only spin, until work elsewhere changes memory.
 bool engine_is_stuck(const struct engine *engine);
@@ -54,6 +59,12 @@ void engine_start(struct engine *engine, struct launch *launch, uint64_t time, u
 // `until` by up to one epoch. `others_pending` says that work elsewhere may yet change memory, so that a kernel
 // which spins is not a deadlock.
 struct launch *engine_run(struct engine *engine, uint64_t until, bool others_pending);
+// Makes engine_run return after this epoch. A launch that comes to one of its `awaited_moments` does so too.
+void engine_interrupt(struct engine *engine);
+// Whether that has happened since the last call.
+bool engine_take_interrupt(struct engine *engine);
+// All that a running launch depends on has finished at this time.
+void engine_end_grid_waits(struct engine *engine, const struct launch *launch, uint64_t time);
 // Ends a running launch early; engine_run then returns it as TW_CANCELLED.
 void engine_cancel(struct engine *engine, struct launch *launch);
 

@@ -36,6 +36,8 @@ bool mode_ranges_match(const struct tw_range *ranges) {
     return false;
 }
 
+bool mode_is_paused(void) { return history.is_paused; }
+
 bool mode_may_time(void) { return run_settings()->timed.text || !run_settings()->functional; }
 
 static bool times_next_candidate(void) {
@@ -58,11 +60,11 @@ static bool expects_timed_launch_soon(void) {
     return between < (history.candidates <= skip ? FIRST_DEPTH : 1);
 }
 
-static bool is_timed(bool matches_pattern) {
+static bool is_timed(bool matches_pattern, bool is_paused) {
     const struct settings *settings = run_settings();
-    if (history.is_paused || !matches_pattern) {
+    if (is_paused || !matches_pattern) {
         history.since_candidate++;
-        if (history.is_paused) return false;
+        if (is_paused) return false;
     }
     // Programs set the variable between launches.
     const char *asked = settings->gpgpu_sim && !settings->is_mode_chosen ? getenv("PTX_SIM_MODE_FUNC") : NULL;
@@ -81,7 +83,7 @@ static enum launch_warming warming_for_later_launches(void) {
 }
 
 void mode_choose(struct launch *launch, bool matches_pattern) {
-    launch->timed = is_timed(matches_pattern);
+    launch->timed = is_timed(matches_pattern, launch->timing_is_paused);
     launch->warming = warming_for_later_launches();
 }
 

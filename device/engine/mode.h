@@ -10,6 +10,8 @@ bool mode_pattern_matches(const char *kernel_name);
 bool mode_ranges_match(const struct tw_range *ranges);
 // Sets the launch's `timed` and `warming`. Each launch comes here once, in the order in which the program makes them.
 void mode_choose(struct launch *launch, bool matches_pattern);
+// By cudaProfilerStop, for the work that the program queues now.
+bool mode_is_paused(void);
 // False if the run's options leave no launch to time.
 bool mode_may_time(void);
 void mode_warn_if_none_was_chosen(void);

@@ -1,4 +1,4 @@
-// What a kernel's threads ask of the device: printf, the heap and failed assertions.
+// What a kernel's threads ask of the device: printf, the heap, failed assertions and the device runtime.
 #include "device/code/sources.h"
 #include "device/engine/printf.h"
 #include "device/engine/state.h"
@@ -37,18 +37,16 @@ static uint64_t print(const struct exec_thread *thread, const uint64_t *argument
     return result;
 }
 
-uint64_t serve_thread(void *context, const struct exec_thread *thread, enum ir_opcode service,
-                      const uint64_t *arguments, enum exec_fault_kind *fault) {
+void serve_thread(void *context, const struct exec_thread *thread, struct exec_service *service) {
     const struct engine_host *device = &((struct engine *)context)->device;
-    switch (service) {
-    case IR_PRINTF: return print(thread, arguments);
-    case IR_MALLOC: return device->heap_allocate(device->context, arguments[0]);
+    const uint64_t *arguments = service->arguments;
+    switch (service->opcode) {
+    case IR_PRINTF: service->results[0] = print(thread, arguments); break;
+    case IR_MALLOC: service->results[0] = device->heap_allocate(device->context, arguments[0]); break;
     case IR_FREE:
-        if (arguments[0] && !device->heap_free(device->context, arguments[0])) *fault = FAULT_BAD_FREE;
-        return 0;
-    default:
-        print_assertion(thread, arguments);
-        *fault = FAULT_ASSERTION;
-        return 0;
+        if (arguments[0] && !device->heap_free(device->context, arguments[0])) service->fault = FAULT_BAD_FREE;
+        break;
+    case IR_DEVICE_CALL: device->serve_call(run_of(thread->warp->block->launch)->launch, thread, service); break;
+    default: print_assertion(thread, arguments); service->fault = FAULT_ASSERTION;
     }
 }

@@ -42,7 +42,8 @@ struct engine {
     uint64_t stored_lines;
     uint64_t now;            // cycles
     double parallel_seconds; // of the host, in this call of engine_run
-    uint64_t launch_count;
+    uint64_t launch_count, epochs;
+    bool is_interrupted;
     struct usage used;   // by the timed launches that have ended, and the blocks of all that have started
     uint64_t used_until; // the cycle at which the last of them ended
     struct watchdog watchdog;
@@ -92,8 +93,7 @@ void watchdog_reset(struct engine *engine);
 bool watchdog_finds_deadlock(struct engine *engine, uint64_t steps);
 
 // services.c
-uint64_t serve_thread(void *context, const struct exec_thread *thread, enum ir_opcode service,
-                      const uint64_t *arguments, enum exec_fault_kind *fault);
+void serve_thread(void *context, const struct exec_thread *thread, struct exec_service *service);
 
 // metrics.c
 void fill_metrics(const struct engine *engine, struct run *run);

@@ -179,6 +179,7 @@ char *records_format_launch(const struct launch *launch, uint64_t number, const 
                                 dimensions(launch->request.block), "metrics", metrics, "id", (json_int_t)number);
     json_object_set_new(details, "registers_from", json_string(usage_source_name(launch->request.kernel)));
     json_object_set_new(details, "code", json_sprintf("%016lx", kernel_digest(launch->request.kernel)));
+    if (launch->has_parent) json_object_set_new(details, "parent", json_integer((json_int_t)launch->parent));
     if (launch->request.driver_chose_block) json_object_set_new(details, "driver_chose_block", json_true());
     if (launch->request.library) {
         json_object_set_new(details, "library", json_string(launch->request.library));

@@ -79,6 +79,8 @@ void tw_event_release(struct tw_event *event) {
     if (!event || --event->references) return;
     array_free(&event->waiters);
     array_free(&event->notices);
+    array_free(&event->ports);
+    tw_event_release(event->whole);
     free(event);
 }
 

@@ -11,6 +11,12 @@ struct command;
 struct waiter {
     struct command *command;
     bool shares_failure;
+    bool is_for_end; // it can start, but not finish
+};
+
+struct open_port {
+    struct tw_event *event; // a reference
+    enum tw_moment moment;
 };
 
 struct notice {
@@ -27,6 +33,10 @@ struct tw_event {
     uint64_t queued_ps, start_ps, end_ps;
     ARRAY(struct waiter) waiters;
     ARRAY(struct notice) notices; // for stages not yet reached
+    struct command *command;      // whose event it is, until that finishes; or NULL
+    ARRAY(struct open_port) ports;
+    bool is_port;
+    struct tw_event *whole; // for a programmatic port, a reference to its launch's event
 };
 
 struct tw_event *event_create(uint64_t time, unsigned callback_thread);

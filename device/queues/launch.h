@@ -1,6 +1,7 @@
 // One kernel launch, as the queues hand it to the engine and get it back.
 #pragma once
 
+#include "base/array.h"
 #include "device/metrics/metrics.h"
 #include "device/queues/queue.h"
 #include "timing/policy/policy.h"
@@ -22,6 +23,8 @@ enum launch_warming {
     WARMS_IN_DETAIL,    // and its last blocks are timed
 };
 
+enum launch_start { STARTS_FROM_HOST, STARTS_EARLY, STARTS_FROM_DEVICE };
+
 struct launch {
     // Set by the queue:
     struct tw_launch request; // its parameters outlive the launch
@@ -33,16 +36,32 @@ struct launch {
     enum launch_warming warming;
     int priority;
     void *owner;
+    bool timing_is_paused;
+    enum launch_start start;
+    bool has_parent;
+    uint64_t parent, made_ps; // the number of the launch whose thread made it, and when
+    uint64_t graph_handle;    // its %current_graph_exec
+    bool awaits_grids;        // as it starts
+    ARRAY(uint64_t)
+        overlapped; // the numbers of its parent, or of the launches that it depends on, if it may start before they end
+    unsigned overlappers;     // the launches that have it among those
+    unsigned awaited_moments; // a bit for each enum tw_moment; the engine moves them to `passed_moments`
+    struct metric *metrics;   // room for LAUNCH_MAX_METRICS, which the engine fills as it ends
 
     // Set by the engine. The counts of blocks are current whenever engine_run returns.
     uint64_t blocks, blocks_done;
+    unsigned passed_moments;
     enum tw_status status;
     bool is_at_limit; // see engine/limits.h
     uint64_t start_ps, end_ps;
     double host_seconds, serial_seconds; // the second in steps that more threads would not shorten
     size_t metric_count;
-    struct metric metrics[LAUNCH_MAX_METRICS]; // last, so that the queue need not clear them
 };
+
+static inline void launch_overlaps(struct launch *later, struct launch *earlier) {
+    array_push(&later->overlapped, earlier->number);
+    earlier->overlappers++;
+}
 
 // Once it has ended. NULL for a metric that it lacks.
 static inline const struct metric *launch_metric_named(const struct launch *launch, const char *name) {

@@ -1,11 +1,14 @@
 // Turns what a frontend queues into commands, and works out what each waits for.
 #include "device/queues/command.h"
 
+#include "device/engine/mode.h"
 #include "device/gpu_state.h"
 #include "device/host/lock.h"
 #include "device/memory/address_space.h"
+#include "device/nested/plans.h"
 #include "device/observers/events.h"
 #include "device/queues/callbacks.h"
+#include "device/queues/ports.h"
 #include "device/queues/self_start.h"
 #include "device/queues/timeline.h"
 
@@ -28,12 +31,16 @@ static _Thread_local struct unsettled {
     ARRAY(struct exposed_copy) copies;
 } unsettled;
 
-struct tw_queue *tw_queue_create(struct tw_gpu *gpu, struct tw_queue_options options) {
-    WITH_DEVICE_LOCK;
+struct tw_queue *queue_create(struct tw_gpu *gpu, struct tw_queue_options options, unsigned number) {
     struct tw_queue *queue = NEW(struct tw_queue);
-    *queue = (struct tw_queue){.gpu = gpu, .options = options, .number = queues_made++, .references = 1};
+    *queue = (struct tw_queue){.gpu = gpu, .options = options, .number = number, .references = 1};
     TAILQ_INIT(&queue->unfinished);
     return queue;
+}
+
+struct tw_queue *tw_queue_create(struct tw_gpu *gpu, struct tw_queue_options options) {
+    WITH_DEVICE_LOCK;
+    return queue_create(gpu, options, queues_made++);
 }
 
 static void release(struct tw_queue *queue) {
@@ -52,7 +59,11 @@ void command_retire(struct command *command) {
     TAILQ_REMOVE(&queue->unfinished, command, in_queue);
     if (queue->barrier == command) queue->barrier = NULL;
     release(queue);
+    if (command->kind == TW_LAUNCH) array_free(&command->launch.overlapped);
+    if (command->kind == TW_PLAN) tw_plan_release(command->plan);
+    command->event->command = NULL;
     tw_event_release(command->event);
+    tw_event_release(command->port);
     free(command);
 }
 
@@ -65,31 +76,35 @@ struct goal commands_finish(const struct command_list *unfinished) {
     return (struct goal){list_has_passed, unfinished, timeline_commands_queued()};
 }
 
-static void wait_for(struct command *command, struct tw_event *event, bool shares_failure) {
+void command_wait_for(struct command *command, struct tw_event *event, bool shares_failure) {
+    if (event->whole && command->kind != TW_LAUNCH) event = event->whole;
+    if (event->whole) add_prerequisite(command, event->whole);
     if (event->stage == TW_FINISHED) {
         command->cancelled |= shares_failure && event->status != TW_OK;
         return;
     }
-    array_push(&event->waiters, {command, shares_failure});
+    array_push(&event->waiters, {command, shares_failure, false});
     command->unmet++;
+    if (event->is_port && command->kind == TW_LAUNCH) command->launch.start = STARTS_EARLY;
 }
 
 static void join_queue(struct command *command, const struct tw_command *request) {
     struct tw_queue *queue = command->queue;
     bool in_order = !queue->options.out_of_order;
     command->after_earlier = in_order || request->after_earlier;
-    if (command->after_earlier) {
+    if (in_order && command->kind == TW_LAUNCH) {
+        wait_in_turn(command, command->launch.request.may_start_early);
+    } else if (command->after_earlier) {
         struct command *earlier = TAILQ_LAST(&queue->unfinished, command_list);
         for (; earlier; earlier = TAILQ_PREV(earlier, command_list, in_queue)) {
-            wait_for(command, earlier->event, false);
+            command_wait_for(command, earlier->event, false);
             if (earlier->after_earlier) break;
         }
     } else if (queue->barrier) {
-        wait_for(command, queue->barrier->event, false);
+        command_wait_for(command, queue->barrier->event, false);
     }
     if (in_order || request->before_later) queue->barrier = command;
     TAILQ_INSERT_TAIL(&queue->unfinished, command, in_queue);
-    queue->references++;
 }
 
 static enum tw_status add_grid_sync(struct tw_queue *queue, struct tw_launch *launch, struct reason *why) {
@@ -133,6 +148,8 @@ static enum tw_status prepare_launch(struct command *command, const struct tw_la
     launch->api = queue->options.api;
     launch->priority = request->has_priority ? request->priority : queue->options.priority;
     launch->owner = command;
+    launch->timing_is_paused = command->timing_is_paused;
+    launch->graph_handle = command->run ? graph_run_handle(command->run) : 0;
     command->stack_bytes = queue->gpu->limits[TW_LIMIT_STACK_BYTES];
     enum tw_status status = request->cooperative ? add_grid_sync(queue, &launch->request, why) : TW_OK;
     if (status == TW_OK) command->logged = launch_log_begin(launch, kernel->name, command->ranges);
@@ -145,7 +162,38 @@ static enum tw_status prepare(struct command *command, const struct tw_command *
     if (request->kind == TW_COPY) return transfer_prepare_copy(&command->transfer, &request->copy, why);
     if (request->kind == TW_FILL) return transfer_prepare_fill(&command->transfer, &request->fill, why);
     if (request->kind == TW_CALLBACK) command->callback = request->callback;
+    if (request->kind == TW_PLAN) command->plan = plan_retain(request->plan);
     return TW_OK;
+}
+
+struct command *command_create(struct tw_queue *queue, const struct tw_command *request, const struct command *origin,
+                               struct reason *why) {
+    const struct tw_kernel_info *kernel = request->kind == TW_LAUNCH ? tw_kernel_info(request->launch.kernel) : NULL;
+    struct command *command = must_calloc(1, sizeof *command + (kernel ? kernel->parameter_bytes : 0));
+    command->kind = request->kind;
+    command->queue = queue;
+    command->ready_ps = timeline_now();
+    command->is_nested = origin;
+    command->ranges = ranges_within(origin ? origin->ranges : tw_open_ranges(NULL), request->captured_in);
+    command->run = origin ? origin->run : command_of_run(request->run);
+    command->timing_is_paused = origin ? origin->timing_is_paused : mode_is_paused();
+    if (prepare(command, request, kernel, why) != TW_OK) {
+        free(command);
+        return NULL;
+    }
+    command->event = event_create(timeline_now(), callback_thread_of(queue->gpu, queue->options.api));
+    command->event->command = command;
+    queue->references++;
+    return command;
+}
+
+void command_submit(struct command *command, const struct tw_command *request) {
+    join_queue(command, request);
+    timeline_add(command);
+}
+
+bool command_takes_time(const struct command *command) {
+    return command->kind == TW_LAUNCH ? command->launch.timed : mode_may_time() && !command->timing_is_paused;
 }
 
 // Rather than hold a second copy of a large source, run the timeline up to the copy, as a driver blocks once its
@@ -190,45 +238,37 @@ static void note_unsettled(struct command *command) {
 static void start_if_watched(const struct command *command) {
     bool is_transfer = command->kind == TW_COPY || command->kind == TW_FILL;
     if (command->kind == TW_CALLBACK) self_start_note_interest(EXPECTS);
-    if (command->kind == TW_LAUNCH ? memory_is_shared_with_host() : is_transfer && command->transfer.host_sees_result)
+    bool runs_kernels = command->kind == TW_LAUNCH || command->kind == TW_PLAN;
+    if (runs_kernels ? memory_is_shared_with_host() : is_transfer && command->transfer.host_sees_result)
         self_start_note_interest(MAY_WATCH);
+}
+
+static void open_way(struct command *marker, struct tw_event *const *waits, size_t wait_count) {
+    for (size_t i = 0; i < wait_count && !marker->port; i++)
+        if (waits[i]->whole) tw_event_retain(marker->port = waits[i]);
+    marker->lets_pass = true;
+}
+
+void command_enqueue(struct command *command, const struct tw_command *request, struct tw_event *const *waits,
+                     size_t wait_count, struct tw_event **event) {
+    if (event) tw_event_retain(*event = command->event);
+    for (size_t i = 0; i < wait_count; i++) command_wait_for(command, waits[i], true);
+    if (request->lets_pass) open_way(command, waits, wait_count);
+    command_submit(command, request);
+    engine_thread_note_work();
+    start_if_watched(command);
+    note_unsettled(command);
+    if (!command->queue->options.settles_later) settle(); // from here on the command may run, and be freed
 }
 
 enum tw_status tw_enqueue(struct tw_queue *queue, const struct tw_command *request, struct tw_event *const *waits,
                           size_t wait_count, struct tw_event **event, struct reason *why) {
-    // Modules have a lock of their own, which must be taken first.
     enum tw_status status = request->kind == TW_LAUNCH ? tw_check_launch(&request->launch, why) : TW_OK;
     if (status != TW_OK) return status;
-    const struct tw_kernel_info *kernel = request->kind == TW_LAUNCH ? tw_kernel_info(request->launch.kernel) : NULL;
-
     WITH_DEVICE_LOCK;
-    // Clearing a launch's metrics would take their lines from the engine's core, which costs more than queueing.
-    struct command *command = must_realloc(NULL, sizeof *command + (kernel ? kernel->parameter_bytes : 0));
-    memset(command, 0, offsetof(struct command, launch.metrics));
-    command->kind = request->kind;
-    command->queue = queue;
-    command->ranges = ranges_within(tw_open_ranges(NULL), request->captured_in);
-    status = prepare(command, request, kernel, why);
-    if (status != TW_OK) {
-        free(command);
-        return status;
-    }
-    struct tw_event *own = command->event =
-        event_create(timeline_now(), callback_thread_of(queue->gpu, queue->options.api));
-    tw_event_retain(own);
-    for (size_t i = 0; i < wait_count; i++) wait_for(command, waits[i], true);
-    join_queue(command, request);
-    timeline_add(command);
-    engine_thread_note_work();
-    start_if_watched(command);
-    note_unsettled(command);
-
-    // From here on the command may run, and be freed.
-    if (!queue->options.settles_later) settle();
-    if (event)
-        *event = own;
-    else
-        tw_event_release(own);
+    struct command *command = command_create(queue, request, NULL, why);
+    if (!command) return request->kind == TW_LAUNCH ? TW_OUT_OF_MEMORY : TW_INVALID_VALUE;
+    command_enqueue(command, request, waits, wait_count, event);
     return TW_OK;
 }
 

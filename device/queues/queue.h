@@ -7,7 +7,11 @@
 #include "timing/cluster/gpcs.h"
 #include "timing/memory/l2/controls.h"
 
+struct tw_call;
+struct tw_caller;
+struct tw_plan;
 struct tw_queue;
+struct tw_run;
 struct tw_event; // the state of one command, or of a user event; counts its references
 
 // %envreg numbers with a meaning to kernels.
@@ -35,6 +39,11 @@ struct tw_launch {
     int priority;          // counts instead of its queue's if `has_priority`
     bool has_priority;
     bool cooperative;
+    bool may_start_early; // once the launch before it in its queue has triggered: see tw_port
+    struct {
+        void (*serve)(struct tw_caller *caller, struct tw_call *call); // see device/nested/caller.h
+        void *context;
+    } runtime;                          // for its calls of CUDA, and its children's
     bool driver_chose_block;            // the program left its size open
     const char *library, *library_call; // string literals, if the kernel stands in for one of a closed library
 };
@@ -65,16 +74,30 @@ struct tw_callback {
 };
 
 struct tw_command {
-    enum tw_command_kind { TW_MARKER, TW_LAUNCH, TW_COPY, TW_FILL, TW_CALLBACK } kind;
+    enum tw_command_kind { TW_MARKER, TW_LAUNCH, TW_COPY, TW_FILL, TW_CALLBACK, TW_PLAN } kind;
     union {
         struct tw_launch launch;
         struct tw_copy copy;
         struct tw_fill fill;
         struct tw_callback callback;
+        struct tw_plan *plan; // see device/nested/plan.h
     };
+    struct tw_run *run; // the launch of a graph that it is part of, or NULL
     // In an out-of-order queue: this command waits for all before it, and all after it wait for this one.
     bool after_earlier, before_later;
     const struct tw_range *captured_in; // for a graph's node: it lies in these, within those that are open now
+    // For a marker in an in-order queue. If it waits for a programmatic port, the next launch waits for that port in
+    // its stead. Otherwise one that may start early passes it. Such a launch must be given the marker's other waits.
+    bool lets_pass;
+};
+
+// A moment of a launch, for which other commands can wait. Its blocks trigger with griddepcontrol.launch_dependents, or
+// else as they end.
+struct tw_port {
+    enum tw_moment { TW_AT_END, TW_AT_START, TW_AT_TRIGGER } moment; // the last two are those of its last block
+    // A launch that waits for such a port passes griddepcontrol.wait, and finishes, only after the earlier launch has
+    // finished. Any other command waits for that before it starts.
+    bool is_programmatic;
 };
 
 struct tw_queue_options {
@@ -135,6 +158,9 @@ EXPORT void tw_gpu_clear_fault(struct tw_gpu *gpu);
 // An event that the host finishes.
 EXPORT struct tw_event *tw_user_event_create(void);
 EXPORT void tw_user_event_finish(struct tw_event *event, enum tw_status status);
+
+// A new reference to an event that finishes at a port of a command. One that is no launch has only its end.
+EXPORT struct tw_event *tw_event_port(struct tw_event *event, struct tw_port port);
 
 EXPORT void tw_event_retain(struct tw_event *event);
 EXPORT void tw_event_release(struct tw_event *event);

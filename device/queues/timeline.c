@@ -1,14 +1,16 @@
 // A command waits for its events, then for room on its GPU, then runs. Each step does whichever is earliest: something
-// that takes no time, the end of a transfer, or a slice of the GPU that is furthest behind.
+// that takes no time, the end of a transfer or a pause, or a slice of the GPU that is furthest behind.
 #include "device/queues/timeline.h"
 
 #include "base/fifo.h"
 #include "device/gpu_state.h"
 #include "device/host/lock.h"
+#include "device/nested/family.h"
 #include "device/output/printed.h"
 #include "device/output/progress.h"
 #include "device/output/records.h"
 #include "device/queues/callbacks.h"
+#include "device/queues/ports.h"
 #include "device/queues/self_start.h"
 
 enum { MAX_SKEW_PS = 1000 * PS_PER_NS }; // how far one busy GPU runs ahead of another
@@ -23,7 +25,8 @@ struct gpu_schedule {
     struct tw_gpu *gpu;
     struct command_list unfinished[TW_API_COUNT];        // of each API, oldest first
     struct command_list ready_launches, ready_transfers; // most urgent first
-    struct command_list launches, transfers;             // running
+    struct command_list launches;                        // running
+    struct command_list scheduled;                       // running transfers and paused commands, whose ends are known
     FIFO(struct tail) cuda_tails;
     struct copy_engines copy_engines;
 };
@@ -36,6 +39,7 @@ static struct {
     uint64_t inherited; // commands numbered below this were queued by the process that this one forked from
     size_t backlog;
     bool closed;
+    struct metric metrics[LAUNCH_MAX_METRICS]; // of the launch that is ending
 } timeline = {.instant = TAILQ_HEAD_INITIALIZER(timeline.instant)};
 
 #define each_schedule(name)                                                                                            \
@@ -50,7 +54,7 @@ void timeline_open(struct tw_gpu *gpus, unsigned count) {
         TAILQ_INIT(&schedule->ready_launches);
         TAILQ_INIT(&schedule->ready_transfers);
         TAILQ_INIT(&schedule->launches);
-        TAILQ_INIT(&schedule->transfers);
+        TAILQ_INIT(&schedule->scheduled);
     }
 }
 
@@ -62,9 +66,10 @@ static int priority_of(const struct command *command) {
     return command->kind == TW_LAUNCH ? command->launch.priority : command->queue->options.priority;
 }
 
+// Nested commands can be many, and keep the order in which they become ready.
 static bool goes_before(const struct command *a, const struct command *b) {
     int first = priority_of(a), second = priority_of(b);
-    return first != second ? first < second : a->number < b->number;
+    return first != second ? first < second : !a->is_nested && a->number < b->number;
 }
 
 static void make_ready(struct command *command) {
@@ -86,11 +91,35 @@ static void make_ready(struct command *command) {
 void timeline_add(struct command *command) {
     const struct tw_queue *queue = command->queue;
     command->number = timeline.commands_queued++;
-    command->ready_ps = timeline.now;
     command->cancelled |= queue->options.api == TW_CUDA && queue->gpu->fault != TW_OK;
     TAILQ_INSERT_TAIL(&schedule_of(queue->gpu)->unfinished[queue->options.api], command, in_api);
     timeline.backlog++;
     if (!command->unmet) make_ready(command);
+}
+
+void timeline_release(struct command *command, uint64_t time) {
+    command->ready_ps = MAX(command->ready_ps, time);
+    if (!--command->unmet) make_ready(command);
+}
+
+void timeline_resume(struct command *command, uint64_t time) {
+    command->ready_ps = MAX(command->ready_ps, time);
+    if (!command->has_ended || command->members || command->is_resuming) return;
+    command->is_resuming = true;
+    TAILQ_INSERT_TAIL(&timeline.instant, command, in_stage);
+}
+
+void timeline_pause(struct command *command, uint32_t cycles) {
+    command->ready_ps += picoseconds_at(command->queue->gpu->config, cycles);
+    command->is_resuming = true;
+    TAILQ_INSERT_TAIL(&schedule_of(command->queue->gpu)->scheduled, command, in_stage);
+}
+
+static void end_prerequisite(struct command *command, uint64_t time) {
+    bool is_running = command->kind == TW_LAUNCH && command->event->stage == TW_RUNNING && !command->has_ended;
+    if (!--command->prerequisites && is_running)
+        engine_end_grid_waits(command->queue->gpu->engine, &command->launch, time);
+    timeline_resume(command, time);
 }
 
 void timeline_finish_event(struct tw_event *event, enum tw_status status, uint64_t start_ps, uint64_t end_ps) {
@@ -102,8 +131,10 @@ void timeline_finish_event(struct tw_event *event, enum tw_status status, uint64
     array_each (waiter, &event->waiters) {
         struct command *command = waiter->command;
         command->cancelled |= waiter->shares_failure && status != TW_OK;
-        command->ready_ps = MAX(command->ready_ps, end_ps);
-        if (!--command->unmet) make_ready(command);
+        if (waiter->is_for_end)
+            end_prerequisite(command, end_ps);
+        else
+            timeline_release(command, end_ps);
     }
     array_free(&event->waiters);
 }
@@ -133,20 +164,39 @@ static void finish_tails(struct gpu_schedule *schedule, uint64_t time) {
     }
 }
 
-// The command is on no in_stage list.
-static void finish(struct command *command, enum tw_status status, uint64_t start_ps, uint64_t end_ps) {
+static void finish(struct command *command) {
     struct gpu_schedule *own = schedule_of(command->queue->gpu);
-    record(command, status, start_ps, end_ps);
-    if (is_transfer(command)) transfer_release(&command->transfer);
+    enum tw_status status =
+        command->status == TW_OK && command->family && command->cancelled ? TW_CANCELLED : command->status;
     TAILQ_REMOVE(&own->unfinished[command->queue->options.api], command, in_api);
     timeline.backlog--;
     timeline.changes++;
     self_start_note_finish(command->number);
-    timeline_finish_event(command->event, status, start_ps, end_ps);
+    timeline_finish_event(command->event, status, command->event->start_ps, command->ready_ps);
     finish_tails(own, timeline.now);
     each_schedule (schedule)
         if (command->kind != TW_MARKER && !TAILQ_EMPTY(&schedule->launches)) engine_note_change(schedule->gpu->engine);
+    family_leave(command);
     command_retire(command);
+}
+
+// For a command whose own work has ended.
+static void go_on(struct command *command) {
+    command->is_resuming = false;
+    if (!command->members && !family_goes_on(command) && !command->prerequisites) finish(command);
+}
+
+// Ends a command's own work. It is on no in_stage list.
+static void end(struct command *command, enum tw_status status, uint64_t start_ps, uint64_t end_ps) {
+    record(command, status, start_ps, end_ps);
+    if (is_transfer(command)) transfer_release(&command->transfer);
+    command->has_ended = true;
+    command->status = status;
+    command->event->start_ps = start_ps;
+    command->ready_ps = MAX(command->ready_ps, end_ps);
+    timeline.changes++;
+    ports_pass(command->event, ~0U, end_ps);
+    go_on(command);
 }
 
 static bool run_instant(void) {
@@ -154,11 +204,13 @@ static bool run_instant(void) {
     if (!command) return false;
     TAILQ_REMOVE(&timeline.instant, command, in_stage);
     enum tw_status status = command->cancelled ? TW_CANCELLED : TW_OK;
-    if (command->kind == TW_CALLBACK && !command->has_called_back) {
+    if (command->has_ended) {
+        go_on(command);
+    } else if (command->kind == TW_CALLBACK && !command->has_called_back) {
         begin(command, command->ready_ps);
         callback_post(command->event->callback_thread, command->callback, status, command);
     } else {
-        finish(command, status, command->ready_ps, command->ready_ps);
+        end(command, status, command->ready_ps, command->ready_ps);
     }
     return true;
 }
@@ -189,26 +241,33 @@ static bool dispatch(struct gpu_schedule *schedule) {
         if (!command) continue;
         TAILQ_INSERT_TAIL(&schedule->launches, command, in_stage);
         begin(command, MAX(command->ready_ps, engine_now(gpu->engine)));
+        command->launch.awaits_grids = command->prerequisites;
+        command->launch.metrics = timeline.metrics;
         engine_start(gpu->engine, &command->launch, command->ready_ps, command->stack_bytes);
     }
     for (; !TAILQ_EMPTY(&schedule->ready_transfers) && schedule->copy_engines.busy < gpu->config->copy_engines;
          any = true) {
         struct command *command = take_ready(&schedule->ready_transfers);
         if (!command) continue;
-        TAILQ_INSERT_TAIL(&schedule->transfers, command, in_stage);
+        TAILQ_INSERT_TAIL(&schedule->scheduled, command, in_stage);
         transfer_start(&command->transfer, &schedule->copy_engines, gpu->config, command->ready_ps);
         begin(command, command->transfer.start_ps);
     }
     return any;
 }
 
-static void finish_transfer(struct command *command) {
+static uint64_t scheduled_end(const struct command *command) {
+    return command->has_ended ? command->ready_ps : command->transfer.end_ps;
+}
+
+static void end_scheduled(struct command *command) {
     struct gpu_schedule *schedule = schedule_of(command->queue->gpu);
     struct transfer *transfer = &command->transfer;
-    TAILQ_REMOVE(&schedule->transfers, command, in_stage);
+    TAILQ_REMOVE(&schedule->scheduled, command, in_stage);
+    if (command->has_ended) return go_on(command);
     transfer_stop(transfer, &schedule->copy_engines);
     enum tw_status status = command->cancelled ? TW_CANCELLED : transfer_move(transfer);
-    finish(command, status, transfer->start_ps, transfer->end_ps);
+    end(command, status, transfer->start_ps, transfer->end_ps);
 }
 
 static void cancel_work(struct gpu_schedule *schedule, enum tw_api api) {
@@ -218,30 +277,38 @@ static void cancel_work(struct gpu_schedule *schedule, enum tw_api api) {
     TAILQ_FOREACH (command, &schedule->unfinished[api], in_api) command->cancelled = true;
 }
 
-// As on hardware, a fault ends all the work of the GPU's CUDA context.
-static void spread_fault(struct gpu_schedule *schedule, enum tw_status fault) {
-    if (schedule->gpu->fault == TW_OK) schedule->gpu->fault = fault;
-    cancel_work(schedule, TW_CUDA);
+void timeline_spread_fault(struct tw_gpu *gpu, enum tw_status fault) {
+    if (gpu->fault == TW_OK) gpu->fault = fault;
+    cancel_work(schedule_of(gpu), TW_CUDA);
+}
+
+static void pass_ports(const struct gpu_schedule *schedule) {
+    struct command *command = NULL;
+    TAILQ_FOREACH (command, &schedule->launches, in_stage)
+        if (command->event->ports.count)
+            ports_pass(command->event, command->launch.passed_moments, engine_now(schedule->gpu->engine));
 }
 
 static enum step run_slice(struct gpu_schedule *schedule, uint64_t until, bool others_pending) {
     struct launch *ended = engine_run(gpu_engine(schedule->gpu), until, others_pending);
-    if (!ended) return RAN_SLICE;
+    bool was_interrupted = engine_take_interrupt(schedule->gpu->engine);
+    if (was_interrupted) pass_ports(schedule);
+    if (!ended) return was_interrupted ? STEPPED : RAN_SLICE;
     struct command *command = ended->owner;
     TAILQ_REMOVE(&schedule->launches, command, in_stage);
     if (ended->api == TW_CUDA && ended->status != TW_OK && ended->status != TW_CANCELLED)
-        spread_fault(schedule, ended->status);
+        timeline_spread_fault(schedule->gpu, ended->status);
     progress_hide();
     printed_flush();
-    finish(command, ended->status, ended->start_ps, ended->end_ps);
+    end(command, ended->status, ended->start_ps, ended->end_ps);
     return STEPPED;
 }
 
-static struct command *earliest_transfer(void) {
+static struct command *earliest_scheduled(void) {
     struct command *earliest = NULL, *command = NULL;
     each_schedule (schedule)
-        TAILQ_FOREACH (command, &schedule->transfers, in_stage)
-            if (!earliest || command->transfer.end_ps < earliest->transfer.end_ps) earliest = command;
+        TAILQ_FOREACH (command, &schedule->scheduled, in_stage)
+            if (!earliest || scheduled_end(command) < scheduled_end(earliest)) earliest = command;
     return earliest;
 }
 
@@ -269,22 +336,22 @@ enum step timeline_step(uint64_t horizon, bool host_may_act) {
     each_schedule (schedule) dispatched |= dispatch(schedule);
     if (dispatched) return STEPPED;
 
-    struct command *transfer = earliest_transfer();
-    uint64_t until = MIN(horizon, transfer ? transfer->transfer.end_ps : NEVER);
+    struct command *scheduled = earliest_scheduled();
+    uint64_t until = MIN(horizon, scheduled ? scheduled_end(scheduled) : NEVER);
     struct gpu_schedule *behind = rearmost(NULL);
     if (behind && engine_now(behind->gpu->engine) < until) {
         const struct gpu_schedule *next = rearmost(behind);
         if (next) until = MIN(until, engine_now(next->gpu->engine) + MAX_SKEW_PS);
-        return run_slice(behind, until, host_may_act || transfer || another_gpu_progresses(behind));
+        return run_slice(behind, until, host_may_act || scheduled || another_gpu_progresses(behind));
     }
-    if (!transfer || transfer->transfer.end_ps > horizon) return STALLED;
-    finish_transfer(transfer);
+    if (!scheduled || scheduled_end(scheduled) > horizon) return STALLED;
+    end_scheduled(scheduled);
     return STEPPED;
 }
 
 void timeline_pass_time(uint64_t horizon) {
     const struct gpu_schedule *behind = rearmost(NULL);
-    if (behind || earliest_transfer())
+    if (behind || earliest_scheduled())
         timeline.now = MAX(timeline.now, behind ? MIN(horizon, engine_now(behind->gpu->engine)) : horizon);
 }
 
@@ -296,7 +363,7 @@ void timeline_show_progress(void) {
     progress_show(&oldest->launch, oldest->number, now - MIN(now, oldest->event->start_ps));
 }
 
-bool timeline_only_spins(void) { return rearmost(NULL) && !another_gpu_progresses(NULL) && !earliest_transfer(); }
+bool timeline_only_spins(void) { return rearmost(NULL) && !another_gpu_progresses(NULL) && !earliest_scheduled(); }
 
 bool timeline_polls_host(void) {
     each_schedule (schedule)

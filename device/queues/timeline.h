@@ -26,6 +26,14 @@ uint64_t timeline_changes(void);
 
 // Takes over a command whose waits are set.
 void timeline_add(struct command *command);
+// One of a command's `unmet` is met at this time.
+void timeline_release(struct command *command, uint64_t time);
+// One of its members or prerequisites has finished at this time, and been counted off.
+void timeline_resume(struct command *command, uint64_t time);
+// A command whose own work has ended goes on once so many of its GPU's cycles have passed.
+void timeline_pause(struct command *command, uint32_t cycles);
+// As on hardware, a fault ends all the work of the GPU's CUDA context.
+void timeline_spread_fault(struct tw_gpu *gpu, enum tw_status fault);
 void timeline_finish_event(struct tw_event *event, enum tw_status status, uint64_t start_ps, uint64_t end_ps);
 void timeline_end_callback(struct command *command);
 

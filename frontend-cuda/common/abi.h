@@ -195,6 +195,7 @@ union attribute_value {
     struct {
         cuda_handle event;
         unsigned flags;
+        int triggers_at_start;
     } record;
 };
 
@@ -224,7 +225,8 @@ enum node_type {
     NODE_RECORD_EVENT,
     NODE_ALLOCATE = 10,
     NODE_FREE,
-    NODE_LAST = 13,
+    NODE_CONDITIONAL = 13,
+    NODE_LAST = NODE_CONDITIONAL,
 };
 
 enum { PORT_PROGRAMMATIC = 1, PORT_STARTED, EDGE_PROGRAMMATIC = 1 };
@@ -253,6 +255,12 @@ struct allocation_description {
     const void *pointer;
 };
 
+struct conditional_description {
+    uint64_t handle;
+    unsigned type, body_count;
+    cuda_handle *bodies; // CUDA's own list
+};
+
 struct node_description {
     enum node_type type;
     int reserved[3];
@@ -271,10 +279,18 @@ struct node_description {
             unsigned ownership;
         } child;
         struct allocation_description allocation;
+        struct conditional_description conditional;
     };
 };
 
-enum instantiation_result { INSTANTIATION_DONE, INSTANTIATION_FAILED, INSTANTIATION_BAD_STRUCTURE };
+enum instantiation_result {
+    INSTANTIATION_DONE,
+    INSTANTIATION_FAILED,
+    INSTANTIATION_BAD_STRUCTURE,
+    INSTANTIATION_BAD_NODE,
+    INSTANTIATION_SEVERAL_DEVICES,
+    INSTANTIATION_UNUSED_HANDLE,
+};
 
 struct instantiation {
     uint64_t flags;
@@ -288,7 +304,8 @@ enum update_result {
     UPDATE_TOPOLOGY_CHANGED,
     UPDATE_TYPE_CHANGED,
     UPDATE_PARAMETERS_CHANGED = 5,
-    UPDATE_FUNCTION_CHANGED = 7,
+    UPDATE_NOT_SUPPORTED,
+    UPDATE_FUNCTION_CHANGED,
     UPDATE_ATTRIBUTES_CHANGED,
 };
 

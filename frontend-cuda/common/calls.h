@@ -6,6 +6,9 @@
 
 #define DECLARE_API(name, ...) EXPORT cuda_error api_##name(__VA_ARGS__)
 
+EXPORT const char *api_cudaGetErrorName(cuda_error error);
+EXPORT const char *api_cudaGetErrorString(cuda_error error);
+
 DECLARE_API(cudaDeviceGetAttribute, int *value, int attribute, int device);
 DECLARE_API(cudaDeviceSynchronize, void);
 DECLARE_API(cudaDeviceEnablePeerAccess, int peer, unsigned flags);

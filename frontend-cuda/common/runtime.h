@@ -7,6 +7,7 @@
 #include "base/array.h"
 #include "base/diag.h"
 #include "device/memory/memory.h"
+#include "device/nested/caller.h"
 #include "device/queues/queue.h"
 #include "frontend-cuda/common/calls.h"
 #include "frontend-cuda/common/exports.h"
@@ -39,7 +40,7 @@ struct device {
     struct pool *default_pool, *current_pool, *graph_pool;
     uint64_t peers, pool_peers; // a bit for each device whose memory it may use, and whose pools have let it in
     unsigned flags, cache_preference;
-    size_t printf_bytes, pending_launches; // limits that are only read back; 0 until set
+    size_t printf_bytes; // a limit that is only read back; 0 until set
 };
 
 struct thread_state {
@@ -160,6 +161,15 @@ static inline struct device *primary_context(const struct device *device) { retu
 static inline unsigned architecture_of(const struct device *device) {
     return 10 * device->config->gpu_compute_major + device->config->gpu_compute_minor;
 }
+// Kernels can wait for their children only under that version of the device runtime.
+static inline bool has_first_device_runtime(const struct device *device) { return architecture_of(device) < 90; }
+#define NO_SYNCHRONIZE_IN_KERNELS                                                                                      \
+    "a kernel cannot call cudaDeviceSynchronize from sm_90 on; launch what follows it into cudaStreamTailLaunch, or "  \
+    "choose an older GPU"
+// These two need no lock. The second fails for a limit that the device lacks.
+enum { LAST_DEVICE_ATTRIBUTE = 147 };
+int attribute_value(int device, int attribute);
+bool read_limit(const struct device *device, unsigned limit, size_t *value);
 cuda_error check_device(int index);
 // The error that a failed kernel has left on the device, if any.
 cuda_error device_fault(const struct device *device);
@@ -168,6 +178,18 @@ cuda_error wait_for_event(struct tw_event *event, const struct device *device);
 void wait_for_all_devices(void);
 // Frees what the work that is now queued on the device may use, once that has finished: see tw_event_clean_up.
 void after_queued_work(const struct device *device, struct tw_callback clean_up);
+
+// Kernels.
+
+static inline bool makes_call(const struct tw_kernel *kernel, enum ir_device_call call) {
+    return tw_kernel_info(kernel)->device_calls >> call & 1;
+}
+// Those that the host cannot set.
+struct function_attributes attributes_of_code(const struct tw_kernel *kernel, unsigned binary_architecture);
+// As tw_check_launch, with CUDA's limits on a grid.
+enum tw_status check_grid(const struct tw_launch *launch, struct reason *why);
+// The number, within its graph, of a cudaGraphConditionalHandle.
+static inline uint32_t condition_number(uint64_t handle) { return (uint32_t)handle - 1; }
 
 // Contexts.
 

@@ -11,6 +11,10 @@ struct work work_clone(const struct work *work) {
         clone.kernel.description.arguments = NULL;
     }
     if (work->type == NODE_GRAPH) clone.child = graph_clone(work->child);
+    if (work->type == NODE_CONDITIONAL) {
+        clone.conditional.bodies = NEW_ARRAY(struct graph *, work->conditional.body_count);
+        each_inner_graph(body, work) clone.conditional.bodies[body - work->conditional.bodies] = graph_clone(*body);
+    }
     if (is_memory_work(work)) block_retain(work->block);
     return clone;
 }
@@ -20,7 +24,8 @@ void work_free(struct work *work) {
         free(work->kernel.parameters);
         free(work->kernel.description.arguments);
     }
-    if (work->type == NODE_GRAPH) graph_destroy(work->child);
+    each_inner_graph(inner, work) graph_destroy(*inner);
+    if (work->type == NODE_CONDITIONAL) free(work->conditional.bodies);
     if (is_memory_work(work)) block_release(work->block);
     work->type = NODE_EMPTY;
 }
@@ -47,23 +52,31 @@ static void run_host_call(void *context, enum tw_status status) {
         call_host_function(call.description);
 }
 
+cuda_error describe_work(const struct work *work, struct tw_command *command) {
+    *command = (struct tw_command){
+        .kind = TW_MARKER, .run = work->run, .captured_in = work->captured_in, .lets_pass = work->lets_pass};
+    if (work->type == NODE_KERNEL) {
+        command->kind = TW_LAUNCH;
+        return describe_launch(work, &command->launch);
+    }
+    if (is_empty_transfer(work)) return CUDA_OK;
+    if (work->type == NODE_COPY) command->kind = TW_COPY, command->copy = work->copy.command;
+    if (work->type == NODE_FILL) command->kind = TW_FILL, command->fill = work->fill.command;
+    if (work->type == NODE_CONDITIONAL) command->kind = TW_PLAN, command->plan = work->conditional.plan;
+    return CUDA_OK;
+}
+
 cuda_error work_enqueue(const struct work *work, struct tw_queue *queue, struct tw_event *const *waits,
                         size_t wait_count, struct tw_event **event) {
-    struct tw_command command = {.kind = TW_MARKER};
+    struct tw_command command;
+    TRY(describe_work(work, &command));
     struct host_call *call = NULL;
-    if (work->type == NODE_KERNEL) {
-        command.kind = TW_LAUNCH;
-        TRY(describe_launch(work, &command.launch));
-    } else if (work->type == NODE_COPY && work->copy.command.row_bytes) {
-        command = (struct tw_command){.kind = TW_COPY, .copy = work->copy.command};
-    } else if (work->type == NODE_FILL && work->fill.command.row_bytes) {
-        command = (struct tw_command){.kind = TW_FILL, .fill = work->fill.command};
-    } else if (work->type == NODE_HOST) {
+    if (work->type == NODE_HOST) {
         call = NEW(struct host_call);
         *call = work->host;
-        command = (struct tw_command){.kind = TW_CALLBACK, .callback = {run_host_call, call}};
+        command.kind = TW_CALLBACK;
+        command.callback = (struct tw_callback){run_host_call, call};
     }
-    command.captured_in = work->captured_in;
     struct reason why;
     enum tw_status status = tw_enqueue(queue, &command, waits, wait_count, event, &why);
     if (status == TW_OK) return CUDA_OK;

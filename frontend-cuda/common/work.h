@@ -1,13 +1,24 @@
 // One piece of work for a GPU. The same value goes straight into a stream, or becomes a node of a graph.
 #pragma once
 
+#include "device/nested/plan.h"
 #include "frontend-cuda/runtime/attribute.h"
 
 typedef void stream_callback(cuda_handle stream, cuda_error status, void *data);
 
+struct conditional {
+    enum tw_plan_kind kind;
+    uint32_t number; // of its condition
+    unsigned body_count;
+    struct graph **bodies; // owned
+    struct tw_plan *plan;  // only while it is being queued
+};
+
 struct work {
     enum node_type type;
     struct device *device;
+    struct tw_run *run; // these two are as in tw_command
+    bool lets_pass;
     const struct tw_range *captured_in; // those that began during its capture
     union {
         struct {
@@ -33,6 +44,7 @@ struct work {
             struct device *device;
         } host;
         struct graph *child; // owned
+        struct conditional conditional;
         cuda_handle event;
         struct block *block; // allocated or freed; a counted reference
     };
@@ -54,9 +66,22 @@ static inline bool is_empty_transfer(const struct work *work) {
                                    : work->type == NODE_FILL && !work->fill.command.row_bytes;
 }
 
+static inline unsigned count_inner_graphs(const struct work *work) {
+    return work->type == NODE_CONDITIONAL ? work->conditional.body_count : work->type == NODE_GRAPH;
+}
+static inline struct graph *const *inner_graphs(const struct work *work) {
+    return work->type == NODE_CONDITIONAL ? work->conditional.bodies : &work->child;
+}
+// Points at a child graph, or at each body in turn.
+#define each_inner_graph(inner, work)                                                                                  \
+    for (struct graph *const *inner = inner_graphs(work); (inner) < inner_graphs(work) + count_inner_graphs(work);     \
+         (inner)++)
+
 struct work work_clone(const struct work *work);
 void work_free(struct work *work);
-// Queues a kernel, copy, fill or host call, and for any other work a marker. Gives a reference to its event.
+// The command for a kernel, copy, fill or conditional node, and for any other work a marker.
+cuda_error describe_work(const struct work *work, struct tw_command *command);
+// Queues that, or a host call. Gives a reference to its event.
 cuda_error work_enqueue(const struct work *work, struct tw_queue *queue, struct tw_event *const *waits,
                         size_t wait_count, struct tw_event **event);
 

@@ -50,6 +50,7 @@ DRIVER(cuGraphAddNode_v2, cuda_handle *node, cuda_handle graph, const cuda_handl
     TRY(describe_any(given, &described));
     TRY(v13_cudaGraphAddNode(node, graph, dependencies, edges, count, &described));
     if (given->type == NODE_ALLOCATE) given->allocation.pointer = described.allocation.pointer;
+    if (given->type == NODE_CONDITIONAL) given->conditional.bodies = described.conditional.bodies;
     return CUDA_OK;
 }
 

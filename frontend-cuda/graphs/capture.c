@@ -102,9 +102,10 @@ cuda_error capture_work(struct stream *stream, struct work *work) {
     return CUDA_OK;
 }
 
-cuda_error capture_record(struct stream *stream, struct event *event) {
+cuda_error capture_record(struct stream *stream, struct event *event, struct edge edge) {
     TRY(check_capture(stream->capture));
     set_event_record(event, NULL);
+    event->edge = edge;
     event->capture_id = stream->capture->id;
     array_each (node, &stream->frontier.nodes) array_push(&event->frontier, *node);
     return CUDA_OK;
@@ -134,7 +135,7 @@ cuda_error capture_wait(struct stream *stream, const struct event *event) {
     array_each (node, &event->frontier)
         if (handle_find(&node_type, *node) && (*node)->graph == capture->graph &&
             !has_node(&stream->frontier.nodes, *node))
-            add_dependency(&stream->frontier, *node, (struct edge){0});
+            add_dependency(&stream->frontier, *node, event->edge);
     return CUDA_OK;
 }
 

@@ -1,4 +1,5 @@
 // The life of graphs and their nodes.
+#include "frontend-cuda/graphs/conditional.h"
 #include "frontend-cuda/runtime/stream.h"
 
 const struct handle_type graph_type = {"a graph, or has been destroyed", CUDA_INVALID_VALUE, NULL};
@@ -15,7 +16,7 @@ struct graph *graph_create(void) {
 void set_node_work(struct node *node, const struct work *work) {
     work_free(&node->work);
     node->work = *work;
-    if (work->type == NODE_GRAPH) work->child->parent = node->graph;
+    each_inner_graph(inner, work)(*inner)->parent = node->graph;
     node->graph->has_memory |= is_memory_work(work) || (work->type == NODE_GRAPH && work->child->has_memory);
 }
 
@@ -39,6 +40,7 @@ struct graph *graph_clone(const struct graph *graph) {
     }
     array_each (node, &clone->nodes)
         array_each (dependency, &(*node)->dependencies.nodes) *dependency = clone->nodes.items[(*dependency)->index];
+    copy_conditions(clone, graph);
     retain_user_objects(clone, graph);
     return clone;
 }
@@ -53,7 +55,7 @@ static void free_node(struct node *node) {
 
 void link_twins(struct graph *clone, struct graph *graph) {
     if (clone->twin) clone->twin->twin = NULL;
-    clone->twin = graph && graph->has_memory ? graph : NULL;
+    clone->twin = graph && (graph->has_memory || graph->conditions.count) ? graph : NULL;
     if (clone->twin) graph->twin = clone;
 }
 
@@ -62,6 +64,7 @@ void graph_destroy(struct graph *graph) {
     link_twins(graph, NULL);
     array_each (node, &graph->nodes) free_node(*node);
     array_free(&graph->nodes);
+    array_free(&graph->conditions);
     release_user_objects(graph);
     handle_remove(&graph->handle);
     free(graph);
@@ -81,8 +84,10 @@ static struct node *clone_of(const struct node *original, const struct graph *cl
     for (size_t i = 0; i < clone->nodes.count; i++) {
         struct node *node = clone->nodes.items[(original->index + i) % clone->nodes.count];
         if (node->original_id == original->id) return node;
-        node = in_children && node->work.type == NODE_GRAPH ? clone_of(original, node->work.child, true) : NULL;
-        if (node) return node;
+        each_inner_graph(inner, &node->work) {
+            struct node *found = in_children ? clone_of(original, *inner, true) : NULL;
+            if (found) return found;
+        }
     }
     return NULL;
 }
@@ -136,7 +141,7 @@ API(cudaGraphClone, cuda_handle *clone, cuda_handle key) {
     ENTER();
     REQUIRE_POINTER(clone);
     const struct graph *graph = FIND(graph, key);
-    TRY(forbid_memory_nodes(graph, "be cloned"));
+    TRY(forbid_memory_nodes(graph, "be cloned") ?: forbid_conditions(graph, "be cloned"));
     *clone = graph_clone(graph);
     return CUDA_OK;
 }
@@ -154,6 +159,7 @@ API(cudaGraphDestroyNode, cuda_handle key) {
     struct node *node = FIND(node, key);
     struct graph *graph = node->graph;
     TRY(forbid_memory_nodes(graph, "lose a node"));
+    release_conditions(node);
     array_remove(&graph->nodes, node);
     for (size_t i = 0; i < graph->nodes.count; i++) {
         graph->nodes.items[i]->index = i;

@@ -5,7 +5,6 @@
 
 typedef ARRAY(struct node *) node_list;
 
-// An edge that lets its node start early is only a permission, so every edge is met by the ordinary order.
 struct dependencies {
     node_list nodes;
     ARRAY(struct edge) edges; // one for each node; programs borrow both lists
@@ -22,6 +21,12 @@ struct node {
     bool disabled;
 };
 
+struct condition {
+    bool is_used;  // by a node
+    bool is_reset; // to `value`, by each launch
+    uint32_t value;
+};
+
 struct graph {
     struct handle handle;
     uint64_t id;
@@ -31,7 +36,8 @@ struct graph {
     bool is_captured;     // a capture is adding to it
     bool has_memory;      // it or a child allocates or frees, which limits what the program may do with it
     size_t lenders;       // its blocks that it has freed, and whose memory later allocations can still have
-    struct graph *twin;   // links a graph that has memory, and the clone that its one executable graph runs
+    ARRAY(struct condition) conditions; // those of the graphs within it too, so only if it has no parent
+    struct graph *twin; // links a graph that has memory or conditions, and the clone that its one executable graph runs
 };
 
 extern const struct handle_type graph_type, node_type;
@@ -59,6 +65,7 @@ void free_dependencies(struct dependencies *dependencies);
 // Adds nodes of `graph` that are not there yet, for a node of type `head`, or on failure none. `edges` may be NULL.
 cuda_error find_dependencies(const struct graph *graph, const cuda_handle *keys, const struct edge *edges, size_t count,
                              enum node_type head, struct dependencies *dependencies);
+struct tw_port port_of(struct edge edge);
 // Fails if an edge holds data that a query has no room for.
 cuda_error require_ordinary_edges(const struct dependencies *dependencies);
 
@@ -69,6 +76,7 @@ enum { FREE_ON_LAUNCH = 1, UPLOAD = 2, DEVICE_LAUNCH = 4, NODE_PRIORITIES = 8 };
 struct executable {
     struct handle handle;
     struct graph *graph; // a clone
+    struct tw_graph *on_device;
     uint64_t flags;
     struct tw_event *last_launch; // the next one waits for it
 };

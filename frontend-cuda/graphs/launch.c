@@ -1,5 +1,6 @@
 // Executable graphs. Each runs a clone of its graph, whose nodes go into queues that are ordered only by their edges.
 #include "frontend-cuda/common/variables.h"
+#include "frontend-cuda/graphs/conditional.h"
 #include "frontend-cuda/graphs/memory.h"
 #include "frontend-cuda/runtime/stream.h"
 
@@ -7,6 +8,7 @@ static void destroy_executable(void *object) {
     struct executable *executable = object;
     keep_user_objects(executable->graph, executable->last_launch);
     graph_destroy(executable->graph);
+    tw_graph_destroy(executable->on_device);
     if (executable->last_launch) tw_event_release(executable->last_launch);
     handle_remove(&executable->handle);
     free(executable);
@@ -19,8 +21,7 @@ static const struct node *find_cycle(const struct graph *graph) {
     node_list sorted = {0};
     const struct node *on_cycle = graph_sort(graph, &sorted);
     array_free(&sorted);
-    array_each (node, &graph->nodes)
-        if (!on_cycle && (*node)->work.type == NODE_GRAPH) on_cycle = find_cycle((*node)->work.child);
+    array_each (node, &graph->nodes) each_inner_graph(inner, &(*node)->work) on_cycle = on_cycle ?: find_cycle(*inner);
     return on_cycle;
 }
 
@@ -29,14 +30,30 @@ cuda_error check_memory_is_free_for(const struct graph *graph, const struct grap
     return forbid_memory_nodes(graph, "have two executable graphs at once; destroy the first");
 }
 
-// What goes ahead of a launch is only the memory for its allocations.
+static struct priorities priorities_for(const struct executable *executable, const struct stream *stream) {
+    return (struct priorities){priority_of(&stream->settings), executable->flags & NODE_PRIORITIES};
+}
+
+// What goes ahead of a launch is the memory for its allocations, or the plan that kernels can launch.
+static cuda_error upload(const struct executable *executable, const struct stream *stream) {
+    if (!(executable->flags & DEVICE_LAUNCH)) return back_graph_memory(executable->graph, stream);
+    struct tw_plan *plan;
+    cuda_error error = make_plan(&(struct work){.type = NODE_GRAPH, .child = executable->graph},
+                                 priorities_for(executable, stream), &plan);
+    if (error)
+        tw_plan_release(plan);
+    else
+        tw_graph_upload(executable->on_device, plan);
+    return error;
+}
+
 API(cudaGraphUpload, cuda_handle key, cuda_handle stream_key) {
     ENTER();
     const struct executable *executable = FIND(executable, key);
     struct stream *stream;
     TRY(find_stream(stream_key, &stream));
     if (stream->capture) return spoil_capture(stream->capture, CUDA_CAPTURE_UNSUPPORTED, "a graph cannot be uploaded");
-    return back_graph_memory(executable->graph, stream);
+    return upload(executable, stream);
 }
 PER_THREAD(cudaGraphUpload, _ptsz, cuda_handle, cuda_handle);
 
@@ -51,16 +68,18 @@ API(cudaGraphInstantiateWithParams, cuda_handle *result, cuda_handle key, struct
     REQUIRE_FLAGS(flags, UPLOAD | NODE_PRIORITIES | (flags & DEVICE_LAUNCH ?: FREE_ON_LAUNCH));
     if (cuda_variables.graph_priority == NODE_PRIORITY) flags |= NODE_PRIORITIES;
     if (cuda_variables.graph_priority == STREAM_PRIORITY) flags &= ~(uint64_t)NODE_PRIORITIES;
-    if (flags & DEVICE_LAUNCH) return unsupported("launching a graph from the device");
     TRY(forbid_during_capture());
     TRY(forbid_child(graph, "be instantiated by itself"));
     TRY(check_memory_is_free_for(graph, NULL));
+    if (graph->twin) TRY(forbid_conditions(graph, "have two executable graphs at once; destroy the first"));
     parameters->failed_node = find_cycle(graph);
     if (parameters->failed_node) parameters->result = INSTANTIATION_BAD_STRUCTURE;
     REQUIRE(!parameters->failed_node, "the graph's dependencies form a cycle");
+    TRY(check_for_device(graph, parameters));
 
     struct executable *executable = NEW(struct executable);
     *executable = (struct executable){.graph = graph_clone(graph), .flags = flags};
+    executable->on_device = tw_graph_create(current_device()->gpu, flags & DEVICE_LAUNCH ? address_of(executable) : 0);
     link_twins(executable->graph, graph);
     handle_add(&executable->handle, &executable_type, executable, current_device());
     cuda_error error = flags & UPLOAD ? api_cudaGraphUpload(executable, parameters->upload_stream) : CUDA_OK;
@@ -102,8 +121,8 @@ API(cudaGraphExecDestroy, cuda_handle key) {
 // One launch of a graph.
 struct run {
     struct tw_queue *queues[MAX_DEVICES];
-    int priority;
-    bool nodes_have_priorities;
+    struct priorities priorities;
+    struct tw_run *on_device;
     ARRAY(struct block *) blocks; // those that it allocates or frees
 };
 
@@ -116,7 +135,7 @@ static struct tw_queue *queue_for(struct run *run, const struct work *work) {
         *queue = NULL;
     }
     struct tw_queue_options options = {
-        .api = TW_CUDA, .out_of_order = true, .priority = run->priority, .settles_later = true};
+        .api = TW_CUDA, .out_of_order = true, .priority = run->priorities.of_stream, .settles_later = true};
     if (!*queue) *queue = tw_queue_create(device->gpu, options);
     return *queue;
 }
@@ -124,9 +143,8 @@ static struct tw_queue *queue_for(struct run *run, const struct work *work) {
 static cuda_error enqueue_graph(struct run *run, const struct graph *graph, const event_list *before, event_list *ends);
 
 static cuda_error enqueue_node(struct run *run, const struct node *node, event_list *waits, struct tw_event **event) {
-    struct work copy = node->work, *work = &copy;
-    if (node->disabled) work->type = NODE_EMPTY;
-    if (work->type == NODE_KERNEL && !run->nodes_have_priorities) work->kernel.settings.priority = run->priority;
+    struct work copy = work_to_run(node, run->priorities), *work = &copy;
+    work->run = run->on_device;
     struct event *named = NULL;
     if (work->type == NODE_WAIT_EVENT || work->type == NODE_RECORD_EVENT) named = FIND(event, work->event);
     if (work->type == NODE_WAIT_EVENT) add_event(waits, named->record);
@@ -141,7 +159,11 @@ static cuda_error enqueue_node(struct run *run, const struct node *node, event_l
         set_block_in_use(work->block, work->type == NODE_ALLOCATE);
         array_push(&run->blocks, work->block);
     }
-    TRY(work_enqueue(work, queue_for(run, work), waits->items, waits->count, event));
+    bool has_plan = work->type == NODE_CONDITIONAL;
+    cuda_error error = has_plan ? make_plan(work, run->priorities, &work->conditional.plan) : CUDA_OK;
+    if (!error) error = work_enqueue(work, queue_for(run, work), waits->items, waits->count, event);
+    if (has_plan) tw_plan_release(work->conditional.plan);
+    TRY(error);
     if (work->type == NODE_RECORD_EVENT) {
         tw_event_retain(*event);
         set_event_record(named, *event);
@@ -149,7 +171,7 @@ static cuda_error enqueue_node(struct run *run, const struct node *node, event_l
     return CUDA_OK;
 }
 
-// Queues the graph behind `before`, and adds the events of the nodes that nothing depends on to `ends`.
+// Queues the graph behind `before`, and adds the events of the nodes whose end nothing waits for to `ends`.
 static cuda_error enqueue_graph(struct run *run, const struct graph *graph, const event_list *before,
                                 event_list *ends) {
     struct queued {
@@ -163,8 +185,9 @@ static cuda_error enqueue_graph(struct run *run, const struct graph *graph, cons
         const struct node *node = sorted.items[i];
         event_list waits = {0};
         array_each (dependency, &node->dependencies.nodes) {
-            add_event(&waits, queued[(*dependency)->index].event);
-            queued[(*dependency)->index].has_dependents = true;
+            struct tw_port port = port_of(node->dependencies.edges.items[dependency - node->dependencies.nodes.items]);
+            array_push(&waits, tw_event_port(queued[(*dependency)->index].event, port));
+            queued[(*dependency)->index].has_dependents |= port.moment == TW_AT_END || port.is_programmatic;
         }
         if (!waits.count)
             array_each (event, before) add_event(&waits, *event);
@@ -187,15 +210,17 @@ API(cudaGraphLaunch, cuda_handle key, cuda_handle stream_key) {
     TRY(find_stream(stream_key, &stream));
     if (stream->capture) return spoil_capture(stream->capture, CUDA_CAPTURE_UNSUPPORTED, "a graph cannot be launched");
     TRY(check_graph_memory(executable->graph, executable->flags & FREE_ON_LAUNCH));
-    TRY(back_graph_memory(executable->graph, stream));
-    struct tw_event *start, *end = NULL;
+    TRY(upload(executable, stream));
+    struct tw_event *start;
     TRY(mark_stream(stream, executable->last_launch, &start));
 
-    struct run run = {.priority = priority_of(&stream->settings),
-                      .nodes_have_priorities = executable->flags & NODE_PRIORITIES};
+    struct run run = {.priorities = priorities_for(executable, stream),
+                      .on_device = tw_run_open(executable->on_device, stream->queue)};
+    array_each (condition, &executable->graph->conditions)
+        tw_run_declare_condition(run.on_device, condition->is_reset, condition->value);
     event_list ends = {0};
     cuda_error error = enqueue_graph(&run, executable->graph, &(event_list){.items = &start, .count = 1}, &ends);
-    error = work_enqueue(&(struct work){.type = NODE_EMPTY}, stream->queue, ends.items, ends.count, &end) ?: error;
+    struct tw_event *end = tw_run_close(run.on_device, ends.items, ends.count);
     array_each (block, &run.blocks) set_block_user(*block, stream, end);
     if (executable->last_launch) tw_event_release(executable->last_launch);
     executable->last_launch = end;

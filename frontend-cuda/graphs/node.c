@@ -1,11 +1,13 @@
 // What a graph's nodes do. The API has a call to add, read and change each type of node, and to change it in an
 // executable graph; all go through the general description of a node.
+#include "frontend-cuda/graphs/conditional.h"
 #include "frontend-cuda/graphs/memory.h"
 #include "frontend-cuda/loading/module.h"
 #include "frontend-cuda/runtime/stream.h"
 
 static cuda_error make_child(const struct graph *graph, cuda_handle key, bool moves, struct work *work) {
     struct graph *child = FIND(graph, key);
+    TRY(forbid_conditions(child, "be a child graph"));
     if (moves) {
         TRY(forbid_child(child, "be moved to another"));
         if (child->has_memory)
@@ -39,9 +41,10 @@ static cuda_error make_work(struct graph *graph, const node_list *dependencies, 
     case NODE_WAIT_EVENT:
     case NODE_RECORD_EVENT: work->event = FIND(event, description->handle); return CUDA_OK;
     case NODE_EMPTY: return CUDA_OK;
+    case NODE_CONDITIONAL: return make_conditional(graph, &description->conditional, work);
     default:
         REQUIRE(description->type <= NODE_LAST, "there is no type of node %d", (int)description->type);
-        return unsupported("conditional, batched and external-semaphore nodes");
+        return unsupported("batched and external-semaphore nodes");
     }
     REQUIRE(!is_empty_transfer(work), "a node cannot copy or fill 0 bytes");
     return CUDA_OK;
@@ -79,7 +82,9 @@ static cuda_error remake_work(const struct node *node, struct node_description *
     REQUIRE_POINTER(description);
     TRY(check_type(node, description->type));
     if (is_memory_work(&node->work)) return fail(CUDA_NOT_SUPPORTED, "a memory node cannot be changed");
-    if (description->type == NODE_GRAPH) TRY(forbid_memory_nodes(node->work.child, "be replaced"));
+    if (description->type == NODE_CONDITIONAL) return fail(CUDA_NOT_SUPPORTED, "a conditional node cannot be changed");
+    if (description->type == NODE_GRAPH)
+        TRY(forbid_memory_nodes(node->work.child, "be replaced") ?: forbid_conditions(node->work.child, "be replaced"));
     if (description->type == NODE_KERNEL) return make_kernel(&description->kernel, &node->work.kernel.settings, work);
     return make_work(node->graph, &node->dependencies.nodes, description, work);
 }

@@ -22,6 +22,7 @@ static const struct {
     [NODE_RECORD_EVENT] = {"record event", 1 << 6},
     [NODE_ALLOCATE] = {"allocate", VERBOSE},
     [NODE_FREE] = {"free", VERBOSE},
+    [NODE_CONDITIONAL] = {"conditional", 1 << 15},
 };
 
 static void print_parameters(FILE *out, const struct work *work) {
@@ -39,6 +40,8 @@ static void print_parameters(FILE *out, const struct work *work) {
                 fill->pointer);
     else if (work->type == NODE_HOST)
         fprintf(out, "\\ndata %p", work->host.description.data);
+    else if (work->type == NODE_CONDITIONAL)
+        fprintf(out, "\\ncondition %u", work->conditional.number);
     else if (is_memory_work(work))
         fprintf(out, "\\n%" PRIu64 " bytes at %p", work->block->bytes, work->block->handle.key);
     else if (types[work->type].flag)
@@ -48,6 +51,8 @@ static void print_parameters(FILE *out, const struct work *work) {
 static void print_label(FILE *out, const struct node *node, unsigned flags) {
     const struct work *work = &node->work;
     fprintf(out, "%zu: %s", node->index, types[work->type].label);
+    static const char *const kinds[] = {[TW_PLAN_IF] = "if", [TW_PLAN_WHILE] = "while", [TW_PLAN_SWITCH] = "switch"};
+    if (work->type == NODE_CONDITIONAL) fprintf(out, "\\n%s", kinds[work->conditional.kind]);
     struct function_state *state;
     // The name in the PTX has nothing that would need quoting.
     if (work->type == NODE_KERNEL && !find_kernel_of(work, &state))
@@ -67,10 +72,13 @@ static void print_graph(FILE *out, const struct graph *graph, unsigned flags) {
         fputs("\"];\n", out);
         array_each (dependency, &node->dependencies.nodes)
             fprintf(out, "    %" PRIu64 " -> %" PRIu64 ";\n", (*dependency)->id, node->id);
-        if (node->work.type != NODE_GRAPH) continue;
-        fprintf(out, "    subgraph cluster_%" PRIu64 " {\n    label=\"graph of node %zu\";\n", node->id, node->index);
-        print_graph(out, node->work.child, flags);
-        fputs("    }\n", out);
+        each_inner_graph(inner, &node->work) {
+            fprintf(out, "    subgraph cluster_%" PRIu64 " {\n    label=\"", (*inner)->id);
+            if (node->work.type == NODE_CONDITIONAL) fprintf(out, "body %td, a ", inner - inner_graphs(&node->work));
+            fprintf(out, "graph of node %zu\";\n", node->index);
+            print_graph(out, *inner, flags);
+            fputs("    }\n", out);
+        }
     }
 }
 

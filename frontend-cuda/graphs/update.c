@@ -1,5 +1,5 @@
 // Changing an executable graph. Launches that are queued have their own copy of the work, and keep it.
-#include "frontend-cuda/graphs/graph.h"
+#include "frontend-cuda/graphs/conditional.h"
 
 struct pair {
     struct node *old;
@@ -43,6 +43,9 @@ static enum update_result compare_work(const struct executable *executable, cons
     if (old->type != new->type) return UPDATE_TYPE_CHANGED;
     if (old->type == NODE_COPY) return can_change_copy(old, new) ? UPDATE_DONE : UPDATE_PARAMETERS_CHANGED;
     if (old->type == NODE_FILL) return can_change_fill(old, new) ? UPDATE_DONE : UPDATE_PARAMETERS_CHANGED;
+    if (old->type == NODE_CONDITIONAL &&
+        (old->conditional.kind != new->conditional.kind || count_inner_graphs(old) != count_inner_graphs(new)))
+        return UPDATE_NOT_SUPPORTED;
     if (old->type != NODE_KERNEL) return UPDATE_DONE;
     if (old->device != new->device) return UPDATE_FUNCTION_CHANGED;
     const struct launch_settings *before = &old->kernel.settings, *after = &new->kernel.settings;
@@ -88,8 +91,10 @@ static struct update_report compare_pair(struct update *update, struct pairing *
     enum update_result result = compare_work(update->executable, &pair.old->work, &pair.new->work);
     if (result != UPDATE_DONE) return (struct update_report){result, pair.new, NULL};
     array_push(&update->pairs, pair);
-    if (pair.old->work.type == NODE_GRAPH) return compare_graphs(update, pair.old->work.child, pair.new->work.child);
-    return (struct update_report){.result = UPDATE_DONE};
+    struct update_report report = {.result = UPDATE_DONE};
+    for (unsigned i = 0; report.result == UPDATE_DONE && i < count_inner_graphs(&pair.old->work); i++)
+        report = compare_graphs(update, inner_graphs(&pair.old->work)[i], inner_graphs(&pair.new->work)[i]);
+    return report;
 }
 
 // As in CUDA, the exits are paired in the order of their creation, and the other nodes in the order of the edges.
@@ -120,6 +125,15 @@ static void exchange_user_objects(struct graph *old, const struct graph *new) {
     retain_user_objects(old, new);
 }
 
+static void update_work(struct node *old, const struct work *new) {
+    for (unsigned i = 0; i < count_inner_graphs(new); i++)
+        exchange_user_objects(inner_graphs(&old->work)[i], inner_graphs(new)[i]);
+    if (new->type == NODE_CONDITIONAL) old->work.conditional.number = new->conditional.number;
+    if (count_inner_graphs(new)) return;
+    struct work work = work_clone(new);
+    set_node_work(old, &work);
+}
+
 // The nodes stay, so they are still named by those of the graph that was instantiated, and stay disabled.
 static struct update_report update_graph(struct executable *executable, struct graph *old, const struct graph *new) {
     struct update update = {.executable = executable};
@@ -127,14 +141,8 @@ static struct update_report update_graph(struct executable *executable, struct g
     if (report.result == UPDATE_DONE) {
         keep_user_objects(old, executable->last_launch);
         exchange_user_objects(old, new);
-        array_each (pair, &update.pairs) {
-            if (pair->new->work.type == NODE_GRAPH) {
-                exchange_user_objects(pair->old->work.child, pair->new->work.child);
-                continue;
-            }
-            struct work work = work_clone(&pair->new->work);
-            set_node_work(pair->old, &work);
-        }
+        copy_conditions(old, new);
+        array_each (pair, &update.pairs) update_work(pair->old, &pair->new->work);
     }
     array_free(&update.pairs);
     return report;
@@ -167,6 +175,6 @@ API(cudaGraphExecUpdate, cuda_handle key, cuda_handle graph_key, struct update_r
     TRY(check_memory_is_free_for(graph, executable->graph));
     *report = update_graph(executable, executable->graph, graph);
     if (report->result != UPDATE_DONE) return fail_quietly(CUDA_GRAPH_UPDATE);
-    link_twins(executable->graph, graph);
+    if (graph->has_memory || !graph->conditions.count) link_twins(executable->graph, graph);
     return CUDA_OK;
 }

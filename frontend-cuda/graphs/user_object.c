@@ -51,8 +51,7 @@ void keep_user_objects(const struct graph *graph, struct tw_event *until) {
         held->object->holds++;
         tw_event_notify(until, TW_FINISHED, (struct tw_callback){drop_hold, held->object});
     }
-    array_each (node, &graph->nodes)
-        if ((*node)->work.type == NODE_GRAPH) keep_user_objects((*node)->work.child, until);
+    array_each (node, &graph->nodes) each_inner_graph(inner, &(*node)->work) keep_user_objects(*inner, until);
 }
 
 void retain_user_objects(struct graph *clone, const struct graph *graph) {

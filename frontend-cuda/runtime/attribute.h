@@ -10,7 +10,7 @@ struct launch_settings {
     int cooperative;
     int priority;        // as asked for, which may be out of range
     int carveout;        // a percentage, or NO_CARVEOUT
-    int may_start_early; // only a permission: the kernel starts when the one before it has ended
+    int may_start_early; // once the kernel before it has triggered
     struct dimensions cluster, preferred_cluster;
     int cluster_policy;
     // These cannot matter. The host's way of waiting takes no simulated time, a fence waits for its own warp's stores

@@ -7,7 +7,9 @@ enum { EXTERNAL_TO_CAPTURE = 1 }; // the record or wait becomes a node, and not 
 
 void set_event_record(struct event *event, struct tw_event *record) {
     if (event->record) tw_event_release(event->record);
+    tw_event_release(event->port);
     event->record = record;
+    event->port = NULL;
     event->capture_id = 0;
     array_free(&event->frontier);
 }
@@ -69,9 +71,9 @@ cuda_error record_event(cuda_handle key, cuda_handle stream_key, unsigned flags)
     TRY(find_stream(stream_key, &stream) ?: check_record(key, stream, flags));
     struct event *event = FIND(event, key);
     if (flags) return capture_external(stream, NODE_RECORD_EVENT, key);
-    if (stream->capture) return capture_record(stream, event);
+    if (stream->capture) return capture_record(stream, event, (struct edge){0});
     struct tw_event *record;
-    TRY(mark_stream(stream, NULL, &record));
+    TRY(event->timed ? mark_stream(stream, NULL, &record) : mark_stream_loosely(stream, NULL, &record));
     set_event_record(event, record);
     return CUDA_OK;
 }
@@ -96,6 +98,7 @@ API(cudaStreamWaitEvent, cuda_handle stream_key, cuda_handle key, unsigned flags
     TRY(find_stream(stream_key, &stream));
     if (flags) return capture_external(stream, NODE_WAIT_EVENT, key);
     if (stream->capture || event->capture_id) return capture_wait(stream, event);
+    if (event->port) return mark_stream_loosely(stream, event->port, NULL);
     return event->record ? mark_stream(stream, event->record, NULL) : CUDA_OK;
 }
 PER_THREAD(cudaStreamWaitEvent, _ptsz, cuda_handle, cuda_handle, unsigned);

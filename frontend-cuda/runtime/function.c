@@ -1,26 +1,30 @@
 // What a program can ask or set about a kernel: its attributes and its occupancy.
 #include "frontend-cuda/runtime/cluster.h"
 
-API(cudaFuncGetAttributes, struct function_attributes *attributes, const void *function) {
-    ENTER();
-    REQUIRE_POINTER(attributes);
-    struct function_state *state;
-    TRY(find_kernel(function, current_device(), &state));
-    const struct tw_kernel_info *info = tw_kernel_info(state->kernel);
-    *attributes = (struct function_attributes){
+struct function_attributes attributes_of_code(const struct tw_kernel *kernel, unsigned binary_architecture) {
+    const struct tw_kernel_info *info = tw_kernel_info(kernel);
+    return (struct function_attributes){
         .shared_bytes = info->shared_bytes,
         .constant_bytes = info->constant_bytes,
         .local_bytes = info->local_bytes,
         .max_block_threads = (int)info->max_block_threads,
         .registers = (int)info->registers,
         .ptx_architecture = (int)info->ptx_target,
-        .binary_architecture = (int)state->binary_architecture,
-        .max_dynamic_shared_bytes = state->max_dynamic_shared_bytes,
-        .shared_carveout = state->shared_carveout,
-        .cluster_policy = state->cluster_policy,
-        .allows_large_clusters = state->allows_large_clusters,
-        .needs_cluster = info->needs_cluster,
+        .binary_architecture = (int)binary_architecture,
     };
+}
+
+API(cudaFuncGetAttributes, struct function_attributes *attributes, const void *function) {
+    ENTER();
+    REQUIRE_POINTER(attributes);
+    struct function_state *state;
+    TRY(find_kernel(function, current_device(), &state));
+    *attributes = attributes_of_code(state->kernel, state->binary_architecture);
+    attributes->max_dynamic_shared_bytes = state->max_dynamic_shared_bytes;
+    attributes->shared_carveout = state->shared_carveout;
+    attributes->cluster_policy = state->cluster_policy;
+    attributes->allows_large_clusters = state->allows_large_clusters;
+    attributes->needs_cluster = tw_kernel_info(state->kernel)->needs_cluster;
     memcpy(attributes->cluster, required_cluster(state), sizeof attributes->cluster);
     return CUDA_OK;
 }
@@ -35,6 +39,7 @@ API(cudaKernelSetAttributeForDevice, const void *function, int attribute, int va
             (int)(state->device->config->block_shared_optin_bytes - tw_kernel_info(state->kernel)->shared_bytes);
         REQUIRE(value >= 0 && value <= limit, "this kernel can have up to %d bytes of dynamic shared memory, not %d",
                 limit, value);
+        if (value > state->max_dynamic_shared_bytes) tw_kernel_opt_in(state->kernel);
         state->max_dynamic_shared_bytes = value;
     } else if (attribute == FUNCTION_CARVEOUT) {
         REQUIRE(value >= -1 && value <= 100, "the carve-out is a percentage or -1, not %d", value);

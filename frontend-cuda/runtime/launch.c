@@ -1,4 +1,5 @@
 // Kernel launches.
+#include "frontend-cuda/from_kernels/runtime.h"
 #include "frontend-cuda/memory/texture.h"
 #include "frontend-cuda/runtime/cluster.h"
 #include "frontend-cuda/runtime/stream.h"
@@ -57,6 +58,8 @@ static struct tw_launch launch_of(const struct work *work, const struct function
         .priority = priority_of(settings),
         .has_priority = true,
         .cooperative = settings->cooperative,
+        .may_start_early = settings->may_start_early && architecture_of(work->device) >= 90,
+        .runtime = {serve_kernel, work->device},
         .library = work->kernel.library,
         .library_call = work->kernel.library_call,
     };
@@ -76,19 +79,25 @@ cuda_error describe_launch(const struct work *work, struct tw_launch *launch) {
     return CUDA_OK;
 }
 
+enum tw_status check_grid(const struct tw_launch *launch, struct reason *why) {
+    const uint32_t *grid = launch->grid;
+    enum tw_status status = tw_check_launch(launch, why);
+    if (status != TW_OK || (grid[0] <= INT32_MAX && MAX(grid[1], grid[2]) <= UINT16_MAX)) return status;
+    because(why, "a grid can have up to %d by %d by %d blocks, not %u by %u by %u", INT32_MAX, UINT16_MAX, UINT16_MAX,
+            grid[0], grid[1], grid[2]);
+    return TW_BAD_GEOMETRY;
+}
+
 static cuda_error check_launch(const struct work *work, const struct function_state *state) {
+    if (makes_call(state->kernel, IR_CALL_SYNCHRONIZE) && !has_first_device_runtime(work->device))
+        return fail(CUDA_SYMBOL_NOT_FOUND, "the kernel %s cannot start: " NO_SYNCHRONIZE_IN_KERNELS, state->name);
     struct tw_launch launch = launch_of(work, state);
     REQUIRE(launch.dynamic_shared_bytes <= (uint32_t)state->max_dynamic_shared_bytes,
             "the kernel %s may use %d bytes of dynamic shared memory, not %u; raise that with cudaFuncSetAttribute and "
             "cudaFuncAttributeMaxDynamicSharedMemorySize",
             state->name, state->max_dynamic_shared_bytes, launch.dynamic_shared_bytes);
     struct reason why;
-    enum tw_status status = tw_check_launch(&launch, &why);
-    if (status == TW_OK && (launch.grid[0] > INT32_MAX || MAX(launch.grid[1], launch.grid[2]) > UINT16_MAX)) {
-        status = TW_BAD_GEOMETRY;
-        because(&why, "a grid can have up to %d by %d by %d blocks, not %u by %u by %u", INT32_MAX, UINT16_MAX,
-                UINT16_MAX, launch.grid[0], launch.grid[1], launch.grid[2]);
-    }
+    enum tw_status status = check_grid(&launch, &why);
     if (status == TW_OK && !cluster_settings_agree(&launch, state, &work->kernel.settings, &why))
         status = TW_BAD_CLUSTER;
     if (status == TW_OK) return CUDA_OK;
@@ -159,7 +168,39 @@ cuda_error outline_launch(const struct launch_configuration *configuration, cons
     return CUDA_OK;
 }
 
-// A launch's events may come early, and come when it ends.
+// `launch` is NULL if it was captured.
+static cuda_error record_port(const struct launch_attribute *attribute, struct stream *stream,
+                              struct tw_event *launch) {
+    const union attribute_value *value = &attribute->value;
+    if (value->record.flags) return record_event(value->record.event, stream, value->record.flags);
+    bool is_programmatic = attribute->id == ATTRIBUTE_PROGRAMMATIC_EVENT;
+    struct edge edge = {.from_port =
+                            is_programmatic && !value->record.triggers_at_start ? PORT_PROGRAMMATIC : PORT_STARTED,
+                        .type = is_programmatic ? EDGE_PROGRAMMATIC : 0};
+    struct event *event = FIND(event, value->record.event);
+    if (!launch) return capture_record(stream, event, edge);
+    struct tw_event *port = tw_event_port(launch, port_of(edge));
+    set_event_record(event, is_programmatic ? tw_event_port(launch, (struct tw_port){TW_AT_END, false}) : port);
+    if (is_programmatic) event->port = port;
+    return CUDA_OK;
+}
+
+static cuda_error submit_launch(const struct launch_configuration *configuration, struct stream *stream,
+                                struct work *work) {
+    struct function_state *state;
+    if (!stream->capture && !find_kernel_of(work, &state) && makes_call(state->kernel, IR_CALL_LAUNCH_GRAPH)) {
+        work_free(work);
+        return fail(CUDA_NOT_SUPPORTED, "the kernel %s launches graphs, and so must be in a graph itself", state->name);
+    }
+    struct tw_event *launch = NULL;
+    cuda_error error = submit(stream, work, &launch);
+    for (unsigned i = 0; !error && i < configuration->attribute_count; i++)
+        if (is_event_attribute(configuration->attributes[i].id))
+            error = record_port(&configuration->attributes[i], stream, launch);
+    tw_event_release(launch);
+    return error;
+}
+
 cuda_error launch_with_attributes(const struct launch_configuration *configuration, const void *function,
                                   void **arguments, void **extra) {
     TRY(update_texture_references());
@@ -179,13 +220,7 @@ cuda_error launch_with_attributes(const struct launch_configuration *configurati
     struct work work;
     cuda_error error = read_attributes(configuration, stream, &settings) ?: make_kernel(&description, &settings, &work);
     if (error) return stream->capture ? spoil_capture(stream->capture, error, "a launch has failed") : error;
-    TRY(submit(stream, &work, NULL));
-    for (unsigned i = 0; i < configuration->attribute_count; i++) {
-        const struct launch_attribute *attribute = &configuration->attributes[i];
-        if (is_event_attribute(attribute->id))
-            TRY(record_event(attribute->value.record.event, configuration->stream, attribute->value.record.flags));
-    }
-    return finish_blocking_launch(stream);
+    return submit_launch(configuration, stream, &work) ?: finish_blocking_launch(stream);
 }
 
 API(cudaLaunchKernel, const void *function, struct dimensions grid, struct dimensions block, void **arguments,

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-enum { LAST_ATTRIBUTE = 147, ATTRIBUTE_MAJOR = 75, ATTRIBUTE_MINOR = 76 };
+enum { ATTRIBUTE_MAJOR = 75, ATTRIBUTE_MINOR = 76 };
 
 // The fields of cudaDeviceProp that are no attribute.
 struct identity {
@@ -32,10 +32,10 @@ static const struct field {
 #undef PROPERTY
 };
 
-static int attribute_value(int device, int attribute) {
+int attribute_value(int device, int attribute) {
     const struct gpu_config *c = devices[device].config;
     unsigned index = tw_gpu_index(devices[device].gpu);
-    const int values[LAST_ATTRIBUTE + 1] = {
+    const int values[LAST_DEVICE_ATTRIBUTE + 1] = {
 #define PROPERTY(name, number, place, value) [number] = (int)(value),
 #include "frontend-cuda/runtime/properties.def"
 #undef PROPERTY
@@ -47,7 +47,7 @@ API(cudaDeviceGetAttribute, int *value, int attribute, int device) {
     ENTER_DESPITE_FAULT();
     REQUIRE_POINTER(value);
     TRY(check_device(device));
-    REQUIRE(attribute > 0 && attribute <= LAST_ATTRIBUTE, "there is no device attribute %d", attribute);
+    REQUIRE(attribute > 0 && attribute <= LAST_DEVICE_ATTRIBUTE, "there is no device attribute %d", attribute);
     *value = attribute_value(device, attribute);
     return CUDA_OK;
 }

@@ -151,6 +151,13 @@ cuda_error mark_stream(struct stream *stream, struct tw_event *also, struct tw_e
     return enqueue(stream, &(struct work){.type = NODE_EMPTY}, also, event);
 }
 
+// The legacy stream's next work is not given again what this marker waits for.
+cuda_error mark_stream_loosely(struct stream *stream, struct tw_event *also, struct tw_event **event) {
+    const struct device *device = stream->handle.device;
+    bool lets_pass = !stream->is_legacy || (LIST_EMPTY(&device->busy_streams) && !device->orphans.count);
+    return enqueue(stream, &(struct work){.type = NODE_EMPTY, .lets_pass = lets_pass}, also, event);
+}
+
 cuda_error submit(struct stream *stream, struct work *work, struct tw_event **event) {
     if (stream->capture) return capture_work(stream, work);
     cuda_error error = enqueue(stream, work, NULL, event);

@@ -21,8 +21,10 @@ struct event {
     struct handle handle;
     bool timed;
     struct tw_event *record; // the latest, or NULL
+    struct tw_event *port;   // if that was a launch's programmatic event, what kernels wait for instead; or NULL
     uint64_t capture_id;     // not 0 if the latest record was captured instead
     node_list frontier;
+    struct edge edge; // by which captured work leaves those nodes
 };
 
 extern const struct handle_type event_type;
@@ -35,6 +37,8 @@ cuda_error submit(struct stream *stream, struct work *work, struct tw_event **ev
 cuda_error join_connection(const struct stream *stream, const struct work *work, event_list *waits);
 // Queues a marker behind the stream's work and behind `also`. Either event may be NULL.
 cuda_error mark_stream(struct stream *stream, struct tw_event *also, struct tw_event **event);
+// Likewise, but the next kernel need not always wait for it: see `lets_pass` in tw_command.
+cuda_error mark_stream_loosely(struct stream *stream, struct tw_event *also, struct tw_event **event);
 // For a stream whose queue has been given commands, so that those which must wait for it do.
 void note_queued(struct stream *stream);
 
@@ -67,7 +71,7 @@ cuda_error forbid_implicit_capture(const struct stream *stream);
 cuda_error spoil_capture(struct capture *capture, cuda_error error, const char *mistake);
 struct graph *graph_of(const struct capture *capture);
 cuda_error capture_work(struct stream *stream, struct work *work);
-cuda_error capture_record(struct stream *stream, struct event *event);
+cuda_error capture_record(struct stream *stream, struct event *event, struct edge edge);
 cuda_error capture_wait(struct stream *stream, const struct event *event);
 cuda_error forbid_captured_event(const struct event *event);
 // For a stream that is being destroyed.

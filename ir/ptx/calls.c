@@ -121,12 +121,8 @@ static void read_arguments(struct parser *parser) {
 static const struct {
     const char *stem, *feature;
 } device_runtime[] = {
-    {"cudaCDP", "device-side launch (dynamic parallelism)"},
-    {"cudaLaunchDevice", "device-side launch (dynamic parallelism)"},
-    {"cudaGetParameterBuffer", "device-side launch (dynamic parallelism)"},
-    {"cudaGraphLaunch", "launching a graph from a kernel"},
+    {"cudaCG", "the functions behind the cooperative groups of CUDA 10 and earlier"},
     {"cudaGraphKernelNode", "updating a graph from a kernel"},
-    {"cudaGraphSetConditional", "conditional graph nodes"},
 };
 
 static enum ir_opcode built_in(struct lexer *lexer, struct token name) {
@@ -152,8 +148,9 @@ static enum ir_opcode read_callee(struct parser *parser) {
     }
     struct token name = lex_name(lexer);
     const struct ptx_symbol *symbol = ptx_lookup(parser->module, parser->unit, name.text, name.length);
-    if (!symbol || !symbol->is_defined || (name.length > 9 && !memcmp(name.text, "__cudaCDP", 9)))
-        return built_in(lexer, name);
+    bool is_defined = symbol && symbol->is_defined;
+    if (read_device_call(parser, name, is_defined)) return IR_DEVICE_CALL;
+    if (!is_defined) return built_in(lexer, name);
     if (symbol->kind != PTX_FUNCTION) lex_fail(lexer, "'%.*s' is not a device function", TOKEN_ARGS(name));
     array_push(&parser->operands, {.kind = IR_FUNCTION, .index = reach_function(parser, symbol)});
     return IR_CALL;
@@ -175,6 +172,7 @@ void read_call(struct parser *parser) {
             lex_name(lexer); // the prototype or the list of targets, which the pointer makes redundant
     }
     lex_expect(lexer, ";");
+    if (opcode == IR_DEVICE_CALL) return emit_device_call(parser, result_count);
     array_push(&parser->function->code, ir_make(parser->function, &parser->inst, opcode, IR_UNTYPED, result_count,
                                                 parser->operands.items, parser->operands.count));
 }

@@ -281,6 +281,12 @@ const char *ir_module_kernel_name(const struct ir_module *module, size_t index) 
     return module->symbols.items[module->kernels.items[index]].variable.name;
 }
 
+const char *ir_module_kernel_at(const struct ir_module *module, uint64_t pointer) {
+    uint64_t index = (pointer - ir_function_address(0)) / (ir_function_address(1) - ir_function_address(0));
+    if (index >= module->symbols.count || module->symbols.items[index].kind != PTX_KERNEL) return NULL;
+    return module->symbols.items[index].variable.name;
+}
+
 int64_t ir_module_find_kernel(const struct ir_module *module, const char *name) {
     uint32_t index = names_find(&module->kernel_names, name, strlen(name));
     return index == NAME_ABSENT ? -1 : (int64_t)index;

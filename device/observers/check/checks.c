@@ -42,6 +42,7 @@ bool checks_attach(unsigned checks, struct reason *why) {
     if (check_is_on(CHECK_MEMORY)) memory_use_guard_zones();
     bool ok = buffers_attach(why);
     each_bit (check, checks) ok = ok && observer_attach(checkers[check], NULL, why);
+    if (check_is_on(CHECK_RACE)) ok = ok && observer_attach(&overlap_checker, NULL, why);
     return ok && observer_attach(&findings_keeper, NULL, why);
 }
 

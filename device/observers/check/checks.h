@@ -11,7 +11,7 @@ bool checks_read(const char *list, unsigned *checks, struct reason *why);
 bool checks_attach(unsigned checks, struct reason *why);
 bool check_is_on(enum check check);
 
-extern const struct observer memory_checker, race_checker, init_checker, sync_checker;
+extern const struct observer memory_checker, race_checker, overlap_checker, init_checker, sync_checker;
 
 static inline bool accesses_memory(enum ir_opcode opcode) {
     return ir_ops[opcode].flags & (IR_LOADS | IR_STORES) && ir_ops[opcode].unit != IR_UNIT_TEXTURE;

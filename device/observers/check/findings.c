@@ -94,10 +94,15 @@ static void print_title(FILE *out, const struct finding *finding, const struct o
     print_side(out, &finding->other);
 }
 
+static const struct exec_launch *launch_of(const struct finding *finding, const struct witness *witness) {
+    return witness == &finding->other && finding->other_exec ? finding->other_exec : finding->launch->exec;
+}
+
 static void print_witness(FILE *out, const struct finding *finding, const struct witness *witness) {
     if (!witness->op) return;
     fprintf(out, "\n  %s by ", witness->doing);
-    print_thread(out, finding->launch->exec, witness->block, witness->thread);
+    print_thread(out, launch_of(finding, witness), witness->block, witness->thread);
+    if (witness == &finding->other && finding->other_kernel) fprintf(out, " of the kernel %s", finding->other_kernel);
     fputs(", at ", out);
     print_line_of(out, witness->op->inst);
     const struct ir_source *own = ir_own_source(witness->op->inst);
@@ -130,7 +135,7 @@ static json_t *coordinates(uint64_t number, const uint32_t extent[3]) {
 static json_t *witness_fields(const struct finding *finding, const struct witness *witness) {
     if (!witness->op) return NULL;
     const struct ir_source *own = ir_own_source(witness->op->inst);
-    const struct exec_launch *exec = finding->launch->exec;
+    const struct exec_launch *exec = launch_of(finding, witness);
     return json_pack("{so* so* sI so so ss}", "file", own ? record_text_value(own->file) : NULL, "line",
                      own ? json_integer(own->line) : NULL, "ptx_line", (json_int_t)witness->op->inst->ptx_line, "block",
                      coordinates(witness->block, exec->grid), "thread", coordinates(witness->thread, exec->block),

@@ -29,6 +29,8 @@ struct finding {
     uint64_t address, bytes;
     const char *detail; // or NULL
     uint64_t count;
+    const char *other_kernel; // these two if the other witness is of another launch
+    const struct exec_launch *other_exec;
 };
 
 void report_finding(const struct finding *finding);

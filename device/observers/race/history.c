@@ -146,11 +146,15 @@ ALWAYS_INLINE bool keeps_latest(const struct walk *walk, const struct page *page
     return distance == OTHER_BLOCK || distance >= distance_to(walk, page->planes[walk->plane + 1][granule], lane);
 }
 
+ALWAYS_INLINE void check_granule(const struct walk *walk, const struct page *page, unsigned lane, uint64_t address) {
+    each_bit (plane, page->present & walk->conflicting)
+        if (UNLIKELY(distance_to(walk, page->planes[plane][address % PAGE >> page->shift], lane)))
+            tell_conflict(walk, page, plane, lane, address);
+}
+
 ALWAYS_INLINE void visit_granule(const struct walk *walk, struct page *page, unsigned lane, uint64_t address) {
     unsigned granule = address % PAGE >> page->shift;
-    each_bit (plane, page->present & walk->conflicting)
-        if (UNLIKELY(distance_to(walk, page->planes[plane][granule], lane)))
-            tell_conflict(walk, page, plane, lane, address);
+    check_granule(walk, page, lane, address);
     cell *latest = &page->planes[walk->plane][granule];
     if (keeps_latest(walk, page, granule, lane)) page->planes[walk->plane + 1][granule] = *latest;
     *latest = walk->own + lane;
@@ -179,6 +183,16 @@ void history_visit(struct history *history, const struct visit *visit) {
         for (unsigned at = 0; at < visit->bytes; at += 1U << page->shift)
             visit_granule(&walk, page, lane, address + at);
         if (visit->values) keep_value(visit, page->values + address % PAGE, lane);
+    }
+}
+
+void history_check(struct history *history, const struct visit *visit) {
+    const struct walk walk = {history, visit, history->events.items, .conflicting = conflicting_planes(history, visit)};
+    each_bit (lane, history->pages.count ? visit->lanes : 0) {
+        uint64_t address = visit->address + visit->offset[lane];
+        const struct page *page = table_find(&history->pages, address / PAGE);
+        for (unsigned at = 0; page && at < visit->bytes; at += 1U << page->shift)
+            check_granule(&walk, page, lane, address + at);
     }
 }
 

@@ -32,6 +32,8 @@ struct visit {
 
 // Calls back for each remembered access that conflicts and is not ordered before, and then remembers these.
 void history_visit(struct history *history, const struct visit *visit);
+// Only calls back.
+void history_check(struct history *history, const struct visit *visit);
 void history_erase(struct history *history, uint64_t address, uint64_t bytes);
 // Leaves it empty and usable.
 void history_free(struct history *history);

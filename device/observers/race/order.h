@@ -3,7 +3,7 @@
 // which is rarer, passes views around.
 #pragma once
 
-#include "device/observers/race/table.h"
+#include "base/table.h"
 #include "device/observers/race/view.h"
 #include "ir/exec/core.h"
 

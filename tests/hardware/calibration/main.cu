@@ -7,11 +7,17 @@ int main(int argc, char **argv) {
     const struct {
         const char *name;
         void (*run)();
-    } groups[] = {{"instructions", measure_instructions}, {"tensor", measure_tensor},
+    } groups[] = {{"instructions", measure_instructions},
+                  {"tensor", measure_tensor},
                   {"warp-groups", measure_warp_groups},
-                  {"control", measure_control},           {"sm-memory", measure_sm_memory},
-                  {"chip-memory", measure_chip_memory},   {"fetching", measure_fetching},
-                  {"translation", measure_translation},   {"launches", run_launches},
+                  {"control", measure_control},
+                  {"sm-memory", measure_sm_memory},
+                  {"chip-memory", measure_chip_memory},
+                  {"fetching", measure_fetching},
+                  {"translation", measure_translation},
+                  {"dependents", measure_dependents},
+                  {"children", measure_children},
+                  {"launches", run_launches},
                   {"traffic", run_traffic}};
     bool is_known = false;
     for (auto group : groups) {

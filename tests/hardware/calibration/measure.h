@@ -80,5 +80,7 @@ void measure_sm_memory();
 void measure_chip_memory();
 void measure_fetching();
 void measure_translation();
+void measure_dependents();
+void measure_children();
 void run_launches();
 void run_traffic();

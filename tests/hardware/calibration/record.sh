@@ -6,6 +6,7 @@ trap 'rm -r "$work"' EXIT
 for source in "$(dirname "$0")"/*.cu; do
     nvcc -gencode arch=compute_90a,code=sm_90a -O2 -c "$source" -o "$work/$(basename "$source").o" &
 done
+nvcc -arch=sm_90 -O2 -dc "$(dirname "$0")/relocatable/children.cu" -o "$work/children.o"
 wait
 nvcc -arch=sm_90 "$work"/*.o -o "$work/calibration"
 "$work/calibration"

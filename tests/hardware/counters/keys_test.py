@@ -32,13 +32,18 @@ REPORTED |= {
     "block.shared_bytes",
     "block.shared_optin_bytes",
 }  # limits, which the program prints
-# What else a key needs in order to mean anything.
-CON# What `everything` cannot hold, as it must also run on older GPUs.
+# What `everything` cannot hold, as it must also run on older GPUs.
 PROGRAMS = dict.fromkeys(
     ["sm.set_registers_cycles", *(f"tensor.group_{name}" for name in ("products", "interval", "latency", "queue"))],
     "../warp_groups/cases products",
 )
-TEXTS = {
+CHILD_KEYS = [f"child.{name}_cycles" for name in ("call", "lane", "interval", "start", "tail", "return")]
+PROGRAMS |= dict.fromkeys(
+    [*CHILD_KEYS, "launch.early_start_cycles", "launch.condition_cycles"],
+    "../../api/nested/scenes family dependent loop",
+)
+# What else a key needs in order to mean anything.
+CONTEXTS = {
     "sm.active_warps": ["--set", "sm.scheduler=two-level"],
     "l1.prefetch_degree": ["--set", "l1.prefetcher=next-line"],
     "l2.prefetch_degree": ["--set", "l2.prefetcher=next-line"],

@@ -56,12 +56,11 @@ struct parameters {
 static struct launch launch_of(const struct trial *trial, struct tw_kernel *kernel, struct parameters *parameters) {
     *parameters = (struct parameters){BED_ADDRESS, trial->n};
     return (struct launch){
-        .request = {kernel,
-                    {MAX(trial->blocks, 1), 1, 1},
-                    {MAX(trial->threads, 1), 1, 1},
-                    trial->shared_bytes,
-                    parameters,
-                    .cooperative = false},
+        .request = {.kernel = kernel,
+                    .grid = {MAX(trial->blocks, 1), 1, 1},
+                    .block = {MAX(trial->threads, 1), 1, 1},
+                    .dynamic_shared_bytes = trial->shared_bytes,
+                    .parameters = parameters},
         .name = trial->kernel,
         .timed = trial->timed,
         .warming = trial->warming,
@@ -72,6 +71,9 @@ static void launch(const struct trial *trial, struct tw_kernel *kernel, struct o
     struct parameters parameters[2];
     outcome->launch = launch_of(trial, kernel, &parameters[0]);
     struct launch beside = trial->beside ? launch_of(trial->beside, kernel, &parameters[1]) : (struct launch){0};
+    static struct arena kept; // since outcomes are passed around by value
+    outcome->launch.metrics = ARENA_NEW(&kept, struct metric, LAUNCH_MAX_METRICS);
+    beside.metrics = (struct metric[LAUNCH_MAX_METRICS]){0};
     struct reason why;
     outcome->status = tw_check_launch(&outcome->launch.request, &why);
     if (outcome->status != TW_OK) {

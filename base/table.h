@@ -41,6 +41,13 @@ static inline void **table_place(struct table *table, uint64_t address) {
     return &slot->value;
 }
 
+// Gives the value, or NULL, and leaves none.
+static inline void *table_take(struct table *table, uint64_t address) {
+    void *value = table_find(table, address);
+    if (value) table_slot_for(table, address)->value = NULL;
+    return value;
+}
+
 static inline void table_free(struct table *table) {
     free(table->slots);
     *table = (struct table){0};
