@@ -207,9 +207,7 @@ static enum tw_status print_cause(FILE *out, const struct exec_fault *fault) {
         fputs("an mbarrier's count is out of range. Check that it was initialised, and for how many arrivals", out);
         return TW_TRAP;
     case FAULT_BAD_COPY: fputs(fault->cause, out); return TW_ILLEGAL_INSTRUCTION;
-    case FAULT_MISPLACED_MAP:
-        fputs("a tensor map must be in global or constant memory, or be a const __grid_constant__ parameter", out);
-        return TW_ILLEGAL_ADDRESS;
+    case FAULT_MISPLACED_COPY: fputs(fault->cause, out); return TW_ILLEGAL_ADDRESS;
     case FAULT_NOT_SHARED:
         fprintf(out, "the generic address 0x%lx is not in shared memory, as this instruction needs", fault->address);
         return TW_ILLEGAL_ADDRESS;

@@ -247,8 +247,8 @@ bool select_control(struct exec_op *op) {
     case IR_ASYNC_WAIT:
     case IR_PROXY_FENCE:
     case IR_SHARED_PROXY_FENCE:
+    case IR_GLOBAL_PROXY_FENCE:
     case IR_MAP_ACQUIRE:
-    case IR_MAP_PREFETCH:
     case IR_PROXY_MEMBAR:
     case IR_APPLYPRIORITY:
     case IR_DISCARD:

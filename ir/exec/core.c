@@ -100,6 +100,7 @@ void exec_core_destroy(struct exec_core *core) {
 
 void exec_worker_free(struct exec_worker *worker) {
     array_free(&worker->bulk.runs);
+    array_free(&worker->bulk.image);
     for (unsigned i = 0; i < worker->spare_count; i++) dense_free(worker->spares[i].memory, worker->spares[i].capacity);
 }
 

@@ -144,8 +144,8 @@ enum exec_fault_kind {
     FAULT_BAD_TARGET, // of an indirect call or branch
     FAULT_BAD_BARRIER,
     FAULT_BAD_MBARRIER,
-    FAULT_BAD_COPY, // has a cause
-    FAULT_MISPLACED_MAP,
+    FAULT_BAD_COPY, // these two have a cause
+    FAULT_MISPLACED_COPY,
     FAULT_NOT_SHARED,
     FAULT_DIVERGED_MATRIX,
     FAULT_DIVERGED_GROUP,

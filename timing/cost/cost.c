@@ -169,6 +169,7 @@ static bool may_reach_peer(const struct ir_inst *inst) {
 static bool cost_for_clusters(const struct ir_inst *inst, const struct gpu_config *config, struct op_cost *cost) {
     enum { FENCE_INSTRUCTIONS = 3, WAIT_INSTRUCTIONS = 2 }; // from ptxas's output
     bool is_fence = ir_ops[inst->opcode].unit == IR_UNIT_FENCE && ir_has(inst, MOD_CLUSTER);
+    is_fence |= inst->opcode == IR_ASYNC_PROXY_FENCE || (inst->opcode == IR_MAP_RELEASE && !ir_has(inst, MOD_CTA));
     if (may_reach_peer(inst)) {
         *cost = through_lsu(inst, config, KIND_MEMORY);
         cost->pipe = PIPE_GLOBAL;

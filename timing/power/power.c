@@ -19,7 +19,8 @@ struct power power_drawn(const struct gpu_config *config, const struct power_eve
     SPEND(fp64, threads[UNIT_FP64]);
     SPEND(sfu, threads[UNIT_XU]);
     SPEND(tensor, events->tensor_cycles);
-    SPEND(shared, count[SHARED_WAVEFRONTS]);
+    uint64_t copied = count[TMA_LOAD_BYTES] + count[TMA_STORE_BYTES] + count[TMA_REDUCTION_BYTES];
+    SPEND(shared, count[SHARED_WAVEFRONTS] + divide_up(copied, 4 * config->shared_banks));
     SPEND(l1, count[L1_SECTORS]);
     SPEND(l2, count[L2_SECTORS] + count[PEER_SECTORS]);
     watts[POWER_dram] = (double)(count[DRAM_READ_BYTES] + count[DRAM_WRITE_BYTES]) * config->power_dram_pj / period_ps;

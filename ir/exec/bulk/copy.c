@@ -137,7 +137,19 @@ static bool list_tensor(struct reader *reader) {
     return problem ? refuse_copy(listing, problem) : list_box(listing, &tensor, start, offsets, shared);
 }
 
-// Returns how many copies there are, or 0 after a fault. A prefetch may end early without one.
+// Returns false after a fault, or where a prefetch ends early without one.
+static bool list_copy(struct reader *reader) {
+    struct bulk_copy *copy = reader->listing.copy;
+    const struct ir_inst *inst = copy->op->inst;
+    if (inst->opcode == IR_MAP_PREFETCH) {
+        copy->map = ir_window(inst->space) + take_address(reader, inst->space);
+        return true;
+    }
+    if (ir_is_tensor_copy(inst)) return list_tensor(reader);
+    return copy->direction == BULK_WITHIN_CLUSTER ? list_within_cluster(reader) : list_plain(reader);
+}
+
+// Returns how many copies there are, or 0 after a fault.
 static unsigned list_copies(struct exec_core *core, const struct exec_op *op, uint32_t lanes,
                             struct bulk_scratch *scratch) {
     struct bulk_copy *copy = scratch->copies;
@@ -146,10 +158,7 @@ static unsigned list_copies(struct exec_core *core, const struct exec_op *op, ui
     each_bit (lane, lanes) {
         *copy = (struct bulk_copy){
             .op = op, .lane = lane, .swizzle = IR_CHUNK_BYTES, .direction = op->variant, .reduction = op->reduction};
-        struct reader reader = {.listing = {.core = core, .copy = copy++}};
-        (ir_is_tensor_copy(op->inst)          ? list_tensor
-         : op->variant == BULK_WITHIN_CLUSTER ? list_within_cluster
-                                              : list_plain)(&reader);
+        list_copy(&(struct reader){.listing = {.core = core, .copy = copy++}});
         if (core->warp->state == WARP_FAULTED) return 0;
     }
     const struct bulk_run *runs = scratch->runs.items;
@@ -209,6 +218,7 @@ bool select_bulk_copy(struct exec_op *op) {
     case IR_BULK_STORE:
     case IR_BULK_REDUCE:
     case IR_TENSOR_STORE: op->variant = BULK_TO_GLOBAL; break;
+    case IR_MAP_PREFETCH:
     case IR_BULK_PREFETCH:
     case IR_TENSOR_PREFETCH: op->variant = BULK_TO_L2; break;
     case IR_BULK_COMMIT: return select_handler(op, group_copies);

@@ -16,7 +16,7 @@ struct bulk_run {
 enum __attribute__((packed)) bulk_direction {
     BULK_TO_SHARED,
     BULK_TO_GLOBAL,
-    BULK_TO_L2,
+    BULK_TO_L2,          // a prefetch. That of a tensor map has no runs.
     BULK_WITHIN_CLUSTER, // its one run's `host` and `address` are those of the source, in the block's shared memory
 };
 

@@ -14,7 +14,7 @@ static bool refuse(const struct listing *listing, enum exec_fault_kind kind, con
 bool refuse_copy(const struct listing *listing, const char *cause) { return refuse(listing, FAULT_BAD_COPY, cause); }
 
 bool refuse_place(const struct listing *listing, const char *cause) {
-    return refuse(listing, FAULT_MISPLACED_MAP, cause);
+    return refuse(listing, FAULT_MISPLACED_COPY, cause);
 }
 
 bool check_shared(const struct listing *listing, uint32_t address, uint64_t bytes, unsigned alignment) {

@@ -90,7 +90,7 @@ ALWAYS_INLINE struct exec_span *next_span(struct exec_core *core, const struct e
     span->host = range.host + (range.address - range.start);
     span->physical = range.physical + (range.address - range.start);
     span->address = range.address;
-    span->filter_bit = UINT64_C(1) << (range.start * 0x9e3779b97f4a7c15 >> 58);
+    span->filter_bit = log_filter_bit(range.start);
     span->space = range.space;
     span->bytes = bytes;
     span->access = access;

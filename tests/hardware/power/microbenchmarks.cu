@@ -145,6 +145,26 @@ template <bool SCATTERS> __global__ void reduction(int *out, int turns, unsigned
 
 template <class T> __global__ void copy(const T *in, T *out) { out[thread_number()] = in[thread_number()]; }
 
+// One thread of each block moves tiles with bulk copies: in, or in once and then out.
+template <bool STORES> __global__ void bulk(const float *in, float *out, int turns, unsigned tiles) {
+    constexpr int TILE = 16384;
+    __shared__ __align__(128) char tile[TILE];
+    __shared__ uint64_t mbarrier;
+    unsigned own = __cvta_generic_to_shared(tile), barrier = __cvta_generic_to_shared(&mbarrier);
+    asm volatile("mbarrier.init.shared.b64 [%0], 1; fence.proxy.async.shared::cta;" ::"r"(barrier));
+    for (int turn = 0; turn < turns; turn++) {
+        size_t at = (blockIdx.x + turn * gridDim.x) % tiles * (TILE / 4);
+        if (STORES && turn)
+            asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2; cp.async.bulk.commit_group;"
+                         "cp.async.bulk.wait_group.read 0;" ::"l"(out + at), "r"(own), "n"(TILE));
+        else
+            asm volatile("{ .reg .pred p; mbarrier.arrive.expect_tx.shared.b64 _, [%3], %2;"
+                         "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%1], [%0], %2, [%3];"
+                         "again: mbarrier.try_wait.parity.shared.b64 p, [%3], %4; @!p bra again; }" ::"l"(in + at),
+                         "r"(own), "n"(TILE), "r"(barrier), "r"(turn & 1));
+    }
+}
+
 static float *reals, *output;
 static float *small; // integers below 256
 
@@ -231,5 +251,8 @@ std::vector<PowerCase> microbenchmarks() {
         {"group_tensor", [] { group_tensor<Halves><<<SMS / 2, 128>>>(reals, output, 128); }},
         {"group_tensor_narrow", [] { group_tensor<NarrowHalves><<<SMS / 2, 128>>>(reals, output, 384); }},
         {"group_tensor_bytes", [] { group_tensor<Bytes><<<SMS / 2, 128>>>(reals, output, 256); }},
+        {"bulk_l2_read", [] { bulk<false><<<4 * SMS, 1>>>(reals, output, 12, 1024); }},
+        {"bulk_l2_write", [] { bulk<true><<<4 * SMS, 1>>>(reals, output, 8, 512); }},
+        {"bulk_dram_read", [] { bulk<false><<<4 * SMS, 1>>>(reals, output, 11, ~0U); }},
     };
 }

@@ -4,6 +4,7 @@
 #include "timing/sm/bulk/lines.h"
 #include "timing/sm/load_store/lsu.h"
 
+enum { MOST_CACHED_MAPS = 64 };
 enum { BURST_CYCLES = 16 }; // it sends requests this far ahead of the clock, which spares the host most alarms
 
 struct timed_copy {
@@ -11,9 +12,14 @@ struct timed_copy {
     uint32_t entry;              // a store's, in its warp's groups
     uint8_t warp;
     bool is_on_peer;
-    uint64_t starts_at;
+    bool holds_warp; // until there is room for it in the queue
+    uint64_t issued_at, starts_at;
     const struct op_cost *cost;
     struct bulk_copy executed; // without its runs
+};
+
+struct cached_map {
+    uint64_t launch, address;
 };
 
 struct tma {
@@ -25,6 +31,9 @@ struct tma {
     uint32_t reads;                           // in flight
     uint32_t unfinished[CORE_WARPS];          // copies
     struct async_queue groups[CORE_WARPS];
+    uint64_t held_warps;
+    struct cached_map maps[MOST_CACHED_MAPS];
+    unsigned oldest_map;
 };
 
 static struct tma *tma_create(const struct gpu_config *config) {
@@ -57,6 +66,39 @@ static uint64_t list_lines(struct tma *tma, const struct bulk_copy *copy) {
     return sectors;
 }
 
+// Returns the cycles that it takes to fetch the map, if it must.
+static uint32_t look_up_map(const struct sm *sm, const struct timed_warp *warp, uint64_t address) {
+    const struct gpu_config *config = sm->config;
+    struct tma *tma = sm->tma;
+    uint64_t launch = ((const struct ir_launch_words *)warp->block->launch->exec.bank)->gridid;
+    for (const struct cached_map *map = tma->maps; map < tma->maps + config->tma_cached_maps; map++)
+        if (map->address == address && map->launch == launch) return 0;
+    tma->maps[tma->oldest_map] = (struct cached_map){launch, address};
+    tma->oldest_map = (tma->oldest_map + 1) % config->tma_cached_maps;
+    return ir_space_at(address) == IR_PARAM ? config->tma_parameter_map_cycles : config->tma_global_map_cycles;
+}
+
+// From its issue. A load that is all fill takes as long as a trip to L2.
+static uint32_t cycles_to_start(const struct sm *sm, const struct timed_warp *warp, const struct bulk_copy *copy,
+                                uint64_t sectors) {
+    const struct gpu_config *config = sm->config;
+    bool only_fills = copy->direction == BULK_TO_SHARED && !sectors;
+    return config->tma_latency + (copy->map ? look_up_map(sm, warp, copy->map) : 0) +
+           (only_fills ? 2 * config->crossbar_latency + config->l2_latency : 0);
+}
+
+static void hold_warp(struct sm *sm, unsigned slot) {
+    sm->at_bulk_wait |= UINT64_C(1) << slot;
+    sm->warps[slot].not_before = NEVER;
+    sm->warps[slot].held_for = STALL_LONG_SCOREBOARD;
+}
+
+static void release_warp(struct sm *sm, unsigned slot, uint64_t cycle) {
+    sm->at_bulk_wait &= ~(UINT64_C(1) << slot);
+    sm->tma->held_warps &= ~(UINT64_C(1) << slot);
+    sm->warps[slot].not_before = MAX(sm->now + 1 + sm->config->tma_issue_cycles, cycle);
+}
+
 static void enter(struct sm *sm, struct timed_warp *warp, const struct bulk_copy *executed) {
     struct tma *tma = sm->tma;
     struct async_queue *groups = &tma->groups[warp->slot];
@@ -75,7 +117,8 @@ static void enter(struct sm *sm, struct timed_warp *warp, const struct bulk_copy
                                 .entry = groups->entered,
                                 .warp = warp->slot,
                                 .is_on_peer = bulk_is_on_peer(sm->core->host, executed),
-                                .starts_at = sm->now + sm->config->tma_latency,
+                                .issued_at = sm->now,
+                                .starts_at = sm->now + cycles_to_start(sm, warp, executed, sectors),
                                 .cost = warp->cost,
                                 .executed = *executed};
     if (stores) async_queue_issue(groups, warp->executing);
@@ -88,9 +131,8 @@ static void enter(struct sm *sm, struct timed_warp *warp, const struct bulk_copy
 static void look_at_groups(struct sm *sm, unsigned slot) {
     struct async_queue *groups = &sm->tma->groups[slot];
     async_queue_advance(groups);
-    if (!(sm->at_bulk_wait >> slot & 1) || !async_queue_wait_is_over(groups)) return;
-    sm->at_bulk_wait &= ~(UINT64_C(1) << slot);
-    sm->warps[slot].not_before = MAX(sm->now + 1, groups->ready_at);
+    if ((sm->at_bulk_wait & ~sm->tma->held_warps) >> slot & 1 && async_queue_wait_is_over(groups))
+        release_warp(sm, slot, groups->ready_at);
 }
 
 void tma_issue(struct sm *sm, unsigned slot) {
@@ -101,12 +143,16 @@ void tma_issue(struct sm *sm, unsigned slot) {
     core->has_bulk_work = false;
     if (!sm->tma) sm->tma = tma_create(sm->config);
     for (unsigned i = 0; i < core->copy_count; i++) enter(sm, warp, &exec_copies(core)[i]);
-    warp->not_before += (uint64_t)core->copy_count * sm->config->tma_issue_cycles;
+    warp->not_before += (uint64_t)MAX(core->copy_count, 1) * sm->config->tma_issue_cycles;
+    if (core->copy_count && fifo_length(&sm->tma->queue) > sm->config->tma_queue) {
+        sm->tma->copies.items[array_last(&sm->tma->queue)].holds_warp = true;
+        sm->tma->held_warps |= UINT64_C(1) << slot;
+        hold_warp(sm, slot);
+    }
     if (inst->opcode == IR_BULK_COMMIT) async_queue_end_group(&sm->tma->groups[slot]);
     if (inst->opcode == IR_BULK_WAIT) {
         sm->tma->groups[slot].groups_allowed = ir_sources(inst)->value;
-        sm->at_bulk_wait |= UINT64_C(1) << slot;
-        warp->not_before = NEVER;
+        hold_warp(sm, slot);
     }
     look_at_groups(sm, slot);
 }
@@ -126,8 +172,7 @@ static void finish(struct sm *sm, uint32_t number) {
         exec_bulk_complete(sm->core, sm->warps[slot].executing, &copy->executed);
         sm_wake_sleepers(sm);
     }
-    if (sm->watcher && sm->watcher->copied)
-        sm->watcher->copied(sm, slot, &copy->executed, copy->starts_at - sm->config->tma_latency, cycle);
+    if (sm->watcher && sm->watcher->copied) sm->watcher->copied(sm, slot, &copy->executed, copy->issued_at, cycle);
     pool_give(&tma->copies, number);
     if (!--tma->unfinished[slot]) sm->copying &= ~(UINT64_C(1) << slot);
     sm_look_again_at(sm, slot);
@@ -142,7 +187,7 @@ static void send_line(struct sm *sm, struct timed_copy *copy, struct l1_access *
     tma->free_at += tma->request_ticks[sector_count(line.sectors)];
     if (!line.sectors) return;
     access->is_partial = line.rounds || access->kind == PACKET_REDUCTION;
-    if (access->kind != PACKET_WRITE) line.rounds = 0;
+    if (access->kind != PACKET_WRITE) line.rounds = access->kind == PACKET_READ ? 0 : sector_count(line.sectors);
     l1_pass_by(&sm->l1, access, line);
     tma->free_at = MAX(tma->free_at, sm->port.send_free);
     if (access->kind != PACKET_READ) return take_banks(sm);
@@ -174,13 +219,23 @@ static bool send_lines(struct sm *sm, uint32_t number) {
     return true;
 }
 
+static void leave_queue(struct sm *sm) {
+    struct tma *tma = sm->tma;
+    fifo_drop(&tma->queue, 1);
+    if (fifo_length(&tma->queue) < sm->config->tma_queue) return;
+    const struct timed_copy *admitted = &tma->copies.items[fifo_front(&tma->queue)[sm->config->tma_queue - 1]];
+    if (!admitted->holds_warp) return;
+    release_warp(sm, admitted->warp, 0);
+    sm_look_again_at(sm, admitted->warp);
+}
+
 void tma_send(struct sm *sm) {
     struct tma *tma = sm->tma;
     while (fifo_length(&tma->queue)) {
         uint32_t number = *fifo_front(&tma->queue);
         if (tma->copies.items[number].starts_at > sm->now) return sm_set_alarm(sm, tma->copies.items[number].starts_at);
         if (!send_lines(sm, number)) return;
-        fifo_drop(&tma->queue, 1);
+        leave_queue(sm);
         if (!tma->copies.items[number].unanswered) finish(sm, number);
     }
 }

@@ -1,0 +1,12 @@
+if(NVCC)
+  foreach(name main maps boxes copies mistakes)
+    nvcc_output(${name}.o SOURCE ${name}.cu OPTIONS -c -x c++ -std=c++20 -O1 -include cuda_runtime.h)
+    list(APPEND objects ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
+  endforeach()
+  nvcc_output(trials INPUTS ${objects} OPTIONS -lcuda)
+  nvcc_output(libraries SOURCE libraries.cu OPTIONS -std=c++17 -lineinfo -lcuda ${SM_90A})
+  add_custom_target(bulk-programs ALL DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/trials ${CMAKE_CURRENT_BINARY_DIR}/libraries)
+endif()
+
+add_python_tests(NEEDS nvcc)
+add_unit_tests(LIBRARIES engine-bed)
