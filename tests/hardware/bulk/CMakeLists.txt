@@ -5,7 +5,10 @@ if(NVCC)
   endforeach()
   nvcc_output(trials INPUTS ${objects} OPTIONS -lcuda)
   nvcc_output(libraries SOURCE libraries.cu OPTIONS -std=c++17 -lineinfo -lcuda ${SM_90A})
-  add_custom_target(bulk-programs ALL DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/trials ${CMAKE_CURRENT_BINARY_DIR}/libraries)
+  nvcc_output(engine SOURCE engine.cu OPTIONS -lcuda) # for counters/keys
+  set(programs trials libraries engine)
+  list(TRANSFORM programs PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
+  add_custom_target(bulk-programs ALL DEPENDS ${programs})
 endif()
 
 add_python_tests(NEEDS nvcc)

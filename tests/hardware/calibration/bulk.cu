@@ -331,17 +331,3 @@ void measure_bulk() {
         REPORT(per_turn(steps<TIME_OUT_HINTED>, 1, 1, 8, map, nanoseconds), "mbarrier.time-out.%u", nanoseconds);
     STEP(TIME_OUT, 1, "mbarrier.time-out");
 }
-
-// These print nothing: Nsight Compute or --stats counts for them.
-void run_bulk_traffic() {
-    char *data = device_zeros<char>(1 << 20);
-    Job plain = {4096, 4, 1 << 20}, box = {8192, 4, 1, maps_for(data, 128, 64), 4};
-    cycles(copies<LOAD>, 1, 32, 16, data, plain);
-    cycles(copies<STORE>, 1, 32, 16, data, plain);
-    cycles(copies<REDUCE>, 1, 32, 16, data, plain);
-    cycles(copies<LOAD_BOX>, 1, 32, 16, data, box);
-    cycles(copies<STORE_BOX>, 1, 32, 16, data, box);
-    cycles(steps<PING_PONG>, 1, 64, 100, box.maps, 0);
-    cycles(steps<TIME_OUT_HINTED>, 1, 1, 100, box.maps, 1000);
-    cycles(steps<STORE_AND_FENCE>, 1, 1, 100, box.maps, 0);
-}

@@ -14,6 +14,7 @@ int main(int argc, char **argv) {
                   {"sm-memory", measure_sm_memory},
                   {"chip-memory", measure_chip_memory},
                   {"fetching", measure_fetching},
+                  {"bulk", measure_bulk},
                   {"translation", measure_translation},
                   {"dependents", measure_dependents},
                   {"children", measure_children},

@@ -79,6 +79,7 @@ void measure_control();
 void measure_sm_memory();
 void measure_chip_memory();
 void measure_fetching();
+void measure_bulk();
 void measure_translation();
 void measure_dependents();
 void measure_children();

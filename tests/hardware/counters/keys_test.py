@@ -64,6 +64,9 @@ def each_key():
             yield f"{section}.{name}", value, meaning.rpartition("(")[2].removesuffix(")")
 
 
+PROGRAMS |= {key: "../bulk/engine" for key, *_ in each_key() if key.startswith(("tma.", "mbarrier."))}
+
+
 def other_numbers(value, allowed):
     least, most = map(float, re.match(r"(\S+) to (\S+)", allowed).groups())
     nearby = [value * 2, value // 2, value // 8, value + 20, 16384, least, most]
