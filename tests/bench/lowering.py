@@ -21,7 +21,7 @@ def backwards(count: int, text: str) -> str:
 
 
 def kernel(n: int, body: str, before: str = "", bounds: str = "") -> str:
-    return f""".version 8.0\n.target sm_90\n.address_size 64\n{before}
+    return f""".version 8.0\n.target sm_90a\n.address_size 64\n{before}
 .entry k(.param .u64 data) {bounds} {{
 .reg .b32 %r<{n + 1}>, %s<{n + 1}>, %t, %sum; .reg .b64 %a<{n + 1}>, %data; .reg .pred %p<{n + 1}>;
 .shared .align 16 .b8 tile[32768];
@@ -37,6 +37,11 @@ BLOCK = "setp.eq.u32 %p{i}, %t, {i}; @%p{i} bra L{i}; bar.warp.sync -1; L{i}:"
 TURN = "add.u32 %s{i}, %s{i}, 1; setp.lt.u32 %p{i}, %s{i}, %t; @%p{i} bra L{i};"
 CALL = "{{ .param .b32 x; st.param.b32 [x], %t; call f{i}, (x); }}"
 FUNCTION = ".func f{i}(.param .b32 x) {{ .reg .b32 v; ld.param.u32 v, [x]; st.global.u32 [{w}], v; }}"
+SUMS = ", ".join(f"%s{i}" for i in range(128))
+PRODUCT = (
+    "wgmma.fence.sync.aligned; wgmma.mma_async.sync.aligned.m64n256k16.f32.f16.f16 {{" + SUMS + "}}, %a0, %data, "
+    "1, 1, 1, 0, 0; wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0; xor.b32 %sum, %sum, %s0;"
+)
 
 SHAPES: dict[str, Callable[[int], str]] = {
     "straight-line code": lambda n: kernel(n, repeat(n, "mad.lo.u32 %r{j}, %r{i}, %r{i}, {i};")),
@@ -60,6 +65,7 @@ SHAPES: dict[str, Callable[[int], str]] = {
         n, "L0:" + backwards(n, "mov.u32 %r{j}, %r{i};") + "ld.shared.u32 %r0, [%r1];" + repeat(1, TURN)
     ),
     "shared loads": lambda n: kernel(n, repeat(n, "ld.shared.u32 %r{j}, [tile+{w}];" + USE)),
+    "warp-group products": lambda n: kernel(n, repeat(n // 10, PRODUCT + BLOCK)),
     "calls": lambda n: kernel(n, repeat(n, CALL.replace("f{i}", "f0")), repeat(1, FUNCTION)),
     "functions": lambda n: kernel(n, repeat(n, CALL), repeat(n, FUNCTION)),
     "labels": lambda n: kernel(
@@ -91,7 +97,10 @@ def measure(bench: Bench) -> list[Result]:
             for size in SIZE, GROWTH * SIZE:
                 path.write_text(shape(size))
                 seconds.append(
-                    min(cost_of([bench.build / "bin/twinwarp", "ir", path]).cpu_seconds for _ in range(RUNS))
+                    min(
+                        cost_of([bench.build / "bin/twinwarp", "ir", path], TWINWARP_PTXAS="off").cpu_seconds
+                        for _ in range(RUNS)
+                    )
                 )
             print(f"{name:<28}{seconds[0]:7.3f} s{seconds[1]:7.3f} s")
             results.append(Result(f"lowering ten times the {name}", seconds[1] / seconds[0], "x", at_most=2 * GROWTH))

@@ -121,8 +121,8 @@ static struct op_cost stalling(uint32_t cycles, enum op_kind kind) {
     return (struct op_cost){.instructions = 1, .stall = cycles, .latency = cycles, .kind = kind};
 }
 
-// The pipeline's cycles and the latency are those of timing/sm/warp_groups.h. A warp hands each tensor core four
-// registers of D in a cycle. A commit is only a flag on the wgmma before it.
+// The pipeline's cycles and the latency are those of timing/sm/warp_groups.h. ptxas holds the warp for a cycle for
+// each eight columns past 32. A commit is only a flag on the wgmma before it.
 static struct op_cost group_product(const struct ir_inst *inst, const struct gpu_config *config) {
     if (inst->opcode == IR_WGMMA_COMMIT) return (struct op_cost){.kind = KIND_GROUP};
     if (inst->opcode != IR_WGMMA) return stalling(config->alu_latency, KIND_GROUP);
@@ -134,7 +134,7 @@ static struct op_cost group_product(const struct ir_inst *inst, const struct gpu
         .kind = KIND_GROUP,
         .pipe = PIPE_TENSOR,
         .instructions = 1,
-        .stall = divide_up(inst->result_count, 4),
+        .stall = MAX(product.n / 8, 5) - 4,
         .pipe_cycles = divide_up(product.n * HALVES_IN_BAND, config->tensor_group_products),
         .latency = config->tensor_group_latency + a_passes / 2, // it starts when half of A has come
         .passes = a_passes + divide_up(product.n * product.b_chunks * CHUNK_BYTES, pass_bytes),

@@ -96,6 +96,7 @@ struct kernel_costs {
     struct op_cost *ops;              // indexed by program counter
     struct op_mix *mix;               // likewise
     struct tw_instruction *described; // likewise; NULL until a policy needs them
+    bool has_group_products;
     uint32_t scoreboard_size;
     uint32_t lines, granule_lines; // of code
     uint32_t first_line;           // given when the chip first sees it

@@ -14,7 +14,8 @@ static uint32_t place_of(const struct ir_function *function, const struct ir_ope
 static void find_places(const struct exec_op *op, struct op_cost *cost, struct arena *arena) {
     const struct ir_inst *inst = op->inst;
     uint32_t *places = ARENA_NEW(arena, uint32_t, ir_operand_count(inst));
-    for (unsigned i = 0; i < ir_operand_count(inst); i++) {
+    // The results of a wgmma are ready for the next at once, and all else must await its group.
+    for (unsigned i = cost->kind == KIND_GROUP ? inst->result_count : 0; i < ir_operand_count(inst); i++) {
         uint32_t place = place_of(op->function, &inst->operands[i]);
         if (place != PLACE_READY) places[cost->place_count++] = place;
         if (i < inst->result_count) cost->write_count = cost->place_count;
@@ -100,6 +101,7 @@ void plan_issue(const struct ir_kernel *kernel, const struct gpu_config *config,
         cost->is_serialising = follows_sleep || is_serialising(op, cost, barriers_serialise);
         cost->accesses = cost->kind == KIND_MEMORY || op->inst->opcode == IR_CP_ASYNC;
         find_holds(cost);
+        costs->has_group_products |= op->inst->opcode == IR_WGMMA;
         costs->scoreboard_size =
             MAX(costs->scoreboard_size, FIRST_PLACE + op->function->predicate_count + op->function->row_count);
     }

@@ -102,7 +102,9 @@ static void take_up_residence(struct sm *sm, const struct chip_launch *launch) {
     residency->has_run = true;
     residency->warps += launch->exec.block_warps;
     sm->is_profiled |= launch->op_counters != NULL;
-    sm->is_general = sm->subcore_groups > 1 || sm->scheduler->on_issue || (sm->watcher && sm->watcher->issuing);
+    sm->has_group_products = launch->costs->has_group_products || (sm->has_group_products && sm->used_blocks);
+    sm->is_general = sm->subcore_groups > 1 || sm->has_group_products || sm->scheduler->on_issue ||
+                     (sm->watcher && sm->watcher->issuing);
     sm->code = *vector_code_for(launch->exec.kernel->isa);
 }
 

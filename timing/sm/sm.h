@@ -117,9 +117,10 @@ struct sm {
     uint32_t scoreboard_places;
     uint32_t guard_delay; // what a predicate takes longer to reach a guard, as a scoreboard counts
     struct vector_code code;
-    bool was_stuck;   // at the last progress check, only its schedulers held it up, and nothing has issued since
-    bool is_profiled; // some launch has counters for each instruction
-    bool is_general;  // the issue loop cannot take its short cuts
+    bool was_stuck;          // at the last progress check, only its schedulers held it up, and nothing has issued since
+    bool is_profiled;        // some launch has counters for each instruction
+    bool has_group_products; // some resident launch may have
+    bool is_general;         // the issue loop cannot take its short cuts
 
     // Slots. A live warp has a cycle in its group, or is in one of the first two, or at a barrier.
     uint64_t sleeping;                       // until a cycle that is BEYOND

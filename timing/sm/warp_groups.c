@@ -1,6 +1,7 @@
 #include "timing/sm/warp_groups.h"
 
 #include "ir/formats/warp_group.h"
+#include "timing/sm/subcore/arbiter.h"
 #include "timing/sm/subcore/scoreboard.h"
 
 static const struct ir_inst *inst_of(const struct timed_warp *warp, const struct op_cost *cost) {
@@ -25,17 +26,6 @@ static uint64_t find_room(struct group_unit *unit, uint32_t places, uint64_t now
     return count < places ? now : fifo_front(&unit->ends)[count - places];
 }
 
-// Loads and stores go first at the banks, so the passes that they have made since the last product hold this one up.
-static uint64_t take_banks(struct group_unit *unit, const struct timed_warp *warp, uint64_t *op_counters,
-                           uint64_t start, unsigned passes) {
-    uint64_t *seen = &unit->passes[warp->launch], counted = warp->counters[SHARED_WAVEFRONTS];
-    start = MAX(start, unit->banks_free_at + counted - MIN(*seen, counted));
-    unit->banks_free_at = start + passes;
-    count_event(warp->counters, op_counters, SHARED_WAVEFRONTS, passes);
-    *seen = counted + passes;
-    return start;
-}
-
 // On hardware only a group's first warp waits for room in the queue. The others go on, and wait for it as at a barrier.
 static void hold(const struct sm *sm, struct timed_warp *warp, uint64_t issued_at, uint32_t cycles) {
     uint64_t *op_counters = sm_op_counters(sm, warp), met = MAX(sm->now, warp->counted_to);
@@ -55,16 +45,39 @@ void groups_start_product(struct sm *sm, uint64_t warps) {
     uint64_t *op_counters = next_counters ? ((counters *)next_counters)[cost - first->cost] : NULL;
     struct timed_product product = {first->block, warps, cost - first->costs,
                                     .issued_at = find_room(unit, config->tensor_group_queue, sm->now)};
-    product.starts_at = take_banks(unit, first, op_counters, MAX(product.issued_at, unit->free_at), cost->passes);
+    product.starts_at = MAX(product.issued_at, unit->free_at);
     product.ends_at = product.starts_at + cost->pipe_cycles;
     product.ready_at = product.ends_at + cost->latency;
-    unit->free_at = product.starts_at + MAX(cost->pipe_cycles, config->tensor_group_interval);
+    uint32_t interval = MAX(MAX(cost->pipe_cycles, cost->passes), config->tensor_group_interval);
+    unit->free_at = product.starts_at + interval;
+    unit->passes = cost->passes;
+    unit->interval = interval;
+    unit->has_wide_sums = inst_of(first, cost)->type[IR_MATRIX_D] != IR_F16;
+    count_event(first->counters, op_counters, SHARED_WAVEFRONTS, cost->passes);
     fifo_push(&unit->ends, product.ends_at);
     each_bit (slot, warps) {
         async_queue_issue_finished(&unit->queues[slot], product.ready_at);
         hold(sm, &sm->warps[slot], product.issued_at, cost->stall);
     }
     if (sm->watcher && sm->watcher->multiplying) sm->watcher->multiplying(sm, &product);
+}
+
+static void hinder_banks(struct sm *sm, uint64_t were_free_at) {
+    const struct group_unit *unit = sm->groups;
+    uint64_t *free_at = &sm->banks.free_at, first = MAX(were_free_at, sm->now);
+    if (*free_at <= first || *free_at >= unit->free_at) return;
+    uint32_t left = unit->interval - unit->passes;
+    *free_at = MIN(*free_at + divide_up((*free_at - first) * unit->passes, MAX(left, 1)), unit->free_at);
+}
+
+void groups_hinder(struct sm *sm, const struct timed_warp *warp, const struct op_cost *cost,
+                   uint64_t banks_were_free_at) {
+    const struct group_unit *unit = sm->groups;
+    hinder_banks(sm, banks_were_free_at);
+    if (cost->kind != KIND_PLAIN || cost->pipe == PIPE_ANY || inst_of(warp, cost)->is_uniform) return;
+    uint32_t each = sm->config->tensor_group_issue_interval;
+    if (!unit->has_wide_sums) each = divide_up(each, 2);
+    arbiter_hold_pipe(sm, warp->subcore, cost->pipe, MIN(sm->now + (uint64_t)each * cost->instructions, unit->free_at));
 }
 
 void groups_free(struct group_unit *unit) {

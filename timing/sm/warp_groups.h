@@ -7,12 +7,13 @@
 
 struct sm;
 struct timed_block;
+struct timed_warp;
 
 struct group_unit {
     uint64_t free_at;
-    FIFO(uint64_t) ends; // of the work on each product that it holds
-    uint64_t banks_free_at;
-    uint64_t passes[MAX_LAUNCHES];             // each launch's count of passes over the banks, after its last product
+    uint32_t interval, passes;                 // of the last product that it has taken, which stands for all
+    bool has_wide_sums;                        // likewise
+    FIFO(uint64_t) ends;                       // of the work on each product that it holds
     const struct op_cost *arrived[CORE_WARPS]; // the wgmma that each warp issued last
     struct async_queue queues[CORE_WARPS];
 };
@@ -30,4 +31,8 @@ struct timed_product {
 void groups_issue(struct sm *sm, unsigned slot);
 // These four warps have all issued a wgmma. Sets when each may go on.
 void groups_start_product(struct sm *sm, uint64_t warps);
+// While the unit is busy, it has most of the register file's ports and of the banks. This stretches what the
+// instruction that has just issued holds of those. `banks_were_free_at` is from before it.
+void groups_hinder(struct sm *sm, const struct timed_warp *warp, const struct op_cost *cost,
+                   uint64_t banks_were_free_at);
 void groups_free(struct group_unit *unit);

@@ -83,6 +83,12 @@ void arbiter_stall_pipe(struct sm *sm, unsigned number, enum pipe pipe) {
     set_byte(&subcore->pipe_wake, pipe, cycle_byte(sm, lsu_open(sm)));
 }
 
+void arbiter_hold_pipe(struct sm *sm, unsigned number, enum pipe pipe, uint64_t until) {
+    struct subcore *subcore = &sm->subcores[number];
+    subcore->busy_until[pipe] = MAX(subcore->busy_until[pipe], until);
+    set_byte(&subcore->pipe_wake, pipe, MAX(subcore->pipe_wake[pipe], cycle_byte(sm, until)));
+}
+
 void arbiter_lift_backpressure(struct sm *sm) {
     each_bit (number, sm->backpressured) {
         struct subcore *subcore = &sm->subcores[number];

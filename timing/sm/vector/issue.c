@@ -71,8 +71,8 @@ static void execute_now(struct sm *sm, struct timed_warp *warp) {
 
 // The loop is compiled in a few forms, in each of which these are constant.
 struct loop {
-    bool
-        is_general; // a sub-core may have several groups, and the scheduler or a watcher may need to know of each issue
+    bool is_general; // a sub-core may have several groups, and the scheduler, a watcher or a wgmma may need to know of
+                     // each issue
     bool may_profile;
     bool picks; // the scheduler is asked at each grant
 };
@@ -146,7 +146,6 @@ ALWAYS_INLINE void use_unit(struct issuing *issuing) {
         copies_issue(sm, warp->slot);
     } else if (cost->kind == KIND_GROUP) {
         groups_issue(sm, warp->slot);
-        ready_at = issuing->now; // for the next wgmma; all else must await the group
     } else if (cost->kind == KIND_CLUSTER) {
         peers_synchronise(sm, warp);
     } else if (cost->kind == KIND_BULK) {
@@ -221,7 +220,9 @@ ALWAYS_INLINE bool issue_one(struct issuing *issuing) {
     struct timed_warp *warp = issuing->warp;
     const struct op_cost *cost = issuing->cost = warp->cost;
     if (issuing->loop.may_profile) issuing->op_counters = (counters *)sm_op_counters(sm, warp);
-    bool is_watched = issuing->loop.is_general && (sm->scheduler->on_issue || (sm->watcher && sm->watcher->issuing));
+    bool is_hindered = issuing->loop.is_general && sm->groups && issuing->now < sm->groups->free_at;
+    bool is_watched =
+        issuing->loop.is_general && (is_hindered || sm->scheduler->on_issue || (sm->watcher && sm->watcher->issuing));
     if (!is_watched && LIKELY(cost->is_simple && warp->steps_left)) {
         count_issue(issuing);
         take_slot(issuing);
@@ -237,8 +238,10 @@ ALWAYS_INLINE bool issue_one(struct issuing *issuing) {
     if (issuing->loop.is_general) scheduler_tell(sm, sm->scheduler->on_issue, warp->slot);
     if (UNLIKELY(!warp->steps_left)) execute_now(sm, warp);
     if (issuing->loop.is_general && sm->watcher && sm->watcher->issuing) sm->watcher->issuing(sm, warp->slot);
+    uint64_t banks_were_free_at = sm->banks.free_at;
     take_slot(issuing);
     use_unit(issuing);
+    if (is_hindered) groups_hinder(sm, warp, cost, banks_were_free_at);
     return go_on(issuing);
 }
 
