@@ -82,6 +82,13 @@ bool add_breakpoint(const char *arguments, struct reason *why) { return add_brea
 
 bool add_temporary_breakpoint(const char *arguments, struct reason *why) { return add_break(arguments, true, why); }
 
+static void find_member(const struct exec_block *block, unsigned rank, uint32_t id[3]) {
+    if (block->cluster)
+        exec_block_id(block->launch, cluster_block_index(block->cluster, rank), id);
+    else
+        memcpy(id, block->id, sizeof block->id);
+}
+
 bool add_watchpoint(const char *arguments, struct reason *why) {
     struct point point = {0};
     struct value *value = &point.watched;
@@ -95,7 +102,8 @@ bool add_watchpoint(const char *arguments, struct reason *why) {
         return because(why, "`watch` takes one value in global or shared memory");
     point.threads.block.is_given = window == ir_window(IR_SHARED);
     if (point.threads.block.is_given) {
-        memcpy(point.threads.block.id, session.focus.warp->block->id, sizeof point.threads.block.id);
+        const struct exec_block *own = session.focus.warp->block;
+        find_member(own, rank_at(own, value->address), point.threads.block.id);
         point.last_launch = session.focus.launch->observed->launch->number + 1;
     }
     add_point(point, arguments);
@@ -198,6 +206,15 @@ static uint64_t window_of(const struct observed_step *step, const struct exec_sp
     return ir_window(span->space == IR_PEER ? IR_SHARED : span->space);
 }
 
+// A watch on shared memory selects the block that has it, which its peers can write to as well.
+static uint32_t watched_lanes(const struct selector *threads, const struct observed_step *step,
+                              const struct exec_span *span) {
+    if (span->space != IR_PEER) return span->lanes & selected_lanes(threads, step->warp);
+    uint32_t target[3];
+    find_member(step->warp->block, rank_of_span(span), target);
+    return memcmp(target, threads->block.id, sizeof target) ? 0 : span->lanes;
+}
+
 uint32_t watchpoint_hit(struct debugged_launch *launch, const struct observed_step *step) {
     for (const struct exec_span *span = step->spans; span < step->spans + step->span_count; span++)
         array_each (point, &points) {
@@ -205,7 +222,7 @@ uint32_t watchpoint_hit(struct debugged_launch *launch, const struct observed_st
                 span->space == IR_PARAM)
                 continue;
             if (point->last_launch && point->last_launch != step->launch->launch->number + 1) continue;
-            each_bit (lane, span->lanes & selected_lanes(&point->threads, step->warp)) {
+            each_bit (lane, watched_lanes(&point->threads, step, span)) {
                 if (!overlaps(point, window_of(step, span) + address_of_lane(span, lane), span->bytes)) continue;
                 announce_write(point, &(struct thread){launch, step->core, step->warp, lane}, span->is_deferred);
                 return 1U << lane;

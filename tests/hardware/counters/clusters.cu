@@ -1,6 +1,6 @@
 // usage: clusters BLOCKS STEPS [LAUNCHES]
 // In clusters of four, each block takes a row from the one before it in each step, in three ways. It prints a sum of
-// the results, and one that depends on the order in which threads took tickets.
+// the results, one that depends on the order in which threads took tickets, and the largest cluster that would fit.
 #include <cooperative_groups.h>
 #include <cstdio>
 #include <cstdlib>
@@ -43,8 +43,13 @@ int main(int count, char **words) {
     unsigned *rows, *sums, host[2];
     cudaMalloc(&rows, blocks * THREADS * sizeof *rows), cudaMalloc(&sums, sizeof host);
     cudaMemset(sums, 0, sizeof host);
+    cudaFuncSetAttribute(exchange, cudaFuncAttributeClusterSchedulingPolicyPreference, cudaClusterSchedulingPolicyLoadBalancing);
+    cudaFuncSetAttribute(exchange, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
     while (launches--) exchange<<<blocks, THREADS>>>(rows, sums, steps);
     cudaError_t error = cudaGetLastError() ?: cudaMemcpy(host, sums, sizeof host, cudaMemcpyDeviceToHost);
-    if (!error) printf("%u %u\n", host[0], host[1]);
+    int largest = 0;
+    cudaLaunchConfig_t config = {SIZE, THREADS};
+    error = error ?: cudaOccupancyMaxPotentialClusterSize(&largest, exchange, &config);
+    if (!error) printf("%u %u %d\n", host[0], host[1], largest);
     return error != cudaSuccess;
 }

@@ -2,7 +2,7 @@
 
 import unittest
 
-from simulation import CYCLES, SimulationTest
+from simulation import BUILT, CYCLES, SimulationTest
 
 SIZE, THREADS = 4, 64
 SMALL = "--set", "gpu.sms=4;l2.bytes=163840"
@@ -36,7 +36,7 @@ class ClustersTest(SimulationTest):
         (launch,) = self.run_clusters((8, 3))
         metrics = launch["metrics"]
         self.assertEqual(launch["cluster"], [SIZE, 1, 1])
-        self.assertEqual((metrics["launch__cluster_size"], metrics["launch__cluster_max_active"]), (SIZE, 248))
+        self.assertEqual((metrics["launch__cluster_size"], metrics["launch__cluster_max_active"]), (SIZE, 264))
         # In each step a warp loads four sectors and stores four. Unless it is in the first block, it also updates one.
         warps, updates = 8 * 3 * THREADS // 32, 6 * 3 * THREADS // 32
         self.assertEqual(metrics["l1tex__t_bytes_pipe_lsu_mem_dshared.sum"], 32 * (8 * warps + updates))
@@ -63,8 +63,17 @@ class ClustersTest(SimulationTest):
             self.assertEqual(self.run_clusters((8, 2), *options)[0]["metrics"][CYCLES], plain)
             self.assertNotIn("error", self.done.stderr)
 
+    def test_the_debugger_sees_a_peer_write(self):
+        commands = "break exchange block 2\ncontinue\nwatch pushed[3]\ncontinue\ndelete\ncontinue\n"
+        done = self.twinwarp("debug", BUILT / "clusters", "4", "1", stdin=commands)
+        self.assertRegex(done.stderr, r"(?s)pushed\[3\].*thread \(3,0,0\) of block \(1,0,0\)")
+        self.assertIn(str(expected_sum(4, 1)), done.stdout)
+
     def test_a_gpu_that_cannot_hold_a_cluster_says_why(self):
-        for options, words in (["--gpu", "a100"], "9.0"), (["--set", "cluster.gpc_sms=2"], "no GPC of this GPU"):
+        for options, words in (
+            (["--gpu", "a100"], "9.0"),
+            (["--set", "cluster.gpc_sms=1;cluster.blocks_per_sm=3"], "no GPC of this GPU"),
+        ):
             self.simulate("clusters 8 1", *options, status=1)
             self.assertIn(words, self.done.stderr)
         self.assert_refused(["config", "--set", "cluster.gpc_sms=16 x"], "cluster.gpc_sms", "such as 16 16 18")

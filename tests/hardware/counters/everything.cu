@@ -77,19 +77,6 @@ __global__ void traffic(int *data) {
 
 __global__ void copy(const int4 *from, int4 *to) { to[T] = from[T]; }
 
-// Each block adds to the next one's shared memory, and loads from that of the one across.
-__global__ void __cluster_dims__(4, 1, 1) peers(int *data) {
-    __shared__ int cells[64];
-    auto meet = [] { __cluster_barrier_arrive(), __cluster_barrier_wait(); };
-    auto cell_of = [&](int step) { return (int *)__cluster_map_shared_rank(&cells[threadIdx.x], (blockIdx.x + step) % 4); };
-    cells[threadIdx.x] = 0;
-    meet();
-    REPEAT(4) atomicAdd(cell_of(1), k);
-    meet();
-    data[T] = *cell_of(2);
-    meet();
-}
-
 int main() {
     cudaDeviceProp gpu;
     cudaGetDeviceProperties(&gpu, 0);
@@ -109,7 +96,6 @@ int main() {
         kernel<<<1, 32>>>(data), kernel<<<1, THREADS>>>(data);
     tables<<<2, 32>>>(data, texture);
     crowded<<<1, 32>>>(data);
-    peers<<<16, 64>>>(data);
     traffic<<<12, THREADS>>>(data);
     copy<<<32, THREADS>>>((int4 *)data, (int4 *)(data + WORDS / 2));
 
