@@ -180,6 +180,8 @@ char *records_format_launch(const struct launch *launch, uint64_t number, const 
     json_object_set_new(details, "registers_from", json_string(usage_source_name(launch->request.kernel)));
     json_object_set_new(details, "code", json_sprintf("%016lx", kernel_digest(launch->request.kernel)));
     if (launch->has_parent) json_object_set_new(details, "parent", json_integer((json_int_t)launch->parent));
+    if (launch->request.cluster.size[0])
+        json_object_set_new(details, "cluster", dimensions(launch->request.cluster.size));
     if (launch->request.driver_chose_block) json_object_set_new(details, "driver_chose_block", json_true());
     if (launch->request.library) {
         json_object_set_new(details, "library", json_string(launch->request.library));

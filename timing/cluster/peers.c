@@ -61,7 +61,7 @@ void peers_access(struct sm *sm, struct timed_warp *warp, uint64_t *op_counters,
 
 static void answer(struct sm *sm, struct peer_message request) {
     struct peer_port *port = &sm->peers;
-    port->receive_free = MAX(port->receive_free, sm->now) + request.trip.cycles;
+    port->receive_free = MAX(port->receive_free + request.trip.cycles, sm->now + 1); // it took them in as they came
     banks_take_passes(&sm->banks, sm->config, sm->now, request.trip.passes);
     peers_post(sm, sm->now);
     request.kind = PEER_REPLY;
