@@ -10,6 +10,7 @@ from .harness import HERE, Bench, Result, cost_of
 # The groups whose figures are counters of their launches, as record.sh names them.
 COUNTED = {
     "launches": {"launch": "gpc__cycles_elapsed.max"},
+    "cluster-launches": {"cluster.launch": "gpc__cycles_elapsed.max"},
     "traffic": {
         "traffic.cycles": "gpc__cycles_elapsed.max",
         "traffic.reads": "lts__t_sectors_srcunit_tex_op_read.sum",

@@ -18,6 +18,8 @@ int main(int argc, char **argv) {
                   {"translation", measure_translation},
                   {"dependents", measure_dependents},
                   {"children", measure_children},
+                  {"clusters", measure_clusters},
+                  {"cluster-launches", run_cluster_launches},
                   {"launches", run_launches},
                   {"traffic", run_traffic}};
     bool is_known = false;

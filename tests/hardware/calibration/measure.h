@@ -83,5 +83,7 @@ void measure_bulk();
 void measure_translation();
 void measure_dependents();
 void measure_children();
+void measure_clusters();
+void run_cluster_launches();
 void run_launches();
 void run_traffic();

@@ -17,6 +17,7 @@ count() {
         awk -F'","' -v name="$2" -v metric="$3" 'index($0, metric) { gsub(/[",]/, "", $NF); print name "." n++, $NF }'
 }
 count launches launch gpc__cycles_elapsed.max
+count cluster-launches cluster.launch gpc__cycles_elapsed.max
 count traffic traffic.cycles gpc__cycles_elapsed.max
 count traffic traffic.reads lts__t_sectors_srcunit_tex_op_read.sum
 count traffic traffic.writes lts__t_sectors_srcunit_tex_op_write.sum

@@ -42,6 +42,11 @@ PROGRAMS |= dict.fromkeys(
     [*CHILD_KEYS, "launch.early_start_cycles", "launch.condition_cycles"],
     "../../api/nested/scenes family dependent loop",
 )
+CLUSTER_LIMITS = ["cluster.gpc_sms", "cluster.max_blocks"]
+CLUSTER_KEYS = ["blocks_per_sm", "latency", "gpc_sectors", "fence_interval"]
+CLUSTER_KEYS += [f"{name}_cycles" for name in ("sector", "atomic", "barrier", "fence")]
+PROGRAMS |= dict.fromkeys([*CLUSTER_LIMITS, *(f"cluster.{name}" for name in CLUSTER_KEYS)], "clusters 32 2")
+REPORTED |= set(CLUSTER_LIMITS)
 # What else a key needs in order to mean anything.
 CONTEXTS = {
     "sm.active_warps": ["--set", "sm.scheduler=two-level"],
@@ -53,7 +58,7 @@ CONTEXTS = {
     "peer.latency_ns": ["--gpu", "h100,h100"],
     "peer.bandwidth": ["--gpu", "h100,h100"],
 }
-TEXTS = {"gpu.name": "Other", "dram.address_bits": "RRRRRRRRBBCCCCCSSSSS"}
+TEXTS = {"gpu.name": "Other", "cluster.gpc_sms": "1", "dram.address_bits": "RRRRRRRRBBCCCCCSSSSS"}
 
 
 def each_key():
