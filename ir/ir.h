@@ -205,7 +205,7 @@ enum __attribute__((packed)) ir_saving {
     IR_SAVES_NOTHING,
     IR_SAVES_ALL,        // it is part of a neighbour there
     IR_SAVES_HIGH_HALF,  // only the low 32 bits of its result matter
-    IR_SAVES_RECIPROCAL, // an integer division by a value that has been divided by before
+    IR_SAVES_RECIPROCAL, // a division by a value that has been divided by before
 };
 
 struct ir_inst {

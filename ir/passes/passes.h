@@ -14,6 +14,7 @@ bool fold_address_arithmetic(struct ir_function *function);
 bool remove_dead_code(struct ir_function *function);
 bool unroll_loops(struct ir_function *function);
 bool reuse_results(struct ir_function *function);
+bool join_short_circuits(struct ir_function *function);
 bool combine_pairs(struct ir_function *function);
 bool merge_loads(struct ir_function *function);
 bool spill_registers(struct ir_function *function);

@@ -11,6 +11,7 @@ enum trait {
     BY_POWER_OF_TWO = 1 << 6, // so that the product is a shift
     VARIABLE_FIELD = 1 << 7,  // a bit field whose place is not a constant
     HAS_RECIPROCAL = 1 << 8,  // from an earlier division
+    BY_CONSTANT = 1 << 9,     // its last source is one
 };
 
 static unsigned traits_of(const struct ir_inst *inst) {
@@ -22,7 +23,7 @@ static unsigned traits_of(const struct ir_inst *inst) {
            (ir_has(inst, MOD_FULL) ? FULL : 0) | (ir_has(inst, MOD_FTZ) ? FTZ : 0) |
            (type == IR_F16X2 || type == IR_BF16X2 ? PAIR : 0) | (is_high ? HIGH_HALF : 0) |
            (scales_by_power_of_two(inst) ? BY_POWER_OF_TWO : 0) | (has_fixed_field ? 0 : VARIABLE_FIELD) |
-           (inst->saving == IR_SAVES_RECIPROCAL ? HAS_RECIPROCAL : 0);
+           (inst->saving == IR_SAVES_RECIPROCAL ? HAS_RECIPROCAL : 0) | (last->kind == IR_IMMEDIATE ? BY_CONSTANT : 0);
 }
 
 void expansions_add(struct expansions *table, const struct expansion *row) {

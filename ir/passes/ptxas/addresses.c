@@ -80,6 +80,19 @@ static bool fold_offset(const struct facts *facts, const struct ir_inst *access,
     return true;
 }
 
+// A generic access at a known place in the thread's stack is a local one.
+static bool resolve_space(struct ir_function *function, struct ir_inst *inst) {
+    struct ir_operand *address = ir_sources(inst);
+    if ((inst->opcode != IR_LD && inst->opcode != IR_ST) || inst->space != IR_GENERIC ||
+        address->kind != IR_IMMEDIATE || ir_space_at(address->value) != IR_LOCAL || ir_orders(inst))
+        return false;
+    inst->space = IR_LOCAL;
+    inst->modifiers =
+        ir_join_modifiers(function->arena, IR_MODIFIER_LIST(MOD_LOCAL), ir_list_of(inst->modifiers), NULL);
+    address->value -= ir_window(IR_LOCAL);
+    return true;
+}
+
 bool fold_address_arithmetic(struct ir_function *function) {
     struct facts facts = facts_gather(function);
     struct ir_operand *origins = NEW_ARRAY(struct ir_operand, function->registers.count);
@@ -92,6 +105,7 @@ bool fold_address_arithmetic(struct ir_function *function) {
         for (struct ir_operand *read = ir_sources(inst); read < ir_sources(inst) + inst->source_count; read++)
             for (unsigned hops = 0; read->is_address && hops < LONGEST_CHAIN; hops++, changed = true)
                 if (!fold_chain(origins, read) && !fold_offset(&facts, inst, read)) break;
+        changed |= resolve_space(function, inst);
     }
     free(origins);
     facts_release(&facts);

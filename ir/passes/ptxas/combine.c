@@ -7,7 +7,7 @@
 static struct ir_inst *sole_feeder(const struct facts *facts, const struct ir_inst *reader,
                                    const struct ir_operand *read) {
     struct ir_inst *writer = writer_of(facts, read);
-    if (!writer || facts->registers[read->index].reads != 1 || read->negate || writer->result_count != 1 ||
+    if (!writer || facts->registers[read->index].reads != 1 || writer->result_count != 1 ||
         !share_a_block(facts, writer, reader))
         return NULL;
     for (unsigned i = 0; i < writer->source_count; i++)
@@ -49,10 +49,21 @@ static bool combine_words(struct ir_function *function, struct ir_inst *inst, co
     return true;
 }
 
-static bool combine_comparison(struct ir_function *function, struct ir_inst *inst, const struct ir_inst *feeder,
-                               struct ir_operand other) {
+static void invert_comparison(struct ir_function *function, struct ir_inst *inst) {
+    enum ir_modifier old = ir_nth_modifier(inst, IR_COMPARES, 0), new = MOD_NONE;
+    unsigned outcomes = IS_LESS | IS_EQUAL | IS_GREATER | (inst->opcode == IR_FSETP ? IS_UNORDERED : 0);
+    while (!(ir_modifier_infos[new].kind & IR_COMPARES) ||
+           ir_modifier_infos[new].value != (ir_modifier_infos[old].value ^ outcomes))
+        new ++;
+    inst->modifiers =
+        ir_join_modifiers(function->arena, IR_MODIFIER_LIST(new), ir_list_of(inst->modifiers), IR_MODIFIER_LIST(old));
+}
+
+static bool combine_comparison(struct ir_function *function, struct ir_inst *inst, struct ir_inst *feeder,
+                               struct ir_operand other, bool is_negated) {
     if (!is_logic(inst) || (feeder->opcode != IR_SETP && feeder->opcode != IR_FSETP) || feeder->source_count != 2)
         return false;
+    if (is_negated) invert_comparison(function, feeder);
     enum ir_modifier combiner = inst->opcode == IR_AND ? MOD_AND : inst->opcode == IR_OR ? MOD_OR : MOD_XOR;
     *inst = IR_MAKE(function, inst, feeder->opcode, feeder->type[0], 1, inst->operands[0], ir_sources(feeder)[0],
                     ir_sources(feeder)[1], other);
@@ -65,7 +76,7 @@ static bool combine(const struct facts *facts, struct ir_inst *inst, unsigned si
     struct ir_inst *feeder = sole_feeder(facts, inst, &ir_sources(inst)[side]);
     struct ir_operand other = ir_sources(inst)[!side];
     if (!feeder || !(combine_words(facts->function, inst, feeder, other) ||
-                     combine_comparison(facts->function, inst, feeder, other)))
+                     combine_comparison(facts->function, inst, feeder, other, ir_sources(inst)[side].negate)))
         return false;
     drop(feeder);
     return true;

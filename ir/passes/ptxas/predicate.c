@@ -1,6 +1,9 @@
-// Turns a short "if", with or without an "else", into guarded instructions, so that the warp does not split.
+// Removes the branches around short pieces of code, so that the warp does not split. The tests of && and || become one
+// branch, and an "if", with or without an "else", becomes guarded instructions.
 #include "ir/passes/analysis/facts.h"
 #include "ir/passes/passes.h"
+
+#include <string.h>
 
 enum { LONGEST_ARM = 7 };
 
@@ -55,11 +58,54 @@ static bool predicate(const struct facts *facts, struct ir_inst *branch) {
     return true;
 }
 
-bool predicate_short_branches(struct ir_function *function) {
+// Whether lanes that would have skipped it may run it all the same.
+static bool is_harmless(const struct facts *facts, const struct ir_inst *inst) {
+    for (unsigned i = 0; i < inst->result_count; i++)
+        if (!writer_of(facts, &inst->operands[i])) return false;
+    return ir_unit_only_computes(ir_ops[inst->opcode].unit) && !ir_orders(inst);
+}
+
+static bool goes_forward(const struct facts *facts, const struct ir_inst *branch) {
+    const struct cfg *cfg = &facts->cfg;
+    return cfg->block_of_label[branch->operands[0].index] > cfg->block_of_inst[branch - facts->function->code.items];
+}
+
+// Joins a branch with the next one, which has the same target or falls through to it.
+static bool join_tests(const struct facts *facts, struct ir_inst *first) {
+    struct ir_inst *second = end_of_arm(first + 1, first->guard.index);
+    if (second->opcode != IR_BRA || !ir_is_guarded(second) || !goes_forward(facts, second)) return false;
+    bool is_either = second->operands[0].index == first->operands[0].index;
+    if (!is_either && !is_target_of(second + 1, first)) return false;
+    for (struct ir_inst *inst = first + 1; inst < second; inst++)
+        if (!is_harmless(facts, inst)) return false;
+
+    // A negation of the later test moves to the branch, so that the comparison can take the logic in.
+    struct ir_operand earlier = first->guard, later = second->guard;
+    earlier.negate ^= is_either == later.negate;
+    enum ir_opcode logic = is_either == later.negate ? IR_AND : IR_OR;
+    later.negate = false;
+    struct ir_operand both = ir_new_register(facts->function, IR_PRED);
+    memmove(first, first + 1, (second - first - 1) * sizeof *first);
+    second[-1] = IR_MAKE(facts->function, second, logic, IR_PRED, 1, both, earlier, later);
+    second[-1].guard = (struct ir_operand){0};
+    second->guard.index = both.index;
+    return true;
+}
+
+static bool rewrite_branches(struct ir_function *function, bool (*rewrite)(const struct facts *, struct ir_inst *)) {
     struct facts facts = facts_gather(function);
     bool changed = false;
     array_each (inst, &function->code)
-        if (inst->opcode == IR_BRA && ir_is_guarded(inst)) changed |= predicate(&facts, inst);
+        if (inst->opcode == IR_BRA && ir_is_guarded(inst)) changed |= rewrite(&facts, inst);
     facts_release(&facts);
     return changed;
 }
+
+bool join_short_circuits(struct ir_function *function) {
+    enum { DEEPEST_NESTING = 4 };
+    unsigned rounds = 0;
+    for (; rounds < DEEPEST_NESTING && rewrite_branches(function, join_tests); rounds++) simplify_branches(function);
+    return rounds;
+}
+
+bool predicate_short_branches(struct ir_function *function) { return rewrite_branches(function, predicate); }

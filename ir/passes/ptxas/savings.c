@@ -174,7 +174,8 @@ static void mark_known_divisors(const struct facts *facts) {
     struct loops loops = {0};
     const struct ir_inst *code = facts->function->code.items, *last = NULL;
     array_each (inst, &facts->function->code) {
-        if ((inst->opcode != IR_DIV && inst->opcode != IR_REM) || has_slow_path(inst)) continue;
+        if ((inst->opcode != IR_DIV && inst->opcode != IR_REM && inst->opcode != IR_FDIV) || has_slow_path(inst))
+            continue;
         if (!loops.of_block) loops = loops_find(&facts->cfg);
         const struct ir_operand *divisor = &ir_sources(inst)[1];
         const struct ir_inst *writer = writer_of(facts, divisor);

@@ -1,6 +1,7 @@
 // Unrolls as ptxas does, beyond what the front end did: a short counted loop of one block that loads from global memory
-// runs four turns at a time, then two, then as it was written. Each stage is entered only if all its turns would have
-// run, so no lane does more than before. The scheduler can then have several turns' loads in flight.
+// and has no special function runs four turns at a time, then two, then as it was written. Each stage is entered only
+// if all its turns would have run, so no lane does more than before. The scheduler can then have several turns' loads
+// in flight.
 #include "ir/passes/analysis/facts.h"
 #include "ir/passes/passes.h"
 
@@ -16,7 +17,9 @@ struct counted_loop {
 };
 
 static bool can_repeat(const struct ir_inst *inst) {
-    return !ir_is_guarded(inst) && !has_slow_path(inst) && (!ir_orders(inst) || inst->opcode == IR_BAR_SYNC);
+    bool is_special = ir_ops[inst->opcode].unit == IR_UNIT_SFU && !ir_is_integer(inst->type[0]);
+    return !ir_is_guarded(inst) && !has_slow_path(inst) && !is_special &&
+           (!ir_orders(inst) || inst->opcode == IR_BAR_SYNC);
 }
 
 static unsigned writes_within(const struct counted_loop *loop, const struct ir_operand *operand,
@@ -35,8 +38,9 @@ static bool find_counter(struct counted_loop *loop) {
     const struct ir_inst *test = loop->test, *advance = NULL;
     if (test->opcode != IR_SETP || test->result_count != 1 || test->source_count != 2 || ir_bits(test->type[0]) < 32)
         return false;
-    loop->counter = ir_sources(test)[0];
-    loop->bound = ir_sources(test)[1];
+    bool is_swapped = !writes_within(loop, ir_sources(test), &advance);
+    loop->counter = ir_sources(test)[is_swapped];
+    loop->bound = ir_sources(test)[!is_swapped];
     if (writes_within(loop, &loop->bound, &advance) || writes_within(loop, &loop->counter, &advance) != 1 ||
         advance > test || advance->opcode != IR_ADD || advance->modifiers || !ir_is_integer(advance->type[0]) ||
         ir_bits(advance->type[0]) != ir_bits(test->type[0]))
@@ -45,10 +49,10 @@ static bool find_counter(struct counted_loop *loop) {
     if (terms[0].kind != IR_REGISTER || terms[0].index != loop->counter.index || terms[1].kind != IR_IMMEDIATE)
         return false;
     loop->step = (int64_t)ir_extend(terms[1].value, ir_type_of(IR_CLASS_SIGNED, ir_bits(test->type[0])));
-    loop->includes_bound = ir_has(test, MOD_LE, MOD_LS, MOD_GE, MOD_HS);
-    return loop->step && loop->step > -LONGEST_STEP && loop->step < LONGEST_STEP &&
-           (loop->step > 0 ? ir_has(test, MOD_NE, MOD_LT, MOD_LE, MOD_LO, MOD_LS)
-                           : ir_has(test, MOD_NE, MOD_GT, MOD_GE, MOD_HI, MOD_HS));
+    unsigned outcomes = ir_meaning(test, IR_COMPARES)->value;
+    unsigned approaching = (loop->step > 0) != is_swapped ? IS_LESS : IS_GREATER;
+    loop->includes_bound = outcomes & IS_EQUAL;
+    return loop->step && loop->step > -LONGEST_STEP && loop->step < LONGEST_STEP && outcomes & approaching;
 }
 
 static bool find_loop(const struct facts *facts, const struct ir_inst *label, struct counted_loop *loop) {
@@ -82,7 +86,7 @@ static struct ir_operand has_turns_left(const struct counted_loop *loop, unsigne
     enum ir_type type = ir_type_of(IR_CLASS_UNSIGNED, ir_bits(loop->test->type[0]));
     if (holds.kind == IR_NONE) {
         holds = ir_new_register(function, IR_PRED);
-        APPEND(loop, IR_SETP, loop->test->type[0], 1, holds, loop->counter, loop->bound);
+        APPEND(loop, IR_SETP, loop->test->type[0], 1, holds, ir_sources(loop->test)[0], ir_sources(loop->test)[1]);
         array_last(&function->code).modifiers = loop->test->modifiers;
     }
     struct ir_operand distance = ir_new_register(function, type), answer = ir_new_register(function, IR_PRED);

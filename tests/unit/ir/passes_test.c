@@ -90,6 +90,20 @@ TEST(short_branches_become_guards) {
     "mov.u32 %r0, %tid.x; shl.b32 %r1, %r0, " #shift "; ld.shared.u32 %r2, [%r1]; " between                            \
     " ld.shared.u32 %r3, [%r1+4]; st.global.v2.u32 [0], {%r2, %r3};"
 
+TEST(the_tests_of_a_short_circuit_become_one_unless_memory_is_read_between) {
+#define FIRST_TEST "ld.global.v2.u32 {%r0, %r1}, [0]; setp.gt.s32 %p0, %r0, 1; @%p0 bra yes; "
+#define SECOND_TEST "setp.eq.s32 %p1, %r2, 2; @%p1 bra no; yes: st.global.u32 [8], 1; no: st.global.u32 [12], 2;"
+    const char *ir = lower(FIRST_TEST "add.s32 %r2, %r1, 5; " SECOND_TEST);
+    assert_lacks(ir, "bra");
+    assert_contains(ir, "setp.eq.and.s32");
+    assert_contains(lower(FIRST_TEST "ld.global.u32 %r2, [16]; " SECOND_TEST), "@%p0 bra");
+}
+
+TEST(a_generic_access_to_a_known_place_of_the_stack_is_local) {
+    assert_contains(lower(".local .u32 a[4]; mov.u64 %a0, a; cvta.local.u64 %a1, %a0; st.u32 [%a1+8], 1;"),
+                    "st.local.u32 [8], 1");
+}
+
 TEST(shared_loads_merge_only_when_aligned_and_undisturbed) {
     assert_contains(lower(TWO_LOADS(3, "st.global.u32 [64], 1;")), "ld.shared.v2.u32 %r2, %r3, [%r1]");
     assert_lacks(lower(TWO_LOADS(2, "")), "ld.shared.v2");
@@ -175,6 +189,8 @@ int main(void) {
         cmocka_unit_test(a_copy_is_kept_when_its_source_changes),
         cmocka_unit_test(dead_code_goes_but_effects_stay),
         cmocka_unit_test(short_branches_become_guards),
+        cmocka_unit_test(the_tests_of_a_short_circuit_become_one_unless_memory_is_read_between),
+        cmocka_unit_test(a_generic_access_to_a_known_place_of_the_stack_is_local),
         cmocka_unit_test(shared_loads_merge_only_when_aligned_and_undisturbed),
         cmocka_unit_test(loads_move_early_but_not_across_what_orders_them),
         cmocka_unit_test(a_counted_loop_unrolls_with_its_loads_first_unless_told_not_to),
