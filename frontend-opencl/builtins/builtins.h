@@ -8,6 +8,14 @@
 
 #define RARELY(condition) __builtin_expect(condition, 0)
 
+// To two ulps for a float, as a program's own division is.
+HELPER float rough_quotient(float a, float b) {
+    float quotient;
+    __asm__("div.full.f32 %0, %1, %2;" : "=f"(quotient) : "f"(a), "f"(b));
+    return quotient;
+}
+HELPER double rough_quotient(double a, double b) { return a / b; }
+
 #define STRING(text) #text
 #define EXPANDED_STRING(macro) STRING(macro)
 

@@ -25,19 +25,16 @@ static constant double atanh_double[] = { // -73
 // (sin(r) - r) / r^3, in r^2, for |r| <= pi / 4
 static constant float sin_float[] = { // -27
     -0x1.555544p-3f, 0x1.110694p-7f, -0x1.9908dep-13f};
-#define SINE_TERMS -0x1.5555555555546p-3, 0x1.111111110f32p-7, -0x1.a01a019b617d8p-13, 0x1.71de34dba2e47p-19, \
-    -0x1.ae5de9e20bc09p-26, 0x1.5d6e731d90497p-33
-static constant double sin_double[] = {SINE_TERMS}; // -57
+static constant double sin_double[] = { // -57
+    -0x1.5555555555546p-3, 0x1.111111110f32p-7, -0x1.a01a019b617d8p-13, 0x1.71de34dba2e47p-19,
+    -0x1.ae5de9e20bc09p-26, 0x1.5d6e731d90497p-33};
 
 // (cos(r) - 1) / r^2, likewise
 static constant float cos_float[] = { // -33
     -0x1p-1f, 0x1.55553cp-5f, -0x1.6c0752p-10f, 0x1.98ed5p-16f};
-#define COSINE_TERMS -0x1p-1, 0x1.5555555555535p-5, -0x1.6c16c16c1354p-10, 0x1.a01a019aa2d25p-16, \
-    -0x1.27e4f6ce07b19p-22, 0x1.1ee92fac713a1p-29, -0x1.8f56568742588p-37
-static constant double cos_double[] = {COSINE_TERMS}; // -64
-
-// Both, for a warp whose lanes need either. Constant memory would serve the two addresses one after the other.
-static const global __attribute__((aligned(64))) double sine_or_cosine[2][8] = {{SINE_TERMS}, {COSINE_TERMS}};
+static constant double cos_double[] = { // -64
+    -0x1p-1, 0x1.5555555555535p-5, -0x1.6c16c16c1354p-10, 0x1.a01a019aa2d25p-16,
+    -0x1.27e4f6ce07b19p-22, 0x1.1ee92fac713a1p-29, -0x1.8f56568742588p-37};
 
 // (tan(r) - r) / r^3, likewise
 static constant float tan_float[] = { // -25

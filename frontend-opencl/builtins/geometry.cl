@@ -1,29 +1,31 @@
-// Lengths and directions. Only a vector whose square leaves the range of normal numbers pays for being scaled.
+// Lengths and directions. Like NVIDIA's, they first divide a vector by its largest component, so that no square overflows.
 #include "builtins.h"
 
 // clang stops declaring a name on demand once one of its overloads is defined.
 #include <opencl-c.h>
 
-#define GEOMETRY(real, vector, least, most, up, down)                                                                  \
-    HELPER bool is_moderate(vector p) { return dot(p, p) >= least && dot(p, p) <= most; }                              \
-    HELPER real moderator(vector p) { return dot(p, p) < least ? up : down; }                                          \
-    BUILTIN real length(vector p) {                                                                                    \
-        if (__builtin_expect(is_moderate(p), 1)) return sqrt(dot(p, p));                                               \
-        vector scaled = p * moderator(p);                                                                              \
-        return sqrt(dot(scaled, scaled)) * (dot(p, p) < least ? 1 / up : 1 / down);                                    \
+#define GEOMETRY(n, low, high, real)                                                                                   \
+    HELPER real largest(real##n p) { return fmax(largest(p.low), largest(p.high)); }                                   \
+    HELPER real##n shrunk(real##n p, real by) { return (real##n)(shrunk(p.low, by), shrunk(p.high, by)); }             \
+    BUILTIN real length(real##n p) {                                                                                   \
+        real scale = largest(p);                                                                                       \
+        if (RARELY(scale == 0 || scale == INFINITY)) return dot(p, p);                                                 \
+        p = shrunk(p, scale);                                                                                          \
+        return scale * sqrt(dot(p, p));                                                                                \
     }                                                                                                                  \
-    BUILTIN real distance(vector p, vector q) { return length(p - q); }                                                \
-    BUILTIN vector normalize(vector p) {                                                                               \
-        if (RARELY(!is_moderate(p))) {                                                                                 \
-            p *= moderator(p);                                                                                         \
-            if (dot(p, p) == 0) return p;                                                                              \
-            if (dot(p, p) == INFINITY) p = copysign(isinf(p) ? (vector)1 : (vector)0, p);                              \
-        }                                                                                                              \
-        return p * rsqrt(dot(p, p));                                                                                   \
+    BUILTIN real distance(real##n p, real##n q) { return length(p - q); }                                              \
+    BUILTIN real##n normalize(real##n p) {                                                                             \
+        real scale = largest(p);                                                                                       \
+        if (RARELY(scale == 0)) return p + dot(p, p) * -0.0f;                                                          \
+        if (RARELY(scale == INFINITY)) p = copysign(isinf(p) ? (real##n)1 : 0 * p, p), scale = 1;                      \
+        p = shrunk(p, scale);                                                                                          \
+        return shrunk(p, sqrt(dot(p, p)));                                                                             \
     }
-#define IN_EACH_WIDTH(real, ...)                                                                                       \
+#define IN_EACH_WIDTH(real)                                                                                            \
+    HELPER real largest(real p) { return fabs(p); }                                                                    \
+    HELPER real shrunk(real p, real by) { return rough_quotient(p, by); }                                              \
     BUILTIN real normalize(real p) { return p == 0 ? 0 : copysign((real)1, p); }                                       \
-    GEOMETRY(real, real##2, __VA_ARGS__) GEOMETRY(real, real##3, __VA_ARGS__) GEOMETRY(real, real##4, __VA_ARGS__)
+    GEOMETRY(2, x, y, real) GEOMETRY(3, xy, z, real) GEOMETRY(4, lo, hi, real)
 
-IN_EACH_WIDTH(float, 0x1p-100f, FLT_MAX, 0x1p100f, 0x1p-66f)
-IN_EACH_WIDTH(double, 0x1p-960, DBL_MAX, 0x1p600, 0x1p-514)
+IN_EACH_WIDTH(float)
+IN_EACH_WIDTH(double)

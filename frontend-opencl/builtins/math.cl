@@ -1,5 +1,5 @@
-// libclc's maths is written for any GPU and takes about twice the instructions that CUDA's does. These forms use fused
-// multiply-add and the special-function unit, so that a kernel costs the same through both APIs.
+// libclc's maths is written for any GPU and takes about twice the instructions that NVIDIA's does. These forms use
+// fused multiply-add and the special-function unit, and branch where NVIDIA's do, so that they cost about as much.
 // This file has what differs between float and double; the math_*.h files have what is written once for both.
 #include "builtins.h"
 #include "coefficients.h"
@@ -194,16 +194,9 @@ FUNCTION1(double, log1p, x) {
 
 // Roots
 
-// To about an ulp, of a finite number that is not denormal.
-HELPER float rough_sqrt(float x) { return __nvvm_sqrt_approx_ftz_f(x); }
+// To about an ulp.
+HELPER float rough_sqrt(float x) { return __nvvm_sqrt_approx_f(x); }
 HELPER double rough_sqrt(double x) { return sqrt(x); }
-
-// Likewise to half an ulp.
-HELPER float fine_sqrt(float x) {
-    float inverse = __nvvm_rsqrt_approx_ftz_f(x), root = x * inverse;
-    return either(x == 0, x, fma(fma(-root, root, x), inverse / 2, root));
-}
-HELPER double fine_sqrt(double x) { return sqrt(x); }
 
 FUNCTION1(double, rsqrt, x) { return __nvvm_rsqrt_approx_d(x); }
 
@@ -232,11 +225,11 @@ HELPER float sine(float r, int quarters) {
 }
 
 HELPER double sine(double r, int quarters) {
-    const global double2 *terms = (const global double2 *)sine_or_cosine[quarters & 1];
-    double z = r * r, sum = terms[3].x, first = quarters & 1 ? 1 : r;
-#pragma unroll
-    for (int i = 2; i >= 0; i--) sum = fma(fma(sum, z, terms[i].y), z, terms[i].x);
-    double value = fma(sum * z, first, first);
+    double z = r * r, value;
+    if (quarters & 1)
+        value = fma(HORNER(cos_double, z), z, 1.0);
+    else
+        value = fma(HORNER(sin_double, z) * z, r, r);
     return __nvvm_lohi_i2d(__nvvm_d2i_lo(value), high_word(value) ^ (quarters & 2) << 30);
 }
 
@@ -262,9 +255,7 @@ HELPER double2 reduce_huge_angle(double x) {
 
 // For a quotient below 2^20, where a rough one rounds to the right whole number or to the next.
 HELPER float near_modulo(float a, float b, uint *quotient) {
-    float rough;
-    __asm__("div.full.f32 %0, %1, %2;" : "=f"(rough) : "f"(a), "f"(b));
-    float count = rint(rough), rest = fma(-count, b, a);
+    float count = rint(rough_quotient(a, b)), rest = fma(-count, b, a);
     *quotient = (uint)count - (rest < 0);
     return rest < 0 ? rest + b : rest;
 }

@@ -23,7 +23,7 @@ FUNCTION1(real, log10, x) { return logarithm(x, (double_pair){M_LOG10E, 0x1.9535
 
 // ln(x) of a positive, finite x with 10 more bits, as 2 atanh(s) = 2s + 2s^3 (1/3 + ...) for s = (m - 1) / (m + 1).
 HELPER pair precise_log(real x) {
-    real exponent, f = split(x, &exponent) - 1, inverse = reciprocal(f + 2);
+    real exponent, f = split(x, &exponent) - 1, inverse = 1 / (f + 2);
     real s = f * inverse, s_low = fma(-s, f, fma(s, R(-2), f)) * inverse;
     pair square = exact_product(s, s), cube = exact_product(square.high, s);
     cube.low = fma(square.low, s, cube.low);
@@ -93,7 +93,7 @@ FUNCTION1(real, cbrt, x) { return either(fabs(x + x) > fabs(x), copysign(positiv
 
 FUNCTION1(real, cosh, x) {
     real rising = exp_of_sum(fabs(x), NOTHING, 1);
-    return BY_TYPE(0.25f / rising + rising, fma(reciprocal(fmin(rising, R(0x1p100))), R(0.25), rising));
+    return BY_TYPE(rough_quotient(0.25f, rising) + rising, fma(reciprocal(fmin(rising, R(0x1p100))), R(0.25), rising));
 }
 
 FUNCTION1(real, sinh, x) {
@@ -105,9 +105,9 @@ FUNCTION1(real, sinh, x) {
 
 FUNCTION1(real, tanh, x) {
     real a = fabs(x), z = a * a;
-    if (!(a >= R(0.625))) return copysign(fma(POLYNOMIAL(tanh, z) * z, a, a), x);
-    real growth = BY_TYPE(__nvvm_ex2_approx_ftz_f(a * (2 * M_LOG2E_F)), exp(2 * fmin(a, 20.0)));
-    return copysign(fma(reciprocal(growth + 1), R(-2), R(1)), x);
+    if (!(a >= R(0.625))) return fma(fma(POLYNOMIAL(tanh, z), z, R(0)), x, x);
+    real growth = BY_TYPE(__nvvm_ex2_approx_ftz_f(a * (2 * M_LOG2E_F)), exp(2 * a));
+    return copysign(either(a >= 20, R(1), fma(reciprocal(growth + 1), R(-2), R(1))), x);
 }
 
 // Each inverse is ln(1 + small). Where `small` would overflow it is 2a, and ln(2) is added afterwards.
@@ -126,6 +126,6 @@ FUNCTION1(real, acosh, x) {
 }
 
 FUNCTION1(real, atanh, x) {
-    real a = fabs(x), small = BY_TYPE(2 * a * reciprocal(1 - a), 2 * a / (1 - a));
+    real a = fabs(x), small = rough_quotient(2 * a, 1 - a);
     return copysign(log1p(either(a > 1, R(NAN), small)) / 2, x);
 }

@@ -49,9 +49,14 @@ EACH_WIDTH(LDEXP, real)
 
 FUNCTION2(real, hypot, x, y) {
     real most = fmax(fabs(x), fabs(y));
+    if (BY_TYPE(false, true)) {
+        if (RARELY(!(most > 0 && most < INFINITY) || isunordered(x, y))) return most == INFINITY ? most : fabs(x + y);
+        real ratio = fmin(fabs(x), fabs(y)) / most;
+        return most * sqrt(fma(ratio, ratio, R(1)));
+    }
     int n = min(max(stored_exponent(most), 1), 2 * MOST_EXPONENT - 1) - MOST_EXPONENT;
     x *= power_of_two(x, -n), y *= power_of_two(x, -n);
-    real usual = sqrt(fma(x, x, y * y)) * power_of_two(x, n);
+    real usual = rough_sqrt(fma(x, x, y * y)) * power_of_two(x, n);
     return most == INFINITY ? most : usual;
 }
 

@@ -19,12 +19,14 @@ HELPER real reduce_angle(real x, int *quarters) {
 HELPER real keep_zero(real x, real value) { return x == 0 ? x : value; }
 
 FUNCTION1(real, sin, x) {
+    if (RARELY(BY_TYPE(false, x == 0 || isinf(x)))) return x * 0;
     int quarters;
     real r = reduce_angle(x, &quarters);
-    return keep_zero(x, sine(r, quarters));
+    return BY_TYPE(keep_zero(x, sine(r, quarters)), sine(r, quarters));
 }
 
 FUNCTION1(real, cos, x) {
+    if (RARELY(BY_TYPE(false, isinf(x)))) return NAN;
     int quarters;
     real r = reduce_angle(x, &quarters);
     return sine(r, quarters + 1);
@@ -57,20 +59,23 @@ HELPER real sine_of_turns(real x, int extra) {
 
 FUNCTION1(real, sinpi, x) { return either(x == trunc(x), x * 0, sine_of_turns(x, 0)); }
 FUNCTION1(real, cospi, x) { return sine_of_turns(fabs(x) > BY_TYPE(0x1p24f, 0x1p53) ? x * 0 : x, 1) + 0; }
-FUNCTION1(real, tanpi, x) { return sinpi(x) / cospi(x); }
+FUNCTION1(real, tanpi, x) { return rough_quotient(sinpi(x), cospi(x)); }
 
 // Inverses
 
 HELPER real atan_to_one(real t) { return fma(POLYNOMIAL(atan, t * t) * (t * t), t, t); }
 
 FUNCTION1(real, atan, x) {
-    real a = fabs(x), angle = atan_to_one(a > 1 ? reciprocal(fmin(a, R(0x1p100))) : a);
+    real a = fabs(x),
+         angle = atan_to_one(a > 1 ? BY_TYPE(rough_quotient(R(1), a), reciprocal(fmin(a, R(0x1p100)))) : a);
     return copysign(a > 1 ? R(M_PI_2) - angle : angle, x);
 }
 
 FUNCTION2(real, atan2, y, x) {
     real across = fabs(x), up = fabs(y), most = fmax(across, up), least = fmin(across, up);
-    real angle = atan_to_one(most == 0 ? 0 : least == most ? 1 : least / most);
+    if (RARELY(across + up == 0)) return copysign(signbit(x) ? R(M_PI) : 0, y);
+    if (RARELY(across == INFINITY && up == INFINITY)) return copysign(signbit(x) ? R(3 * M_PI_4) : R(M_PI_4), y);
+    real angle = atan_to_one(rough_quotient(least, most));
     if (up > across) angle = R(M_PI_2) - (angle - HALF_PI_LOW);
     if (signbit(x)) angle = R(M_PI) - (angle - 2 * HALF_PI_LOW);
     return isunordered(x, y) ? x + y : copysign(angle, y);
@@ -83,8 +88,8 @@ HELPER real asin_series(real s, real square) { return fma(POLYNOMIAL(asin, squar
 HELPER real folded_asin(real a, bool *is_folded) {
     *is_folded = a > R(0.57);
     real z = fma(a, R(-0.5), R(0.5));
-    if (BY_TYPE(false, true)) return *is_folded ? asin_series(fine_sqrt(z), z) : asin_series(a, a * a);
-    real root = fine_sqrt(z), s = *is_folded ? root : a;
+    if (BY_TYPE(false, true)) return *is_folded ? asin_series(rough_sqrt(z), z) : asin_series(a, a * a);
+    real root = rough_sqrt(z), s = *is_folded ? root : a;
     return asin_series(s, s * s);
 }
 
@@ -97,7 +102,7 @@ FUNCTION1(real, asin, x) {
 FUNCTION1(real, acos, x) {
     bool is_folded;
     real angle = folded_asin(fabs(x), &is_folded);
-    return !is_folded ? R(M_PI_2) - copysign(angle, x) : x > 0 ? 2 * angle : fma(angle, R(-2), R(M_PI));
+    return either(is_folded, either(x > 0, 2 * angle, fma(angle, R(-2), R(M_PI))), R(M_PI_2) - copysign(angle, x));
 }
 
 FUNCTION1(real, asinpi, x) { return asin(x) / R(M_PI); }

@@ -12,12 +12,21 @@ FUNCTION1(float, native_sin, x) { return __nvvm_sin_approx_f(x); }
 FUNCTION1(float, native_cos, x) { return __nvvm_cos_approx_f(x); }
 FUNCTION2(float, native_divide, x, y) { return __nvvm_div_approx_f(x, y); }
 FUNCTION1(float, native_tan, x) { return native_divide(native_sin(x), native_cos(x)); }
-FUNCTION1(float, native_recip, x) { return __nvvm_rcp_approx_ftz_f(x); }
+FUNCTION1(float, native_recip, x) { return native_divide(1, x); }
 FUNCTION1(float, native_sqrt, x) { return __nvvm_sqrt_approx_f(x); }
 FUNCTION1(float, native_rsqrt, x) { return __nvvm_rsqrt_approx_f(x); }
 FUNCTION1(float, rsqrt, x) { return native_rsqrt(x); }
 
+// OpenCL has no such function. Relaxed maths calls it.
+BUILTIN float native_sincos(float x, private float *cosine) {
+    *cosine = native_cos(x);
+    return native_sin(x);
+}
+WITH_SECOND_RESULT(float, native_sincos, float)
+
 // The half_ forms may be 8192 ulps off. The unit's logarithms and sines have no such relative bound.
+FUNCTION2(float, half_divide, x, y) { return rough_quotient(x, y); }
+FUNCTION1(float, half_recip, x) { return rough_quotient(1.0f, x); }
 FUNCTION1(float, half_exp, x) { return native_exp(x); }
 FUNCTION1(float, half_exp2, x) { return native_exp2(x); }
 FUNCTION1(float, half_exp10, x) { return native_exp10(x); }

@@ -60,22 +60,20 @@ BUILTIN size_t get_local_linear_id(void) {
 BUILTIN void barrier(cl_mem_fence_flags flags) { __syncthreads(); }
 BUILTIN void work_group_barrier(cl_mem_fence_flags flags) { __syncthreads(); }
 
-// Programs pass data between work-groups behind a global fence, so it spans the device.
-BUILTIN void mem_fence(cl_mem_fence_flags flags) {
-    if (flags & ~CLK_LOCAL_MEM_FENCE)
+// As in NVIDIA's driver, only a fence that names a wider scope reaches beyond the work-group.
+BUILTIN void mem_fence(cl_mem_fence_flags flags) { __nvvm_membar_cta(); }
+BUILTIN void read_mem_fence(cl_mem_fence_flags flags) { mem_fence(flags); }
+BUILTIN void write_mem_fence(cl_mem_fence_flags flags) { mem_fence(flags); }
+
+BUILTIN void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order order, memory_scope scope) {
+    if (order == memory_order_relaxed) return;
+    if (scope > memory_scope_work_group && flags & ~CLK_LOCAL_MEM_FENCE)
         __nvvm_membar_gl();
     else
         __nvvm_membar_cta();
 }
 
-BUILTIN void read_mem_fence(cl_mem_fence_flags flags) { mem_fence(flags); }
-BUILTIN void write_mem_fence(cl_mem_fence_flags flags) { mem_fence(flags); }
-
-BUILTIN void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order order, memory_scope scope) {
-    if (order != memory_order_relaxed) mem_fence(scope > memory_scope_work_group ? flags : CLK_LOCAL_MEM_FENCE);
-}
-
 BUILTIN void work_group_barrier(cl_mem_fence_flags flags, memory_scope scope) {
-    if (scope > memory_scope_work_group) mem_fence(flags);
+    if (scope > memory_scope_work_group) atomic_work_item_fence(flags, memory_order_acq_rel, scope);
     __syncthreads();
 }

@@ -28,6 +28,7 @@ void add_headers(struct bundle *binary, const struct bundle *request, const stru
 // Does all that options ask of code after clang. It adds to what the options of an earlier step did.
 void apply_options(LLVMModuleRef module, const struct options *options);
 bool is_unoptimized(LLVMValueRef function);
+bool divides_exactly(LLVMValueRef function);
 // Whether all its functions were compiled for ptxas's level 0.
 bool wants_level_zero(LLVMModuleRef module);
 // Whether all its functions flush float denormals.
@@ -36,6 +37,14 @@ void set_denormals(LLVMModuleRef module, bool flush);
 // Consumes the modules. NULL after an error.
 LLVMModuleRef link_objects(const LLVMModuleRef *modules, size_t count);
 
+// Sends the call of a built-in function of floats, if that has one of the names, to the form that has the prefix.
+void redirect_call(LLVMValueRef call, const char *prefix, const char *const *names);
+#define REDIRECT_CALL(call, prefix, ...) redirect_call(call, prefix, (const char *const[]){__VA_ARGS__, NULL})
+
+// Marks the program's divisions and roots that need not be exact. Needs the built-in functions still to be linked.
+void allow_approximations(LLVMModuleRef module);
+// Puts instructions of our choice in the place of those that the back end would choose. Comes after the optimizer.
+void choose_instructions(LLVMModuleRef module);
 // Needs variables in registers, and the built-in functions still to be linked.
 void narrow_indices(LLVMModuleRef module);
 // `passes` is a pipeline as LLVM's opt takes it.
@@ -60,6 +69,13 @@ LLVMMemoryBufferRef generate_ptx(LLVMModuleRef module, const char *library_path)
     each_function (function, module)                                                                                   \
         if (!LLVMIsDeclaration(function))
 
+#define each_block(block, function)                                                                                    \
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block; (block) = LLVMGetNextBasicBlock(block))
+#define each_instruction(instruction, function)                                                                        \
+    each_block (its_block, function)                                                                                   \
+        for (LLVMValueRef instruction = LLVMGetFirstInstruction(its_block); instruction;                               \
+             (instruction) = LLVMGetNextInstruction(instruction))
+
 static inline bool starts_with(const char *text, const char *prefix) { return !strncmp(text, prefix, strlen(prefix)); }
 
 static inline LLVMContextRef context_of(LLVMValueRef value) { return LLVMGetTypeContext(LLVMTypeOf(value)); }
@@ -69,6 +85,10 @@ static inline bool is_kernel(LLVMValueRef function) {
 }
 
 static inline const char *name_of(LLVMValueRef value) { return LLVMGetValueName2(value, &(size_t){0}); }
+
+static inline const char *callee_name(LLVMValueRef value) {
+    return LLVMIsACallInst(value) ? name_of(LLVMGetCalledValue(value)) : "";
+}
 
 static inline unsigned attribute_kind(const char *name) { return LLVMGetEnumAttributeKindForName(name, strlen(name)); }
 

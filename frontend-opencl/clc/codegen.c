@@ -73,6 +73,7 @@ LLVMMemoryBufferRef generate_ptx(LLVMModuleRef module, const char *library_path)
     LLVMTargetMachineRef machine = create_machine();
     if (!run_passes(module, machine, "function(sroa)")) return NULL;
     narrow_indices(module);
+    allow_approximations(module);
     // A program has one mode, as in NVIDIA's driver. The inliner would refuse a callee that has another.
     bool flush = flushes_denormals(module);
     if (!link_library(module, library_path)) return NULL;
@@ -81,9 +82,11 @@ LLVMMemoryBufferRef generate_ptx(LLVMModuleRef module, const char *library_path)
     if (!run_passes(module, machine, "globaldce") || !check_all_defined(module)) return NULL;
     loosen_restrict(module);
     if (!optimize(module, machine)) return NULL;
+    choose_instructions(module);
 
-    // Blocks stay in the source's order, as nvcc leaves them: a short branch can then become predicates.
-    SET_LLVM_OPTIONS("-disable-block-placement");
+    // Blocks stay in the source's order, as nvcc leaves them: a short branch can then become predicates. A switch
+    // is a tree of comparisons, as there.
+    SET_LLVM_OPTIONS("-disable-block-placement", "-min-jump-table-entries=1000000");
     LLVMMemoryBufferRef ptx;
     char *message;
     if (!LLVMTargetMachineEmitToMemoryBuffer(machine, module, LLVMAssemblyFile, &message, &ptx)) return ptx;

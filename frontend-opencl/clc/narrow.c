@@ -11,10 +11,6 @@ enum { MAX_DEPTH = 8 };
 #define GLOBAL_ID "_Z13get_global_idj"
 #define NARROW_GLOBAL_ID "__twinwarp_global_id_32"
 
-static const char *callee_name(LLVMValueRef value) {
-    return LLVMIsACallInst(value) ? name_of(LLVMGetCalledValue(value)) : "";
-}
-
 // Whether the low bits of the result depend only on the low bits of the operands.
 static bool is_modular(LLVMValueRef value) {
     LLVMOpcode opcode = LLVMGetInstructionOpcode(value);

@@ -24,6 +24,7 @@ static bool all_have_attribute(LLVMModuleRef module, const char *name, const cha
 }
 
 bool is_unoptimized(LLVMValueRef function) { return has_attribute(function, UNOPTIMIZED, YES); }
+bool divides_exactly(LLVMValueRef function) { return has_attribute(function, EXACT_DIVISION, YES); }
 bool wants_level_zero(LLVMModuleRef module) { return all_have_attribute(module, LEVEL_ZERO, YES); }
 bool flushes_denormals(LLVMModuleRef module) { return all_have_attribute(module, FLOAT_DENORMALS, FLUSHED); }
 
@@ -31,22 +32,25 @@ void set_denormals(LLVMModuleRef module, bool flush) {
     each_definition (function, module) set_attribute(function, FLOAT_DENORMALS, flush ? FLUSHED : "ieee,ieee");
 }
 
-// Sends a call of a float function whose error may be wider to its native_ form.
-static void relax_call(LLVMValueRef call, bool exact_roots) {
-    static const char *const relaxed[] = {"sqrt",  "sin", "cos",  "tan",   "exp", "exp2",
-                                          "exp10", "log", "log2", "log10", "powr"};
+void redirect_call(LLVMValueRef call, const char *prefix, const char *const *names) {
     LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(call));
     if (!callee || !LLVMIsDeclaration(callee) || !starts_with(name_of(callee), "_Z")) return;
     char *name;
     size_t length = strtoul(name_of(callee) + strlen("_Z"), &name, 10);
-    for (size_t i = exact_roots; i < COUNT_OF(relaxed); i++) {
-        if (strlen(relaxed[i]) != length || !starts_with(name, relaxed[i]) || !strchr(name + length, 'f')) continue;
-        const char *native = must_format("_Z%zunative_%s", length + strlen("native_"), name);
+    for (; *names; names++) {
+        if (strlen(*names) != length || !starts_with(name, *names) || !strchr(name + length, 'f')) continue;
+        const char *other = must_format("_Z%zu%s%s", length + strlen(prefix), prefix, name);
         LLVMModuleRef module = LLVMGetGlobalParent(callee);
         LLVMSetOperand(call, LLVMGetNumOperands(call) - 1,
-                       LLVMGetNamedFunction(module, native)
-                           ?: LLVMAddFunction(module, native, LLVMGlobalGetValueType(callee)));
+                       LLVMGetNamedFunction(module, other)
+                           ?: LLVMAddFunction(module, other, LLVMGlobalGetValueType(callee)));
     }
+}
+
+static void relax_call(LLVMValueRef call) {
+    REDIRECT_CALL(call, "native_", "sin", "cos", "tan", "sincos", "exp", "exp2", "exp10", "log", "log2", "log10",
+                  "powr");
+    REDIRECT_CALL(call, "fast_", "length", "distance", "normalize");
 }
 
 static void relax_instruction(LLVMValueRef instruction, unsigned flags) {
@@ -55,7 +59,7 @@ static void relax_instruction(LLVMValueRef instruction, unsigned flags) {
         LLVMSetFastMathFlags(instruction, LLVMGetFastMathFlags(instruction) | LLVMFastMathNoNaNs);
     if (!(flags & OPTION_APPROXIMATE)) return;
     bool exact = flags & OPTION_EXACT_DIVISION;
-    if (opcode == LLVMCall) relax_call(instruction, exact);
+    if (opcode == LLVMCall) relax_call(instruction);
     if (opcode == LLVMFDiv && !exact)
         LLVMSetFastMathFlags(instruction, LLVMGetFastMathFlags(instruction) | LLVMFastMathApproxFunc);
 }
@@ -65,10 +69,8 @@ static void apply_to_function(LLVMValueRef function, const struct options *optio
     if (options->flags & OPTION_UNOPTIMIZED || asks_itself) set_attribute(function, UNOPTIMIZED, YES);
     if (options->flags & OPTION_EXACT_DIVISION) set_attribute(function, EXACT_DIVISION, YES);
     if (!options->ptxas[PTXAS_LEVEL]) set_attribute(function, LEVEL_ZERO, YES);
-    unsigned flags = options->flags | (has_attribute(function, EXACT_DIVISION, YES) ? OPTION_EXACT_DIVISION : 0);
-    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block; block = LLVMGetNextBasicBlock(block))
-        for (LLVMValueRef value = LLVMGetFirstInstruction(block); value; value = LLVMGetNextInstruction(value))
-            relax_instruction(value, flags);
+    unsigned flags = options->flags | (divides_exactly(function) ? OPTION_EXACT_DIVISION : 0);
+    each_instruction (instruction, function) relax_instruction(instruction, flags);
 }
 
 void apply_options(LLVMModuleRef module, const struct options *options) {

@@ -1,5 +1,6 @@
 // LLVM's optimizer, steered to nvcc's choices so that a kernel costs the same through both APIs.
 #include "frontend-opencl/clc/clc.h"
+#include "frontend-opencl/clc/loops.h"
 
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/Config/llvm-config.h>
@@ -49,6 +50,7 @@ static bool unroll_over_arrays(LLVMModuleRef module, LLVMTargetMachineRef machin
 
 // nvcc takes the largest power of two that divides a known count, and LLVM the largest divisor of any kind.
 static bool unroll_counted_loops(LLVMModuleRef module, LLVMTargetMachineRef machine) {
+    each_definition (function, module) keep_outer_loops_rolled(function);
     SET_LLVM_OPTIONS("-unroll-threshold=1", ("-unroll-partial-threshold=" UNROLLED_BODY_SIZE), "-unroll-max-count=2",
                      "-unroll-allow-partial=true");
     for (int i = 0; i < MOST_DOUBLINGS; i++) {
@@ -68,28 +70,11 @@ static void set_convergent(LLVMValueRef function, bool is_convergent) {
 // LLVM gives a loop with a barrier no remainder, in case work-items differ in their counts. In OpenCL they may not.
 static bool unroll_other_loops(LLVMModuleRef module, LLVMTargetMachineRef machine) {
     SET_LLVM_OPTIONS("-unroll-allow-partial=false", "-unroll-allow-remainder=true", "-unroll-max-count=4",
-                     "-unroll-runtime=true");
+                     "-unroll-runtime=true", "-scev-cheap-expansion-budget=12");
     set_convergent(LLVMGetNamedFunction(module, BARRIER), false);
     bool done = run_passes(module, machine, "function(loop-unroll<O3>)");
     set_convergent(LLVMGetNamedFunction(module, BARRIER), true);
     return done;
-}
-
-// The back end would make abs(a - b) a minimum, a maximum and a subtraction, and convert bytes twice on the way.
-static void keep_absolute_values(LLVMModuleRef module) {
-    static const char text[] = "abs.s32 $0, $1;", constraints[] = "=r,r";
-    LLVMValueRef intrinsic = LLVMGetNamedFunction(module, "llvm.abs.i32");
-    if (!intrinsic) return;
-    LLVMTypeRef word = LLVMInt32TypeInContext(LLVMGetModuleContext(module)), type = LLVMFunctionType(word, &word, 1, 0);
-    LLVMValueRef instruction = LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints), false,
-                                                false, LLVMInlineAsmDialectATT, false);
-    LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
-    for (LLVMUseRef use; (use = LLVMGetFirstUse(intrinsic));) {
-        LLVMValueRef call = LLVMGetUser(use), operand = LLVMGetOperand(call, 0);
-        LLVMPositionBuilderBefore(builder, call);
-        LLVMReplaceAllUsesWith(call, LLVMBuildCall2(builder, type, instruction, &operand, 1, ""));
-        LLVMInstructionEraseFromParent(call);
-    }
 }
 
 // What was compiled with -cl-opt-disable gets only the calls inlined that must be, and stays out of its callers.
@@ -106,10 +91,11 @@ static bool set_aside_unoptimized(LLVMModuleRef module, LLVMTargetMachineRef mac
 bool optimize(LLVMModuleRef module, LLVMTargetMachineRef machine) {
     if (!set_aside_unoptimized(module, machine)) return false;
     SET_LLVM_OPTIONS("-unroll-threshold=" WHOLE_LOOP_SIZE, "-unroll-allow-partial=false", "-unroll-runtime=false");
+    // NVIDIA's compiler leaves a loop its own test, and does not move work into the arm of a branch that needs it.
+    SET_LLVM_OPTIONS("-disable-lftr", "-instcombine-code-sinking=false", "-disable-machine-sink");
     bool done = run_passes(module, machine, "default<O3>") && unroll_over_arrays(module, machine) &&
                 unroll_counted_loops(module, machine) && unroll_other_loops(module, machine) &&
                 run_passes(module, machine, "function(" TIDY_UP ",loop-mssa(licm))");
     each_definition (function, module) mark(function, "optnone", false);
-    keep_absolute_values(module);
     return done;
 }

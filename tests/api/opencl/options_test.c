@@ -88,6 +88,26 @@ TEST(denormals_are_flushed_if_the_link_or_every_object_asks) {
     assert_int_equal(program_result(built(reloaded(exact), "-cl-denorms-are-zero")), 0);
 }
 
+TEST(floats_divide_by_the_instructions_that_nvidia_chooses) {
+    static const struct {
+        const char *statement, *options, *instruction;
+    } forms[] = {
+        {"*p = p[0] / p[1];", "", "div.full.f32"},
+        {"*p = p[0] / p[1];", "-cl-denorms-are-zero", "div.full.ftz.f32"},
+        {"*p = p[0] / p[1];", "-cl-fast-relaxed-math", "div.approx.ftz.f32"},
+        {"vstore2(vload2(0, p) / vload2(1, p), 0, p);", "", "div.full.f32"},
+        {"*p = 1 / *p;", "", "rcp.approx.f32"},
+        {"*p = sqrt(*p);", "", "sqrt.approx.f32"},
+        {"*p = 1 / sqrt(*p);", "", "rsqrt.approx.f32"},
+        {"*(global double *)p /= p[2];", "", "div.rn.f64"},
+    };
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        char source[128];
+        snprintf(source, sizeof source, "kernel void test(global float *p) { %s }", forms[i].statement);
+        assert_true(has_instruction(built(program_of(source), forms[i].options), forms[i].instruction));
+    }
+}
+
 TEST(relaxed_math_approximates_all_but_what_must_be_exact) {
     const char *source = "kernel void test(global float *p) { *p = sin(p[0]) / sqrt(p[1]); }";
     const char *exact = "-cl-fp32-correctly-rounded-divide-sqrt";
@@ -95,7 +115,9 @@ TEST(relaxed_math_approximates_all_but_what_must_be_exact) {
         cl_program program;
         bool fast_sine, fast_division;
     } builds[] = {
-        {built(program_of(source), ""), false, false},
+        {built(program_of(source), ""), false, true},
+        {built(program_of(source), exact), false, false},
+        {LINK(exact, object_of(source, "")), false, false},
         {built(program_of(source), "-cl-unsafe-math-optimizations"), true, true},
         {built(program_of(source), "-cl-fast-relaxed-math -cl-fp32-correctly-rounded-divide-sqrt"), true, false},
         {LINK("-cl-fast-relaxed-math", object_of(source, "")), true, true},
@@ -191,6 +213,7 @@ TEST(binaries_of_version_0_1_still_run) {
 int main(void) {
     return RUN_TESTS(CASE(what_cannot_be_done_is_refused_by_name), CASE(warnings_are_said_silenced_or_fatal),
                      CASE(denormals_are_flushed_if_the_link_or_every_object_asks),
+                     CASE(floats_divide_by_the_instructions_that_nvidia_chooses),
                      CASE(relaxed_math_approximates_all_but_what_must_be_exact),
                      CASE(only_the_object_that_asks_is_left_unoptimized),
                      CASE(registers_are_bounded_by_the_option_or_the_required_size), CASE(level_zero_reaches_ptxas),

@@ -7,7 +7,7 @@
 #define BLOCK (int)get_group_id(0)
 #define ID (int)get_global_id(0)
 #define BARRIER barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
-#define FENCE mem_fence(CLK_GLOBAL_MEM_FENCE)
+#define FENCE atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acq_rel, memory_scope_device)
 #define BLOCK_FENCE mem_fence(CLK_LOCAL_MEM_FENCE)
 #define ATOMIC_ADD atomic_add
 #define ATOMIC_CAS atomic_cmpxchg
