@@ -20,6 +20,7 @@ from . import (
     startup,
     sweep,
     threads,
+    twins,
 )
 from .harness import Bench, BenchError
 
@@ -47,6 +48,7 @@ TOPICS = {
     "sweep": sweep.measure,
     "opencl-build": opencl.measure_builds,
     "opencl-fairness": opencl.measure_fairness,
+    "twins": twins.measure,
 }
 
 

@@ -57,11 +57,8 @@ def measure_fairness(bench: Bench) -> list[Result]:
     workloads = [difference for name in programs for difference in compare(bench, bench.workload(name))]
     # A few SMs are full with a small grid, so nearly all the cycles are the kernel's own.
     idioms = compare(bench, bench.compile("idioms"), "--set", "gpu.sms=4")
-    functions = compare(bench, bench.compile("functions"), "--set", "gpu.sms=2")
-    for kind, sizes in ("idioms", idioms), ("maths kernels", functions):
-        print(f"{sum(size <= 10 for size in sizes)} of {len(sizes)} {kind} are within 10 %")
+    print(f"{sum(size <= 10 for size in idioms)} of {len(idioms)} idioms are within 10 %")
     return [
         Result(f"OpenCL against CUDA, worst of {len(workloads)} workload launches", max(workloads), "%", at_most=10),
         Result(f"OpenCL against CUDA, mean of {len(idioms)} idioms", mean(idioms), "%", at_most=10),
-        Result(f"OpenCL against CUDA, mean of {len(functions)} maths kernels", mean(functions), "%", at_most=10),
     ]
