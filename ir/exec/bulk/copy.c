@@ -131,7 +131,7 @@ static bool list_tensor(struct reader *reader) {
     if (copy->direction == BULK_TO_GLOBAL) shared = take_offset(reader);
     if (copy->direction == BULK_TO_SHARED && !take_mbarrier(reader)) return false;
     for (unsigned i = 0; i + 2 < rank && ir_has(copy->op->inst, MOD_IM2COL); i++) offsets[i] = take_word(reader);
-    struct ir_tensor tensor;
+    struct ir_tensor tensor = {0};
     if ((copy->direction == BULK_TO_SHARED && !take_blocks(reader)) || !read_map(listing, &tensor)) return false;
     const char *problem = adopt(copy, &tensor);
     return problem ? refuse_copy(listing, problem) : list_box(listing, &tensor, start, offsets, shared);

@@ -17,21 +17,24 @@ struct packer {
 };
 
 // The copy has been checked, so this cannot fail.
-static void pack(struct packer *packer, unsigned rank, uint32_t offset, uint32_t bytes) {
+static struct exec_parcel *pack(struct packer *packer, unsigned rank, uint32_t offset, uint32_t bytes) {
     const struct bulk_copy *copy = packer->copy;
     struct exec_parcel *parcel = array_add(&packer->parcels);
     parcel_open(packer->core, copy->op, copy->lane, rank, offset, bytes, parcel);
     if (bytes) memcpy(parcel->payload, packer->image + offset, bytes);
     parcel->is_multicast = copy->direction == BULK_TO_SHARED;
     parcel->land = copy->reduction.type ? reduce_on_landing : NULL;
+    return parcel;
 }
 
 // Rows that are narrower than their swizzle leave gaps, which must keep what they hold.
 static void pack_for(struct packer *packer, unsigned rank) {
     const struct bulk_copy *copy = packer->copy;
     const struct bulk_run *last = copy->runs + copy->run_count - 1;
-    if (last->shared + last->bytes - copy->runs->shared == copy->bytes && copy->bytes % copy->swizzle == 0)
-        return pack(packer, rank, copy->runs->shared, copy->bytes);
+    if (last->shared + last->bytes - copy->runs->shared == copy->bytes && copy->bytes % copy->swizzle == 0) {
+        pack(packer, rank, copy->runs->shared, copy->bytes);
+        return;
+    }
     each_run(run, copy) for (uint32_t at = round_up(run->shared, IR_CHUNK_BYTES); at < run->shared + run->bytes;
                              at += IR_CHUNK_BYTES) pack(packer, rank, ir_swizzle(at, copy->swizzle), IR_CHUNK_BYTES);
 }
@@ -40,8 +43,9 @@ void pack_for_peers(struct exec_core *core, struct bulk_copy *copy, const char *
     struct packer packer = {.core = core, .copy = copy, .image = image};
     each_bit (rank, copy->bytes ? copy->peers : 0) {
         pack_for(&packer, rank);
-        array_last(&packer.parcels).mbarrier = copy->mbarrier;
-        array_last(&packer.parcels).change.transactions = -(int32_t)copy->bytes;
+        struct exec_parcel *signal = pack(&packer, rank, 0, 0);
+        signal->mbarrier = copy->mbarrier;
+        signal->change.transactions = -(int32_t)copy->bytes;
     }
     copy->parcels = packer.parcels.items;
     copy->parcel_count = packer.parcels.count;

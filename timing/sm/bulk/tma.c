@@ -74,7 +74,7 @@ static uint32_t look_up_map(const struct sm *sm, const struct timed_warp *warp, 
     for (const struct cached_map *map = tma->maps; map < tma->maps + config->tma_cached_maps; map++)
         if (map->address == address && map->launch == launch) return 0;
     tma->maps[tma->oldest_map] = (struct cached_map){launch, address};
-    tma->oldest_map = (tma->oldest_map + 1) % config->tma_cached_maps;
+    if (++tma->oldest_map == config->tma_cached_maps) tma->oldest_map = 0;
     return ir_space_at(address) == IR_PARAM ? config->tma_parameter_map_cycles : config->tma_global_map_cycles;
 }
 
