@@ -11,7 +11,7 @@ enum { SIZE = 4, THREADS = 64 };
 __device__ unsigned shared_address(const void *generic) { return __cvta_generic_to_shared(generic); }
 
 __global__ void __cluster_dims__(SIZE, 1, 1) exchange(unsigned *rows, unsigned *sums, int steps) {
-    __shared__ unsigned pulled[THREADS], pushed[THREADS], tickets;
+    __shared__ __align__(128) unsigned pulled[THREADS], pushed[THREADS], tickets;
     __shared__ uint64_t mbarrier;
     cg::cluster_group cluster = cg::this_cluster();
     unsigned rank = cluster.block_rank(), next = (rank + 1) % SIZE, last = (rank + SIZE - 1) % SIZE;
