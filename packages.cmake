@@ -29,5 +29,5 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 # LLVM is only recommended: running CUDA programs does not need it.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.36), libinih1, libjansson4, liblz4-1, libzstd1, zlib1g")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "${CLANG_PACKAGE}, ocl-icd-libopencl1, libclblast1")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "${CLANG_PACKAGE}, ocl-icd-libopencl1")
 include(CPack)

@@ -4,24 +4,12 @@
 #include "frontend-cuda/common/lend.h"
 #include "frontend-opencl/api/borrow.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-
-bool stand_in_load(struct stand_in *stand_in) {
-    pthread_mutex_lock(&lock);
-    bool is_loaded = stand_in->loaded || (stand_in->loaded = dlopen(stand_in->file, RTLD_NOW | RTLD_NODELETE));
-    if (!is_loaded)
-        say_error("%s; twinwarp runs such calls through it, so install the package %s", dlerror(), stand_in->package);
-    pthread_mutex_unlock(&lock);
-    return is_loaded;
-}
-
-void *stand_in_symbol(const struct stand_in *stand_in, const char *name) { return dlsym(stand_in->loaded, name); }
 
 bool call_check(struct call *call, bool condition, enum outcome otherwise, const char *format, ...) {
     if (call->outcome || condition) return !call->outcome;
@@ -72,7 +60,31 @@ enum outcome call_end(struct call *call) {
     return call->outcome;
 }
 
+struct holding {
+    struct tw_callback release;
+    ARRAY(cl_mem) buffers;
+};
+
+static void let_go(void *context, enum tw_status status) {
+    struct holding *holding = context;
+    holding->release.function(holding->release.context, status);
+    array_each (buffer, &holding->buffers) clReleaseMemObject(*buffer);
+    array_free(&holding->buffers);
+    free(holding);
+}
+
+static struct tw_callback hold_buffers(const struct call *call, struct tw_callback release) {
+    struct holding *holding = NEW(struct holding);
+    holding->release = release;
+    array_each (buffer, &call->buffers) {
+        clRetainMemObject(*buffer);
+        array_push(&holding->buffers, *buffer);
+    }
+    return (struct tw_callback){let_go, holding};
+}
+
 void call_submit(struct call *call, struct tw_command launch, struct tw_callback release) {
+    release = hold_buffers(call, release);
     launch.launch.library = call->stand_in->name;
     launch.launch.library_call = call->name;
     if (!call->outcome && !call->lent_queue) {
@@ -92,18 +104,23 @@ cl_command_queue call_side_queue(const struct call *call) {
                                   (struct tw_borrower){call->stand_in->name, .library_call = call->name});
 }
 
-// From `start`, which is not after the pointer, to the end of the allocation.
-static cl_mem borrow_from(struct call *call, uint64_t start, const void *pointer, size_t count, size_t unit) {
+uint64_t call_reach(struct call *call, const void *pointer, size_t count, size_t element_bytes) {
     struct tw_allocation allocation = {0};
     uint64_t address = (uintptr_t)pointer;
     call_check(call, tw_find_allocation(address, &allocation), CALL_INVALID,
                "%p is not memory that the GPU can reach; use cudaMalloc or cudaMallocManaged", pointer);
     uint64_t left = allocation.address + allocation.bytes - address;
-    call_check(call, address % unit == 0, CALL_INVALID, "%p is misaligned", pointer);
-    if (!call_check(call, count <= left / unit, CALL_INVALID,
-                    "its sizes need %zu bytes at %p, where the allocation has %lu", count * unit, pointer, left))
-        return NULL;
-    array_push(&call->buffers, tw_opencl_borrow_buffer(call->context, start, address + left - start));
+    call_check(call, address % element_bytes == 0, CALL_INVALID, "%p is misaligned", pointer);
+    call_check(call, count <= left / element_bytes, CALL_INVALID,
+               "its sizes need %zu bytes at %p, where the allocation has %lu", count * element_bytes, pointer, left);
+    return left;
+}
+
+// From `start`, which is not after the pointer, to the end of the allocation.
+static cl_mem borrow_from(struct call *call, uint64_t start, const void *pointer, size_t count, size_t unit) {
+    uint64_t end = (uintptr_t)pointer + call_reach(call, pointer, count, unit);
+    if (call->outcome) return NULL;
+    array_push(&call->buffers, tw_opencl_borrow_buffer(call->context, start, end - start));
     return array_last(&call->buffers);
 }
 

@@ -19,10 +19,8 @@ struct own_program {
 
 // What stands in for one of NVIDIA's libraries.
 struct stand_in {
-    const char *name;           // for records
-    const char *file, *package; // of the OpenCL library that it loads, if any
-    const char **sources;       // the texts of our own kernels; the last is NULL
-    void *loaded;
+    const char *name;     // for records
+    const char **sources; // the texts of our own kernels; the last is NULL
     ARRAY(struct own_program) programs;
 };
 
@@ -52,18 +50,15 @@ struct call call_begin(struct stand_in *stand_in, const char *name, cuda_handle 
 enum outcome call_end(struct call *call);
 // A new queue, for preparations that must neither wait for the stream nor be captured with it.
 cl_command_queue call_side_queue(const struct call *call);
-// Queues or captures a launch that does not go through OpenCL. `release` is called once it can run no more.
+// Queues or captures a launch that does not go through OpenCL. Once it can run no more, `release` is called,
+// and the call's scratch memory may go.
 void call_submit(struct call *call, struct tw_command launch, struct tw_callback release);
 // Returns whether the call is still sound.
 bool call_check(struct call *call, bool condition, enum outcome otherwise, const char *format, ...) PRINTF_LIKE(4);
 
-// Says what to install if it fails.
-bool stand_in_load(struct stand_in *stand_in);
-// Of a library that has been loaded.
-void *stand_in_symbol(const struct stand_in *stand_in, const char *name);
-#define FUNCTION_OF(stand_in, name) ((__typeof__(&name))stand_in_symbol(stand_in, #name))
-
 static inline size_t real_bytes(const struct call *call) { return call->is_double ? sizeof(double) : sizeof(float); }
+// Checks that so many elements of the caller's are there, and gives the bytes up to the end of their allocation.
+uint64_t call_reach(struct call *call, const void *pointer, size_t count, size_t element_bytes);
 // The caller's memory, of which at least so many reals must be there. The buffer starts at a multiple of `alignment`.
 struct operand call_borrow(struct call *call, const void *pointer, size_t count, size_t alignment);
 // Likewise for elements of any type, which must be aligned to their size. The buffer starts at the pointer.

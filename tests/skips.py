@@ -19,7 +19,6 @@ REMEDIES = {
     "llvm": "`./dev build` installs it; then remove the build folder",
     "LLVM 22": "it is among Debian's security updates",
     "clinfo and PoCL": "`./dev test` installs them",
-    "libcublas.so.13": "install libclblast-dev, and build again",
     "libcufft.so.12": "install libvkfft-dev, and build again",
     "python": "`./dev test --all` installs PyCUDA, CuPy, Numba and OpenMM, if pip can",
     "mpicxx": SLOW_PACKAGES,

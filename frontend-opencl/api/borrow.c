@@ -39,3 +39,5 @@ cl_mem tw_opencl_borrow_buffer(cl_context context, uint64_t address, size_t byte
     buffer->placement = (struct placement){.device = context->devices.items[0], .address = address};
     return buffer;
 }
+
+uint64_t tw_opencl_buffer_address(cl_mem buffer) { return buffer->placement.address; }

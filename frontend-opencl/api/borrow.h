@@ -19,5 +19,7 @@ struct tw_borrower {
 // A command queue whose commands join `queue`, which must outlive the calls that add them. If that is NULL it has one
 // of its own, which waits for no stream.
 EXPORT cl_command_queue tw_opencl_borrow_queue(cl_context context, struct tw_queue *queue, struct tw_borrower borrower);
+// Of a buffer in one of those contexts.
+EXPORT uint64_t tw_opencl_buffer_address(cl_mem buffer);
 // A buffer over part of an allocation.
 EXPORT cl_mem tw_opencl_borrow_buffer(cl_context context, uint64_t address, size_t bytes);

@@ -4,8 +4,7 @@
 #include "base/embed.h"
 #include "device/memory/memory.h"
 
-// CLBlast uses wide loads wherever an operand's offset allows them.
-enum { BUFFER_ALIGNMENT = 256 };
+enum { TF32_MATH = 3, MATH_KINDS = 16 }; // the higher bits of a mode are flags
 
 EMBED_TEXT(blas_shape, "libraries/blas/shape.h");
 EMBED_TEXT(blas_rotations, "libraries/blas/rotations.h");
@@ -13,16 +12,14 @@ EMBED_TEXT(blas_vectors, "libraries/blas/vectors.cl");
 EMBED_TEXT(blas_matrices, "libraries/blas/matrices.cl");
 EMBED_TEXT(blas_complex, "libraries/blas/complex.cl");
 static const char *sources[] = {blas_shape, blas_rotations, blas_vectors, blas_matrices, blas_complex, NULL};
-struct stand_in blas_stand_in = {"cuBLAS", "libclblast.so.1", "libclblast1", .sources = sources};
+struct stand_in blas_stand_in = {"cuBLAS", .sources = sources};
 
 struct blas_call blas_begin(const struct blas_context *context, const char *name, bool is_double) {
-    return (struct blas_call){call_begin(&blas_stand_in, name, context->stream, is_double), context};
+    return (struct blas_call){call_begin(&blas_stand_in, name, context->stream, is_double), context,
+                              .allows_tf32 = context->math_mode % MATH_KINDS == TF32_MATH};
 }
 
-blas_status blas_end(struct blas_call *blas) {
-    static const blas_status statuses[] = {[CALL_INVALID] = BLAS_INVALID_VALUE, [CALL_FAILED] = BLAS_EXECUTION_FAILED};
-    return statuses[call_end(&blas->call)];
-}
+blas_status blas_end(struct blas_call *blas) { return blas_status_of(call_end(&blas->call)); }
 
 bool blas_is_on_host(struct blas_call *blas, const void *scalar) {
     return call_check(&blas->call, scalar && !tw_is_device_address((uintptr_t)scalar), CALL_INVALID,
@@ -125,8 +122,7 @@ struct matrix blas_reach(struct blas_call *blas, struct matrix matrix) {
     struct shape *shape = &matrix.shape;
     long per_pointer = (long)(sizeof(void *) / real_bytes(&blas->call));
     long count = shape->is_listed ? shape->batches * per_pointer : extent_of(*shape);
-    struct operand at =
-        call_borrow(&blas->call, matrix.pointer, count, shape->is_listed ? real_bytes(&blas->call) : BUFFER_ALIGNMENT);
+    struct operand at = call_borrow(&blas->call, matrix.pointer, count, real_bytes(&blas->call));
     matrix.buffer = at.buffer;
     shape->at += (long)at.offset;
     return matrix;

@@ -1,26 +1,10 @@
-// cuBLAS over our own kernels and CLBlast's matrix product. The files of routines are compiled once for each
-// precision.
+// cuBLAS over our own kernels. The files level*.c are compiled once for each precision.
 #pragma once
 
 #include "libraries/blas/shape.h"
-#include "libraries/call.h"
+#include "libraries/blas/status.h"
+#include "libraries/blas/typed.h"
 
-#define BLAS_STATUSES(X)                                                                                               \
-    X(SUCCESS, 0, "success")                                                                                           \
-    X(NOT_INITIALIZED, 1, "there is no such handle")                                                                   \
-    X(ALLOC_FAILED, 3, "out of memory")                                                                                \
-    X(INVALID_VALUE, 7, "an argument is not valid")                                                                    \
-    X(ARCH_MISMATCH, 8, "the GPU lacks a feature")                                                                     \
-    X(MAPPING_ERROR, 11, "a copy failed")                                                                              \
-    X(EXECUTION_FAILED, 13, "a kernel could not run")                                                                  \
-    X(INTERNAL_ERROR, 14, "an internal error")                                                                         \
-    X(NOT_SUPPORTED, 15, "not supported")                                                                              \
-    X(LICENSE_ERROR, 16, "a licence is missing")
-#define ENUMERATOR(name, number, text) BLAS_##name = (number),
-typedef enum { BLAS_STATUSES(ENUMERATOR) } blas_status;
-#undef ENUMERATOR
-
-enum operation { AS_IS, TRANSPOSED, CONJUGATED };
 enum part { LOWER, UPPER };
 enum side { LEFT, RIGHT };
 
@@ -37,6 +21,7 @@ bool blas_is_live(const struct blas_context *context, const char *call);
 struct blas_call {
     struct call call;
     const struct blas_context *context;
+    bool allows_tf32;
 };
 
 struct blas_call blas_begin(const struct blas_context *context, const char *name, bool is_double);
@@ -111,9 +96,18 @@ void blas_multiply_complex(struct blas_call *blas, const void *alpha, struct mat
 // Replaces the columns of x by the solutions that they have with the triangle a.
 void blas_solve(struct blas_call *blas, struct matrix a, struct matrix x);
 
+// A leading dimension is at least 1, even of an empty matrix.
+static inline bool spans(int64_t pitch, int64_t rows) { return pitch >= MAX(rows, 1); }
+
 // Kernels' arguments. A matrix must have been reached.
 #define SCALAR(scalar) OPERAND((scalar).at), ARGUMENT(double, (scalar).value)
 #define MATRIX(matrix) BUFFER(matrix), ARGUMENT(struct shape, (matrix).shape)
+
+// Starts a routine. It ends at once if its arguments are not valid, or if there is nothing to do.
+#define BEGIN_IN(is_double, is_valid, is_empty)                                                                        \
+    if (!blas_is_live(context, __func__)) return BLAS_NOT_INITIALIZED;                                                 \
+    struct blas_call blas = blas_begin(context, __func__, is_double);                                                  \
+    if (!call_check(&blas.call, is_valid, CALL_INVALID, "it needs %s", #is_valid) || (is_empty)) return blas_end(&blas)
 
 #ifdef PRECISION
 #if IS_DOUBLE
@@ -121,20 +115,10 @@ typedef double real;
 #else
 typedef float real;
 #endif
-typedef struct {
-    real parts[IS_COMPLEX ? 2 : 1];
-} number;
 
 #define JOINED(a, b, c) a##b##c
 #define NAMED(a, b, c) JOINED(a, b, c)
 #define ROUTINE(name, ...) EXPORT blas_status NAMED(cublas, PRECISION, name)(struct blas_context * context, __VA_ARGS__)
 
-// Starts a routine. It ends at once if its arguments are not valid, or if there is nothing to do.
-#define BEGIN(is_valid, is_empty)                                                                                      \
-    if (!blas_is_live(context, __func__)) return BLAS_NOT_INITIALIZED;                                                 \
-    struct blas_call blas = blas_begin(context, __func__, IS_DOUBLE);                                                  \
-    if (!call_check(&blas.call, is_valid, CALL_INVALID, "it needs %s", #is_valid) || (is_empty)) return blas_end(&blas)
-
-// A leading dimension is at least 1, even of an empty matrix.
-static inline bool spans(int pitch, int rows) { return pitch >= MAX(rows, 1); }
+#define BEGIN(is_valid, is_empty) BEGIN_IN(IS_DOUBLE, is_valid, is_empty)
 #endif

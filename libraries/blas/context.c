@@ -13,7 +13,7 @@ bool blas_is_live(const struct blas_context *context, const char *call) {
 
 EXPORT blas_status cublasCreate_v2(struct blas_context **context) {
     if (!context) return BLAS_INVALID_VALUE;
-    if (cudaFree(NULL) || !stand_in_load(&blas_stand_in)) return BLAS_NOT_INITIALIZED;
+    if (cudaFree(NULL)) return BLAS_NOT_INITIALIZED;
     handles_add(&contexts, *context = NEW(struct blas_context));
     return BLAS_SUCCESS;
 }
@@ -25,7 +25,7 @@ EXPORT blas_status cublasDestroy_v2(struct blas_context *context) {
     return BLAS_SUCCESS;
 }
 
-// The modes of maths and atomics only allow less exact results, so they change nothing.
+// The mode of atomics only allows results that do not repeat, so it changes nothing.
 #define SETTING(name, type, field, is_valid)                                                                           \
     EXPORT blas_status cublasSet##name(struct blas_context *context, type value) {                                     \
         if (!blas_is_live(context, __func__)) return BLAS_NOT_INITIALIZED;                                             \

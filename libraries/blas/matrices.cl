@@ -1,4 +1,4 @@
-// The kernels of level 2, and those around CLBlast's matrix product. This text follows blas_vectors.cl.
+// The kernels of level 2, and those around a matrix product. This text follows vectors.cl.
 // None reads or writes an element that its shape does not store.
 
 static global real *one_of_batch(MATRIX(a), long batch) {

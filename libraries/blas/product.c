@@ -1,80 +1,57 @@
-// Products and solutions of matrices. CLBlast sees only dense ones; any other goes by way of scratch memory.
+// Products and solutions of matrices. One that is not dense goes by way of scratch memory.
 #include "libraries/blas/blas.h"
 
-#include <clblast_c.h>
-#include <limits.h>
+#include "frontend-opencl/api/borrow.h"
 
-// CLBlast's kernel for batches of larger products ignores offsets and strides. On no GPU of NVIDIA's does it take that
-// kernel for fewer multiplications than these.
-#define MOST_IN_A_BATCH (640.0 * 640 * 640)
 // A triangle of this order is solved by substitution, with as many work-items for each column.
 enum { SOLVED_AT_ONCE = 32 };
 
-static bool is_by_columns(struct shape shape) { return shape.row == 1 && shape.column >= shape.rows; }
-
-// CLBlast's indices have 32 bits.
-static bool suits_clblast(struct shape shape) {
-    return is_dense(shape) && extent_of(shape) < INT_MAX - UCHAR_MAX &&
-           (is_by_columns(shape) || (shape.column == 1 && shape.row >= shape.columns));
+static enum number_type real_type(const struct blas_call *blas) {
+    return blas->call.is_double ? NUMBER_F64 : NUMBER_F32;
 }
 
-static struct matrix one_of_batch(struct matrix matrix, long index) {
-    matrix.shape.at += index * matrix.shape.batch;
-    matrix.shape.batches = 1;
-    return matrix;
+static struct tensor tensor_at(const struct blas_call *blas, cl_mem buffer, long offset) {
+    uint64_t address = buffer ? tw_opencl_buffer_address(buffer) + offset * real_bytes(&blas->call) : 0;
+    return (struct tensor){address, .type = real_type(blas)};
 }
 
-#define OPERATION(matrix) (is_by_columns((matrix).shape) ? CLBlastTransposeNo : CLBlastTransposeYes)
-#define PLAIN(matrix) (matrix).buffer, (matrix).shape.at, MAX((matrix).shape.row, (matrix).shape.column)
-#define STRIDED(matrix) PLAIN(matrix), (matrix).shape.batch
-#define GEMM(name, type, form, ...)                                                                                    \
-    FUNCTION_OF(&blas_stand_in, name)                                                                                  \
-    (CLBlastLayoutColMajor, OPERATION(a), OPERATION(b), c.shape.rows, c.shape.columns, a.shape.columns, (type)alpha,   \
-     form(a), form(b), (type)beta, form(c), ##__VA_ARGS__, &call->queue, NULL)
-
-// c is by columns.
-static void run_clblast(struct call *call, double alpha, struct matrix a, struct matrix b, double beta,
-                        struct matrix c) {
-    long batches = c.shape.batches;
-    double multiplications = (double)c.shape.rows * (double)c.shape.columns * (double)a.shape.columns;
-    if (batches > 1 && (multiplications > MOST_IN_A_BATCH || !c.shape.batch)) {
-        for (long i = 0; i < batches; i++)
-            run_clblast(call, alpha, one_of_batch(a, i), one_of_batch(b, i), beta, one_of_batch(c, i));
-        return;
-    }
-    if (!call_check(call, suits_clblast(a.shape) && suits_clblast(b.shape) && suits_clblast(c.shape), CALL_FAILED,
-                    "twinwarp multiplies only operands of fewer than 2^31 elements"))
-        return;
-    int status = batches == 1 ? call->is_double ? GEMM(CLBlastDgemm, double, PLAIN) : GEMM(CLBlastSgemm, float, PLAIN)
-                 : call->is_double ? GEMM(CLBlastDgemmStridedBatched, double, STRIDED, batches)
-                                   : GEMM(CLBlastSgemmStridedBatched, float, STRIDED, batches);
-    call_check(call, !status, CALL_FAILED, "CLBlast failed with error %d", status);
+static struct tensor dense_tensor(struct blas_call *blas, struct matrix matrix, enum axis rows, enum axis columns) {
+    matrix = is_dense(matrix.shape) ? blas_reach(blas, matrix) : blas_expand(blas, matrix);
+    struct tensor tensor = tensor_at(blas, matrix.buffer, matrix.shape.at);
+    tensor.strides[rows][0] = matrix.shape.row;
+    tensor.strides[columns][0] = matrix.shape.column;
+    tensor.batch_stride = matrix.shape.batch;
+    return tensor;
 }
 
-static struct matrix suited(struct blas_call *blas, struct matrix matrix) {
-    return suits_clblast(matrix.shape) ? blas_reach(blas, matrix) : blas_expand(blas, matrix);
+// c is dense.
+static void run_product(struct blas_call *blas, struct scalar alpha, struct matrix a, struct matrix b,
+                        struct scalar beta, struct matrix c) {
+    struct product product = {{{1, {c.shape.rows}}, {1, {c.shape.columns}}, {1, {a.shape.columns}}},
+                              c.shape.batches,
+                              .alpha = alpha.at.buffer ? 1 : alpha.value,
+                              .beta = beta.at.buffer ? 1 : beta.value,
+                              .scale_type = real_type(blas),
+                              .allows_tf32 = blas->allows_tf32};
+    product.factors[ROWS].values = dense_tensor(blas, a, ROWS, DEPTH);
+    product.factors[COLUMNS].values = dense_tensor(blas, b, DEPTH, COLUMNS);
+    product.terms[TERM_ALPHA] = tensor_at(blas, alpha.at.buffer, (long)alpha.at.offset);
+    product.terms[TERM_BETA] = tensor_at(blas, beta.at.buffer, (long)beta.at.offset);
+    product.terms[TERM_OUTPUT] = product.terms[TERM_ADDEND] = dense_tensor(blas, c, ROWS, COLUMNS);
+    product_run(&blas->call, &product);
 }
 
 void blas_multiply(struct blas_call *blas, enum zero_alpha zero_alpha, struct scalar alpha, struct matrix a,
                    struct matrix b, struct scalar beta, struct matrix c) {
     if (!a.shape.columns || (is_known_as(alpha, 0) && (zero_alpha == IGNORES || is_known_as(beta, 1)))) {
         blas_scale(blas, beta, c);
-        return;
+    } else if (is_dense(c.shape) && (zero_alpha == IGNORES || (!alpha.at.buffer && alpha.value != 0))) {
+        run_product(blas, alpha, a, b, beta, c);
+    } else {
+        struct matrix product = blas_scratch(blas, c.shape);
+        run_product(blas, CONSTANT(1), a, b, CONSTANT(0), product);
+        blas_combine(blas, zero_alpha, alpha, product, beta, c, c);
     }
-    if (suits_clblast(c.shape) && !is_by_columns(c.shape)) {
-        blas_multiply(blas, zero_alpha, alpha, transposed_if(true, b), transposed_if(true, a), beta,
-                      transposed_if(true, c));
-        return;
-    }
-    a = suited(blas, a);
-    b = suited(blas, b);
-    if (!alpha.at.buffer && !beta.at.buffer && suits_clblast(c.shape)) {
-        run_clblast(&blas->call, alpha.value, a, b, beta.value, blas_reach(blas, c));
-        return;
-    }
-    struct matrix product = blas_scratch(blas, c.shape);
-    run_clblast(&blas->call, 1, a, b, 0, product);
-    blas_combine(blas, zero_alpha, alpha, product, beta, c, c);
 }
 
 static struct matrix inner_triangle(struct matrix a, int first, int order) {

@@ -165,10 +165,10 @@ static reg gelu_slope(const struct finisher *f, reg x) {
     return sum_of(f, gate, times(f, x, gate_slope));
 }
 
-// ReLU saves a bit for each element, and its gradient passes where that is set.
+// ReLU saves a bit for each element, and its gradient passes where that is set. cuBLASLt sets it for a zero too.
 static reg rectify(const struct finisher *f, const struct row *row, reg value, unsigned element) {
     struct writer *w = f->w;
-    const char *comparison = f->variant->scale_type == NUMBER_S32 ? "gt" : "gtu";
+    const char *comparison = f->variant->scale_type == NUMBER_S32 ? "ge" : "geu";
     reg passes = compute(w, PRED, "setp.%s.%s $, %s, %s", comparison, f->type, value, zero(w, f->class));
     if (!has(f, TERM_SAVED)) return zero_unless(f, passes, value);
     reg start = ARGUMENT_64(w, terms[TERM_SAVED].address);

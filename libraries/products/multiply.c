@@ -116,27 +116,26 @@ static void multiply_by_mma(struct writer *w, reg stage) {
     }
 }
 
-// Lane 4 g + t holds element t of a slice, from line g of each eight.
+// The order of a sum's terms is free. So lane 4 g + t takes chunks 2 t and 2 t + 1 of line g in each eight, which
+// spreads the reads over all banks, and gives mma one element at a time.
 static void multiply_doubles_by_mma(struct writer *w, reg stage) {
     const struct variant *variant = w->variant;
-    reg at[2], values[2][2 * MOST_PAIRS];
-    for (enum axis side = ROWS; side <= COLUMNS; side++) {
-        reg chunk = in_stage(w, stage, side, warp_line(w, side, compute(w, B32, "shr.u32 $, %s, 2", w->lane)),
-                             compute(w, B32, "bfe.u32 $, %s, 1, 1", w->lane));
-        at[side] = compute(w, B32, "mad.lo.s32 $, %s, 8, %s", compute(w, B32, "and.b32 $, %s, 1", w->lane), chunk);
-    }
+    reg at[2], values[2][2 * MOST_PAIRS][2];
+    reg first_chunk = compute(w, B32, "shl.b32 $, %s, 1", remainder_of(w, w->lane, 4));
+    for (enum axis side = ROWS; side <= COLUMNS; side++)
+        at[side] = in_stage(w, stage, side, warp_line(w, side, quotient_of(w, w->lane, 4)), first_chunk);
     unsigned groups = variant->architecture >= 90 ? 2 : 1; // of eight rows, in one instruction
     for (unsigned slice = 0; slice < SLICES; slice++) {
-        for (enum axis side = ROWS; side <= COLUMNS; side++)
+        for (enum axis side = ROWS; side <= COLUMNS && slice % 2 == 0; side++)
             for (unsigned i = 0; i < warp_side(variant, side) / 8; i++)
-                load(w, NULL, "ld.shared", NUMBER_F64, &values[side][i], 1,
-                     plus(w, at_chunk(w, at[side], 2 * slice), i * GROUP_BYTES));
+                load(w, NULL, "ld.shared", NUMBER_F64, values[side][i], 2,
+                     plus(w, at_chunk(w, at[side], slice / 2), i * GROUP_BYTES));
         for (unsigned row = 0; row < warp_side(variant, ROWS) / 8; row += groups)
             for (unsigned column = 0; column < warp_side(variant, COLUMNS) / 8; column++) {
                 const char *sums = listed(w, block_sums(w, row / 2, column) + (row % 2 ? 2 : 0), 2 * groups);
                 emit(w, "mma.sync.aligned.m%un8k4.row.col.f64.f64.f64.f64 %s, {%s%s%s}, {%s}, %s", 8 * groups, sums,
-                     values[ROWS][row], groups > 1 ? ", " : "", groups > 1 ? values[ROWS][row + 1] : "",
-                     values[COLUMNS][column], sums);
+                     values[ROWS][row][slice % 2], groups > 1 ? ", " : "",
+                     groups > 1 ? values[ROWS][row + 1][slice % 2] : "", values[COLUMNS][column][slice % 2], sums);
             }
     }
 }

@@ -118,7 +118,10 @@ void product_run(struct call *call, const struct product *given) {
     if (!is_within_limits(call, given)) return;
     if (!given->batches || !index_count(&given->axes[ROWS]) || !index_count(&given->axes[COLUMNS])) return;
     struct product product = turned(*given);
-    if (product.alpha == 0) product.axes[DEPTH] = (struct digits){1, {0}};
+    if (product.alpha == 0) {
+        product.axes[DEPTH] = (struct digits){1, {0}};
+        for (enum term term = TERM_ALPHA; term <= TERM_RIGHT_SCALE; term++) product.terms[term].address = 0;
+    }
     struct tw_gpu *gpu = tw_gpu_at(call->gpu);
     struct plan plan, finish;
     plan_product(&plan, &product, tw_gpu_config(gpu));

@@ -5,22 +5,26 @@ enum {
     MOST_PARTS = 128,
     MOST_SCRATCH_BYTES = 64 << 20,
     OTHER_REGISTERS = 40,  // of a thread, beside its sums and what it is fetching
-    FETCH_CYCLES = 1000,   // of a step that must wait for its own loads
+    FETCH_CYCLES = 600,    // of a step that must wait for its own loads
+    TMA_CYCLES = 1800,     // from freeing a stage to finding it full, under load
+    SCRATCH_BYTES = 1000,  // in a cycle, written and read back
     FINISH_CYCLES = 1500,  // of a tile, before its first step and after its last
-    CHIP_L2_BYTES = 3000,  // in a cycle
+    CHIP_L2_BYTES = 5000,  // in a cycle, where neighbouring SMs read the same lines
     WGMMA_PRODUCTS = 2048, // of 16 bits, for an SM in a cycle
 };
 
 // clang-format off
+// With fewer stages, several blocks share an SM.
 static const struct tile tma_tiles[] = {
-    {{128, 256}, {8, 1}, 4}, {{128, 128}, {8, 1}, 3}, {{128, 64}, {8, 1}, 4}, {{64, 128}, {4, 1}, 4}, {{64, 64}, {4, 1}, 6},
-    {{64, 32}, {4, 1}, 8}, {{0}, {0}, 0}};
+    {{128, 256}, {8, 1}, 4}, {{128, 128}, {8, 1}, 6}, {{128, 128}, {8, 1}, 3}, {{128, 64}, {8, 1}, 8}, {{64, 128}, {4, 1}, 8},
+    {{64, 64}, {4, 1}, 12}, {{64, 64}, {4, 1}, 4}, {{64, 32}, {4, 1}, 16}, {{0}, {0}, 0}};
 // Where threads fetch, no side is longer than there are threads.
 static const struct tile wgmma_tiles[] = {
     {{128, 128}, {8, 1}, 2}, {{128, 64}, {8, 1}, 2}, {{64, 128}, {4, 1}, 2}, {{64, 64}, {4, 1}, 2}, {{64, 16}, {4, 1}, 2},
     {{0}, {0}, 0}};
 static const struct tile warp_tiles[] = {
-    {{128, 128}, {2, 4}, 2}, {{128, 64}, {4, 2}, 2}, {{64, 64}, {2, 2}, 2}, {{32, 32}, {2, 2}, 2}, {{16, 64}, {1, 4}, 2},
+    {{128, 128}, {2, 4}, 2}, {{128, 64}, {4, 2}, 2}, {{64, 64}, {2, 2}, 2}, {{32, 32}, {2, 2}, 2}, {{32, 64}, {2, 2}, 2},
+    {{16, 64}, {1, 4}, 2},
     {{64, 16}, {4, 1}, 2}, {{16, 16}, {1, 1}, 2}, {{0}, {0}, 0}};
 // clang-format on
 
@@ -84,10 +88,12 @@ static double estimate_cycles(const struct plan *plan, uint32_t batches, const s
     uint64_t per_sm = divide_up(blocks, config->gpu_sms);
     double steps = (double)divide_up(plan->arguments.steps, plan->parts), turns = (double)divide_up(per_sm, resident);
     double busy = (double)per_sm * step_cycles(variant, config, (double)MIN(blocks, config->gpu_sms));
-    double waiting = turns * FETCH_CYCLES / (variant->uses_tma ? variant->tile.stages : 1);
+    // Threads that fetch do so between their products, and only other blocks can fill that time.
+    double alone =
+        variant->uses_tma ? (double)TMA_CYCLES / (variant->tile.stages - 1) : FETCH_CYCLES + busy / (double)per_sm;
     double ends = turns * FINISH_CYCLES + (double)per_sm * tile_sums(variant->tile) / 16;
-    double second_kernel = config->launch_start_cycles + config->launch_finish_cycles + 2 * scratch / CHIP_L2_BYTES;
-    return steps * MAX(busy, waiting) + ends + (plan->parts > 1 ? second_kernel : 0);
+    double second_kernel = config->launch_start_cycles + config->launch_finish_cycles + scratch / SCRATCH_BYTES;
+    return steps * MAX(busy, turns * alone) + ends + (plan->parts > 1 ? second_kernel : 0);
 }
 
 void choose_tile(struct plan *plan, uint32_t batches, const struct gpu_config *config) {
@@ -98,7 +104,8 @@ void choose_tile(struct plan *plan, uint32_t batches, const struct gpu_config *c
     struct tile best_tile = *tile;
     uint32_t best_parts = 1;
     for (double least = __builtin_inf(); tile->stages; tile++)
-        for (plan->parts = 1; plan->parts <= MAX(MIN(plan->arguments.steps, MOST_PARTS), 1); plan->parts *= 2) {
+        for (plan->parts = 1; plan->parts <= MAX(MIN(plan->arguments.steps, MOST_PARTS), 1);
+             plan->parts += 1 + plan->parts / 4) {
             variant->tile = *tile;
             double cycles = estimate_cycles(plan, batches, config);
             bool is_last_resort = !tile[1].stages && least == __builtin_inf(); // it may spill

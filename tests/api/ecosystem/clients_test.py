@@ -85,7 +85,7 @@ class Directives(ClientTest):
 
 
 class Libraries(ClientTest):
-    needs = LIBRARIES / "libcublas.so.13", LIBRARIES / "libcufft.so.12"
+    needs = (LIBRARIES / "libcufft.so.12",)
 
     def test_the_example_is_timed_and_labelled(self):
         program = self.build("nvcc", EXAMPLES / "blas_and_fft.cu", "-lcublas -lcufft")
@@ -112,6 +112,11 @@ class Libraries(ClientTest):
 
     def test_complex_products_of_cublas(self):
         self.check_watched("blas_complex.cu", "-lcublas")
+
+    def test_products_with_named_types_and_epilogues(self):
+        program = self.build("nvcc", HERE / "blas_typed.cu", "-std=c++17 -lcublas -lcublasLt")
+        for gpu in "h100", "v100":
+            self.assertEqual(self.twinwarp("run", "--gpu", gpu, "--mode=functional", program).stdout.count("ok "), 8)
 
     def test_cublas_at_the_edges_does_what_nvidias_does(self):
         program = self.build("nvcc", HERE / "blas_edges.cu", "-lcublas")

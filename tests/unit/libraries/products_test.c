@@ -143,7 +143,7 @@ static struct expected work_out(const struct product *product, struct point poin
         x, [RELU] = fmax(x, 0), [GELU] = gelu(x), [RELU_GRADIENT] = x * saved, [GELU_GRADIENT] = x * slope};
     double activated = results[product->activation];
     return (struct expected){activated, activated * terms[TERM_OUTPUT_SCALE],
-                             product->activation == RELU   ? x > 0
+                             product->activation == RELU   ? x >= 0
                              : product->activation == GELU ? x
                                                            : saved};
 }

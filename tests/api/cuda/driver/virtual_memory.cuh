@@ -119,7 +119,8 @@ CASE(virtual_mistakes_are_refused) {
     GIVES(cuMemCreate(&none, size_t(1) << 38, &properties, 0), ERROR_OUT_OF_MEMORY);
     GIVES(cuMemMap(range, GRANULE, 0, memory, 0), ERROR_NOT_SUPPORTED);
     GIVES(cuMemMap(range, GRANULE, GRANULE, memory, 0), ERROR_NOT_SUPPORTED);
-    GIVES(cuMemMap(range + 3 * GRANULE, 2 * GRANULE, 0, memory, 0), ERROR_INVALID_VALUE);
+    if (simulated()) // an H100 reserves more than it is asked for
+        GIVES(cuMemMap(range + 3 * GRANULE, 2 * GRANULE, 0, memory, 0), ERROR_INVALID_VALUE);
     OK(cuMemMap(range, 2 * GRANULE, 0, memory, 0));
     GIVES(cuMemMap(range + GRANULE, 2 * GRANULE, 0, memory, 0), ERROR_INVALID_VALUE);
     SAID("other memory is mapped");
