@@ -61,6 +61,17 @@ CASE(memory_in_many_waves) {
     EQUAL(wrong_results(), 0);
 }
 
+// Launches with clusters of several sizes and with none share the SMs, and some may start before the last has ended.
+CASE(memory_beside_other_launches) {
+    for (unsigned size : {2, 0, 8}) {
+        Launch launch(160, 64);
+        OK(cudaStreamCreate(&launch.in(size, size > 0, size > 0).config.stream));
+        launch.add(cudaLaunchAttributeProgrammaticStreamSerialization).programmaticStreamSerializationAllowed = 1;
+        for (int turns : {2, 1}) OK(launch.of(pass_round<int>, turns));
+    }
+    EQUAL(wrong_results(), 0);
+}
+
 __global__ void update_first_block() {
     __shared__ struct {
         unsigned tickets, seen[4], lock, guarded;
