@@ -91,6 +91,7 @@ static void make_ready(struct command *command) {
 void timeline_add(struct command *command) {
     const struct tw_queue *queue = command->queue;
     command->number = timeline.commands_queued++;
+    if (command->kind == TW_LAUNCH) command->launch.metrics = timeline.metrics;
     command->cancelled |= queue->options.api == TW_CUDA && queue->gpu->fault != TW_OK;
     TAILQ_INSERT_TAIL(&schedule_of(queue->gpu)->unfinished[queue->options.api], command, in_api);
     timeline.backlog++;
@@ -242,7 +243,6 @@ static bool dispatch(struct gpu_schedule *schedule) {
         TAILQ_INSERT_TAIL(&schedule->launches, command, in_stage);
         begin(command, MAX(command->ready_ps, engine_now(gpu->engine)));
         command->launch.awaits_grids = command->prerequisites;
-        command->launch.metrics = timeline.metrics;
         engine_start(gpu->engine, &command->launch, command->ready_ps, command->stack_bytes);
     }
     for (; !TAILQ_EMPTY(&schedule->ready_transfers) && schedule->copy_engines.busy < gpu->config->copy_engines;

@@ -30,7 +30,7 @@ static cuda_error allocate(struct tw_caller *caller, struct tw_call *call, uint6
 }
 
 static cuda_error synchronize(const struct tw_caller *caller, const struct tw_call *call) {
-    if (!follows_first_runtime(call)) return fail_in_kernel(CUDA_NOT_SUPPORTED, NO_SYNCHRONIZE_IN_KERNELS);
+    if (!follows_first_runtime(call)) return fail_in_kernel(CUDA_SYNC_IN_KERNEL, NO_SYNCHRONIZE_IN_KERNELS);
     if (tw_caller_depth(caller) > tw_gpu_limit(tw_caller_gpu(caller), TW_LIMIT_SYNC_DEPTH))
         return fail_in_kernel(CUDA_SYNC_TOO_DEEP, "it is nested %u deep; raise cudaLimitDevRuntimeSyncDepth",
                               tw_caller_depth(caller));

@@ -90,7 +90,7 @@ enum tw_status check_grid(const struct tw_launch *launch, struct reason *why) {
 
 static cuda_error check_launch(const struct work *work, const struct function_state *state) {
     if (makes_call(state->kernel, IR_CALL_SYNCHRONIZE) && !has_first_device_runtime(work->device))
-        return fail(CUDA_SYMBOL_NOT_FOUND, "the kernel %s cannot start: " NO_SYNCHRONIZE_IN_KERNELS, state->name);
+        return fail(CUDA_SYNC_IN_KERNEL, "the kernel %s cannot start: " NO_SYNCHRONIZE_IN_KERNELS, state->name);
     struct tw_launch launch = launch_of(work, state);
     REQUIRE(launch.dynamic_shared_bytes <= (uint32_t)state->max_dynamic_shared_bytes,
             "the kernel %s may use %d bytes of dynamic shared memory, not %u; raise that with cudaFuncSetAttribute and "
@@ -160,7 +160,8 @@ cuda_error outline_launch(const struct launch_configuration *configuration, cons
                           struct launch_settings *settings, struct tw_launch *launch) {
     struct stream *stream;
     TRY(find_stream(configuration->stream, &stream) ?: read_attributes(configuration, stream, settings));
-    struct work work = {.kernel = {.description = {.grid = configuration->grid,
+    struct work work = {.device = state->device,
+                        .kernel = {.description = {.grid = configuration->grid,
                                                    .block = configuration->block,
                                                    .shared_bytes = MIN(configuration->shared_bytes, UINT32_MAX)},
                                    .settings = *settings}};

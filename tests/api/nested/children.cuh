@@ -52,6 +52,12 @@ CASE(child_ends_with_its_descendants) {
     NOTES(1, 2, 3, 4, 5, 6, 7, 8);
 }
 
+// It would never end if the kernels that write those waited for it.
+__global__ void note_after(int number, int earlier_notes) {
+    while (atomicAdd(&note_count, 0) < earlier_notes) __nanosleep(1000);
+    pass_cycles(SLOW), write_down(number);
+}
+
 __global__ void with_streams() {
     __shared__ cudaStream_t free_running;
     cudaStream_t waiting;
@@ -59,11 +65,11 @@ __global__ void with_streams() {
     GIVES(cudaStreamCreateWithFlags(&free_running, cudaStreamNonBlocking), cudaSuccess);
     GIVES(cudaStreamCreateWithFlags(&waiting, cudaStreamNonBlocking), cudaSuccess);
     GIVES(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), cudaSuccess);
-    note<<<1, 1>>>(3, 8 * SLOW);
+    note_after<<<1, 1>>>(3, 2);
     GIVES(cudaEventRecord(event, 0), cudaSuccess);
     GIVES(cudaStreamWaitEvent(waiting, event, 0), cudaSuccess);
     note<<<1, 1, 0, waiting>>>(4);
-    note<<<1, 1, 0, cudaStreamPerThread>>>(2, 3 * SLOW);
+    note_after<<<1, 1, 0, cudaStreamPerThread>>>(2, 1);
     note<<<1, 1, 0, free_running>>>(1);
     GIVES(cudaEventDestroy(event), cudaSuccess);
     GIVES(cudaStreamDestroy(waiting), cudaSuccess);
@@ -109,6 +115,7 @@ CASE(child_copies_and_fills) {
     NOTES();
     for (int i = 0; i < 64; i++) bytes[i] += '0';
     HOLDS(!strcmp(bytes, "2211111122111111311131113111311121211111313111112121111111111111"));
+    if (failures) puts(bytes);
 }
 
 __global__ void read_and_free(int *block) { write_down(*block), GIVES(cudaFree(block), cudaSuccess); }

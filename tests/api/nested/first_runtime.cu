@@ -25,7 +25,7 @@ CASE(a_kernel_waits_for_its_children) {
     int *results = managed_array<int>(2);
     sum_tree<<<1, 2>>>(results, 3, results + 1);
     if (!has_first_runtime()) {
-        EQUAL(cudaGetLastError(), cudaErrorSymbolNotFound);
+        EQUAL(cudaGetLastError(), cudaErrorUnsupportedDevSideSync);
         return SAID("cudaStreamTailLaunch");
     }
     OK(cudaDeviceSynchronize());

@@ -19,7 +19,9 @@ class ToolsTest(CommandTest):
         (self.folder / "s.jsonl").unlink(missing_ok=True)
         program = BUILD / "tests/api/nested/scenes"
         self.done = self.twinwarp("run", "--stats", "s.jsonl", *options, program, *scenes.split(), status=status)
-        return [{field: value for field, value in record.items() if field != "host"} for record in self.records(kind=kind)]
+        return [
+            {field: value for field, value in record.items() if field != "host"} for record in self.records(kind=kind)
+        ]
 
     def test_each_child_has_a_record_that_names_its_parent(self):
         for mode in MODES:

@@ -50,6 +50,7 @@ SAME_VALUE(CHANNEL_NONE, cudaChannelFormatKindNone);
 SAME_VALUE(RESOURCE_PITCHED, cudaResourceTypePitch2D);
 SAME_VALUE(ATTRIBUTE_COOPERATIVE, cudaLaunchAttributeCooperative);
 SAME_VALUE(ATTRIBUTE_CLUSTER, cudaLaunchAttributeClusterDimension);
+SAME_VALUE(NODE_CONDITIONAL, cudaGraphNodeTypeConditional);
 SAME_VALUE(ATTRIBUTE_PROGRAMMATIC_EVENT, cudaLaunchAttributeProgrammaticEvent);
 SAME_VALUE(ATTRIBUTE_PRIORITY, cudaLaunchAttributePriority);
 SAME_VALUE(ATTRIBUTE_CARVEOUT, cudaLaunchAttributePreferredSharedMemoryCarveout);
