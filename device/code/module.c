@@ -25,7 +25,8 @@ struct tw_module {
     pthread_mutex_t building;
     struct tw_kernel **kernels; // each is NULL until it is asked for
     struct tw_usage *usages;    // for each kernel
-    struct storage **storage;   // for each variable
+    bool forgoes_ptxas;
+    struct storage **storage; // for each variable
 };
 
 static enum tw_status invalid_ptx(const struct tw_module *module, const struct reason *problem, struct reason *why) {
@@ -149,6 +150,8 @@ void tw_module_declare(struct tw_module *module, const struct tw_usages *usages)
     }
 }
 
+void tw_module_forgo_ptxas(struct tw_module *module) { module->forgoes_ptxas = true; }
+
 void tw_module_unload(struct tw_module *module) {
     for (size_t i = 0; module->ir && i < ir_module_kernel_count(module->ir); i++) kernel_free(module->kernels[i]);
     for (size_t i = 0; module->ir && i < ir_module_variable_count(module->ir); i++) release_storage(module->storage[i]);
@@ -180,7 +183,7 @@ static void run_building(void *context) {
     struct reason problem;
     const struct gpu_config *config = tw_gpu_config(module->gpu);
     struct tw_usage usage = module->usages[job->index];
-    if (!usage.registers && module->only_unit.text)
+    if (!usage.registers && !module->forgoes_ptxas && module->only_unit.text)
         usage = ask_installed_ptxas(module->ir, module->only_unit, job->index, config);
     struct tw_kernel *kernel = kernel_build(module->ir, job->index, usage, config, &problem);
     module->kernels[job->index] = kernel;

@@ -62,6 +62,8 @@ EXPORT enum tw_status tw_module_load_beside(const struct tw_module *sibling, str
 EXPORT void tw_module_declare(struct tw_module *module, const struct tw_usages *usages);
 // The text of a file that the PTX names, such as OpenCL C. Both are copied. Call it straight after loading.
 EXPORT void tw_module_add_source(struct tw_module *module, const char *name, const char *text, size_t length);
+// For twinwarp's own kernels, whose figures must not depend on what is installed.
+EXPORT void tw_module_forgo_ptxas(struct tw_module *module);
 // Frees its kernels and variables too. The caller first waits for the work that uses them.
 EXPORT void tw_module_unload(struct tw_module *module);
 EXPORT size_t tw_module_kernel_count(const struct tw_module *module);

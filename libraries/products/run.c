@@ -23,6 +23,7 @@ static struct tw_kernel *load_kernel(struct call *call, const struct variant *va
     struct tw_kernel *kernel = NULL;
     struct reason why;
     if (tw_module_load(tw_gpu_at(call->gpu), &unit, 1, &module, &why) == TW_OK) {
+        tw_module_forgo_ptxas(module);
         tw_module_kernel(module, name, &kernel, &why);
     }
     if (!kernel) call_check(call, false, CALL_FAILED, "a fault in twinwarp's kernel %s: %s", name, why.text);

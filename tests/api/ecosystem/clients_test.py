@@ -115,7 +115,7 @@ class Libraries(ClientTest):
 
     def test_products_with_named_types_and_epilogues(self):
         program = self.build("nvcc", HERE / "blas_typed.cu", "-std=c++17 -lcublas -lcublasLt")
-        for gpu in "h100", "v100":
+        for gpu in "h100", "a100":
             self.assertEqual(self.twinwarp("run", "--gpu", gpu, "--mode=functional", program).stdout.count("ok "), 8)
 
     def test_cublas_at_the_edges_does_what_nvidias_does(self):
