@@ -34,7 +34,10 @@ REPORTED |= {
 }  # limits, which the program prints
 # What `everything` cannot hold, as it must also run on older GPUs.
 PROGRAMS = dict.fromkeys(
-    ["sm.set_registers_cycles", *(f"tensor.group_{name}" for name in ("products", "interval", "latency", "queue"))],
+    [
+        "sm.set_registers_cycles",
+        *(f"tensor.group_{name}" for name in ("products", "interval", "latency", "queue", "issue_interval")),
+    ],
     "../warp_groups/cases products",
 )
 CHILD_KEYS = [f"child.{name}_cycles" for name in ("call", "lane", "interval", "start", "tail", "return")]
