@@ -52,6 +52,9 @@ endif()
 file(GLOB rand_sources CONFIGURE_DEPENDS rand/*.c)
 add_part(tw-rand ${rand_sources})
 add_stand_in(curand "" tw-rand)
-file(GLOB kernels CONFIGURE_DEPENDS */*.cl blas/*.h fft/layout.h rand/*.h)
-set_source_files_properties(blas/blas.c fft/execute.c rand/generate.c
+file(GLOB_RECURSE dnn_sources CONFIGURE_DEPENDS dnn/*.c)
+add_part(tw-dnn ${dnn_sources})
+add_stand_in(cudnn "" tw-dnn tw-products)
+file(GLOB kernels CONFIGURE_DEPENDS *.cl dnn/kernels/* */*.cl blas/*.h fft/layout.h rand/*.h)
+set_source_files_properties(blas/blas.c fft/execute.c rand/generate.c ${dnn_sources}
                             PROPERTIES COMPILE_OPTIONS -Wa,-I,${PROJECT_SOURCE_DIR} OBJECT_DEPENDS "${kernels}")

@@ -9,7 +9,7 @@
 
 #include <CL/cl.h>
 
-enum outcome { CALL_OK, CALL_INVALID, CALL_FAILED };
+enum outcome { CALL_OK, CALL_INVALID, CALL_FAILED, CALL_UNSUPPORTED };
 
 struct own_program {
     unsigned gpu;

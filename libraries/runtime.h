@@ -10,6 +10,11 @@ cuda_error cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t
                              size_t rows, enum direction direction, cuda_handle stream);
 cuda_error cudaMemsetAsync(const void *to, int value, size_t bytes, cuda_handle stream);
 cuda_error cudaStreamSynchronize(cuda_handle stream);
+cuda_error cudaEventCreate(cuda_handle *event);
+cuda_error cudaEventDestroy(cuda_handle event);
+cuda_error cudaEventRecord(cuda_handle event, cuda_handle stream);
+cuda_error cudaEventSynchronize(cuda_handle event);
+cuda_error cudaEventElapsedTime(float *milliseconds, cuda_handle start, cuda_handle end);
 cuda_error cuTensorMapEncodeTiled(void *map, unsigned type, unsigned rank, uint64_t address, const uint64_t *sizes,
                                   const uint64_t *strides, const uint32_t *box, const uint32_t *steps,
                                   unsigned interleave, unsigned swizzle, unsigned promotion, unsigned fill);

@@ -16,6 +16,7 @@ REMEDIES = {
     "nvcc": "`./dev nvcc` fetches it into the build folder",
     "libcudart": "it comes with nvcc, which `./dev nvcc` fetches into the build folder",
     "toolkit": "install NVIDIA's whole CUDA toolkit, which has the headers of cuBLAS, cuFFT and cuRAND",
+    "cudnn": "install NVIDIA's cuDNN 9 beside the CUDA toolkit",
     "llvm": "`./dev build` installs it; then remove the build folder",
     "LLVM 22": "it is among Debian's security updates",
     "clinfo and PoCL": "`./dev test` installs them",

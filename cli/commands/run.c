@@ -112,6 +112,9 @@ static void ask_nvtx_for_ranges(void) {
     free(core);
 }
 
+// On Hopper, PyTorch would otherwise choose cuDNN's attention, which twinwarp lacks, before its own kernels.
+static void steer_attention(void) { setenv("TORCH_CUDNN_SDPA_DEPRIORITIZED", "1", false); }
+
 static int cannot_run(const char *program) {
     int error = errno;
     if (error == ENOENT && !strchr(program, '/') && !access(program, X_OK))
@@ -146,6 +149,7 @@ static int run(const struct arguments *arguments) {
     anchor_file(SETTING_TIMELINE, settings.timeline);
     each_bit (setting, 1 << SETTING_GPU | 1 << SETTING_PLUGIN | 1 << SETTING_ACCESS_TRACE) anchor_files(setting);
     ask_compilers_for_ptx();
+    steer_attention();
     if (settings.stats || settings.timed.is_of_ranges) ask_nvtx_for_ranges();
     if (settings.checks) watch_for_findings();
     execvp(program, arguments->operands);

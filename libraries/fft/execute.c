@@ -5,9 +5,10 @@
 
 #include <string.h>
 
+EMBED_TEXT(bfloat16, "libraries/bfloat16.cl");
 EMBED_TEXT(fft_layout, "libraries/fft/layout.h");
 EMBED_TEXT(fft_rearrange, "libraries/fft/rearrange.cl");
-static struct stand_in stand_in = {"cuFFT", .sources = (const char *[]){fft_layout, fft_rearrange, NULL}};
+static struct stand_in stand_in = {"cuFFT", .sources = (const char *[]){bfloat16, fft_layout, fft_rearrange, NULL}};
 
 static const fft_status statuses[] = {[CALL_INVALID] = FFT_INVALID_VALUE, [CALL_FAILED] = FFT_EXECUTION_FAILED};
 

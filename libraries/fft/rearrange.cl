@@ -2,14 +2,8 @@
 
 static real load(global const void *numbers, enum fft_precision precision, long at) {
     if (precision == HALF) return vload_half(at, (global const half *)numbers);
-    if (precision == BFLOAT16) return as_float((uint)((global const ushort *)numbers)[at] << 16);
+    if (precision == BFLOAT16) return from_bfloat16(((global const ushort *)numbers)[at]);
     return ((global const real *)numbers)[at];
-}
-
-// To the nearest, and to an even one from a tie.
-static ushort to_bfloat16(float value) {
-    uint bits = as_uint(value);
-    return isnan(value) ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
 }
 
 static void store(global void *numbers, enum fft_precision precision, long at, real value) {

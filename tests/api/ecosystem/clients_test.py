@@ -84,6 +84,23 @@ class Directives(ClientTest):
                 self.assertGreaterEqual(len(self.check_against_h100(program)), kernels)
 
 
+class Dnn(ClientTest):
+    def test_convolutions_through_both_interfaces(self):
+        program = self.build("nvcc", HERE / "dnn_convolution.cu", "-O1 -lcudnn")
+        launches = self.check("0 failures\n", "--mode=functional", program)
+        self.assertEqual({launch["library"] for launch in launches}, {"cuDNN"})
+        for kernel in "tf32_wgmma", "f16_wgmma_tma", "f32_fma", "thin_product", "transpose":
+            self.assertTrue(any(kernel in launch["kernel"] for launch in launches), kernel)
+        for message in "dimension 1 must be 16, not 8", "graphs are one convolution", "cudnn.enabled = False":
+            self.assertIn(message, self.done.stderr)
+        launches = self.check("0 failures\n", "--mode=functional", "--gpu=a100", program, "4", NVIDIA_TF32_OVERRIDE="0")
+        self.assertFalse(any("tf32" in launch["kernel"] for launch in launches))
+
+    def test_the_other_layers(self):
+        self.check("0 failures\n", "--mode=functional", self.build("nvcc", HERE / "dnn_layers.cu", "-O1 -lcudnn"))
+        self.assertNotIn("warning", self.done.stderr)
+
+
 class Libraries(ClientTest):
     needs = (LIBRARIES / "libcufft.so.12",)
 
