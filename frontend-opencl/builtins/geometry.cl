@@ -1,4 +1,4 @@
-// Lengths and directions. Like NVIDIA's, they first divide a vector by its largest component, so that no square overflows.
+// Lengths and directions. Like NVIDIA's, they divide a vector by its largest component, lest a square overflow.
 #include "builtins.h"
 
 // clang stops declaring a name on demand once one of its overloads is defined.

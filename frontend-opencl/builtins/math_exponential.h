@@ -71,6 +71,7 @@ FUNCTION2(real, powr, x, y) {
     BUILTIN type##n name(type##n x, int##n by) { return (type##n)(name(x.low, by.low), name(x.high, by.high)); }
 
 BUILTIN real pown(real x, int n) {
+    if (BY_TYPE(n == 2 || n == 3, false)) return x * x * (n == 3 ? x : 1);
     real y = n, magnitude = power(fabs(x), y, R(BY_TYPE(n - nearest_int(y), 0)));
     return n == 0 ? 1 : n % 2 ? copysign(magnitude, x) : magnitude;
 }

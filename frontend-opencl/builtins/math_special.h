@@ -4,13 +4,13 @@ HELPER real at_most(real x, real most) { return x > most ? most : x; }
 
 // The rounding of a^2 and of the first quotient would each cost several ulps, so both are made good.
 FUNCTION1(real, erfc, x) {
-    real a = at_most(fabs(x), R(BY_TYPE(10.1, 27.3))), inverse = reciprocal(a + 4), t = (a - 4) * inverse;
+    if (x < R(0.8125)) return 1 - erf(x);
+    real a = at_most(x, R(BY_TYPE(10.1, 27.3))), inverse = reciprocal(a + 4), t = (a - 4) * inverse;
     t = fma(fma(-t, a, fma(t + 1, R(-4), a)), inverse, t);
     real scaled = POLYNOMIAL(erfc, t), ratio = scaled * inverse;
     ratio = fma(fma(-ratio, a, fma(ratio, R(-4), scaled)), inverse, ratio);
     pair square = exact_product(a, a);
-    real tail = exp_of_sum(-square.high, -square.low, 0) * ratio;
-    return x < 0 ? 2 - tail : tail;
+    return exp_of_sum(-square.high, -square.low, 0) * ratio;
 }
 
 // 1 / gamma(1 + f) - 1, for the signed fraction f of x.

@@ -41,7 +41,9 @@ typedef unsigned long ulong;
 #define OPERATOR(op)                                                                                                   \
     inline __device__ float3 operator op(float3 a, float3 b) { return {a.x op b.x, a.y op b.y, a.z op b.z}; }          \
     inline __device__ float3 operator op(float3 a, float b) { return a op float3{b, b, b}; }                           \
-    inline __device__ float4 operator op(float4 a, float4 b) { return {a.x op b.x, a.y op b.y, a.z op b.z, a.w op b.w}; } \
+    inline __device__ float4 operator op(float4 a, float4 b) {                                                         \
+        return {a.x op b.x, a.y op b.y, a.z op b.z, a.w op b.w};                                                       \
+    }                                                                                                                  \
     inline __device__ float4 operator op(float4 a, float b) { return a op float4{b, b, b, b}; }
 OPERATOR(+) OPERATOR(-) OPERATOR(*)
 inline __device__ float dot(float3 a, float3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }

@@ -7,7 +7,8 @@ KERNEL void diffuse_column(GLOBAL float *out, GLOBAL const float *in, int nx, in
     if (x == 0 || y == 0 || x >= nx - 1 || y >= ny - 1) return;
     for (int z = 1; z < nz - 1; z++) {
         int i = (z * ny + y) * nx + x;
-        out[i] = 0.4f * in[i] + 0.1f * (in[i - 1] + in[i + 1] + in[i - nx] + in[i + nx] + in[i - nx * ny] + in[i + nx * ny]);
+        out[i] =
+            0.4f * in[i] + 0.1f * (in[i - 1] + in[i + 1] + in[i - nx] + in[i + nx] + in[i - nx * ny] + in[i + nx * ny]);
     }
 }
 
@@ -29,8 +30,8 @@ KERNEL void transposed_product(GLOBAL float *y, GLOBAL float *a, GLOBAL float *x
 }
 
 // tuning: 4 of 256; new_floats floats keys floats 12000
-KERNEL void sparse_rows(GLOBAL float *RESTRICT y, GLOBAL const float *RESTRICT values, GLOBAL const int *RESTRICT columns,
-                        GLOBAL const float *RESTRICT x, int rows) {
+KERNEL void sparse_rows(GLOBAL float *RESTRICT y, GLOBAL const float *RESTRICT values,
+                        GLOBAL const int *RESTRICT columns, GLOBAL const float *RESTRICT x, int rows) {
     for (int row = ID; row < rows; row += SIZE) {
         int first = row * 8, last = first + columns[row] % 16;
         float sum = 0;
@@ -86,7 +87,8 @@ KERNEL void relax_plane(GLOBAL float *out, GLOBAL const float *in, int width, in
 }
 
 CONSTANT int step_x[9] = {0, 1, 0, -1, 0, 1, -1, -1, 1}, step_y[9] = {0, 0, 1, 0, -1, 1, 1, -1, -1};
-CONSTANT float lattice_weights[9] = {4.f / 9, 1.f / 9, 1.f / 9, 1.f / 9, 1.f / 9, 1.f / 36, 1.f / 36, 1.f / 36, 1.f / 36};
+CONSTANT float lattice_weights[9] = {4.f / 9,  1.f / 9,  1.f / 9,  1.f / 9, 1.f / 9,
+                                     1.f / 36, 1.f / 36, 1.f / 36, 1.f / 36};
 
 // tuning: 4 of 256; new_floats floats 1024 40
 KERNEL void lattice_boltzmann(GLOBAL float *RESTRICT out, GLOBAL const float *RESTRICT in, int nx, int ny) {

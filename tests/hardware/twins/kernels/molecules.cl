@@ -45,7 +45,9 @@ KERNEL void spread_charges(GLOBAL ulong *RESTRICT grid, GLOBAL const float4 *RES
             float scale = 1.0f / (order - 1);
             w[order - 1] = f * w[order - 2] * scale;
             for (int k = 1; k < order - 1; k++)
-                w[order - k - 1] = ((f + one * (float)k) * w[order - k - 2] + (one * (float)(order - k) - f) * w[order - k - 1]) * scale;
+                w[order - k - 1] =
+                    ((f + one * (float)k) * w[order - k - 2] + (one * (float)(order - k) - f) * w[order - k - 1]) *
+                    scale;
             w[0] = (one - f) * w[0] * scale;
         }
         for (int a = 0; a < 4; a++) {
@@ -167,8 +169,8 @@ KERNEL void gravity_tiles(GLOBAL float4 *out, GLOBAL const float4 *bodies, int t
 }
 
 // held out: 4 of 256; new_floats floats bits 60
-KERNEL void cluster_pairs(GLOBAL float *RESTRICT out, GLOBAL const float4 *RESTRICT atoms, GLOBAL const uint *RESTRICT masks,
-                          int clusters) {
+KERNEL void cluster_pairs(GLOBAL float *RESTRICT out, GLOBAL const float4 *RESTRICT atoms,
+                          GLOBAL const uint *RESTRICT masks, int clusters) {
     LOCAL float4 mine[256];
     float3 forces[8];
     mine[THREAD] = atoms[ID];

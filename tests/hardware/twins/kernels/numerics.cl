@@ -142,7 +142,8 @@ KERNEL void lorenz(GLOBAL float *out, GLOBAL const float *in, int steps) {
 
 // tuning: 4 of 256; new_floats floats 24 12
 KERNEL void trace_spheres(GLOBAL float *out, GLOBAL const float4 *spheres, int count, int bounces) {
-    float3 origin = make_float3(0.5f, 0.5f, -1), ray = normalize(make_float3(THREAD / 512.0f - 0.25f, BLOCK * 0.05f, 1));
+    float3 origin = make_float3(0.5f, 0.5f, -1),
+           ray = normalize(make_float3(THREAD / 512.0f - 0.25f, BLOCK * 0.05f, 1));
     float light = 0;
     for (int b = 0; b < bounces; b++) {
         float nearest = 2;

@@ -7,13 +7,15 @@ KERNEL void to_colour(GLOBAL uchar4 *out, GLOBAL const uchar *planes, int width,
         for (int x = ID; x < width; x += 64) {
             GLOBAL const uchar *chroma = planes + width * height + y / 2 * width + (x & ~1);
             int luma = 298 * (planes[y * width + x] - 16) + 128, u = chroma[0] - 128, v = chroma[1] - 128;
-            out[y * width + x] = make_uchar4(clamp((luma + 409 * v) >> 8, 0, 255), clamp((luma - 100 * u - 208 * v) >> 8, 0, 255),
-                                             clamp((luma + 516 * u) >> 8, 0, 255), 255);
+            out[y * width + x] =
+                make_uchar4(clamp((luma + 409 * v) >> 8, 0, 255), clamp((luma - 100 * u - 208 * v) >> 8, 0, 255),
+                            clamp((luma + 516 * u) >> 8, 0, 255), 255);
         }
 }
 
 HELPER int gap(GLOBAL const uchar *above, GLOBAL const uchar *below, int slope) {
-    return abs(above[slope - 1] - below[-slope - 1]) + abs(above[slope] - below[-slope]) + abs(above[slope + 1] - below[1 - slope]);
+    return abs(above[slope - 1] - below[-slope - 1]) + abs(above[slope] - below[-slope]) +
+           abs(above[slope + 1] - below[1 - slope]);
 }
 
 // tuning: 4 of 512; new_ints bits 2112 50
@@ -109,7 +111,8 @@ KERNEL void quantized_product(GLOBAL float *out, GLOBAL const Quantized *weights
         GLOBAL const Quantized *block = &weights[b * SIZE + ID];
         float part = 0;
         for (int k = 0; k < 16; k++)
-            part += ((block->nibbles[k] & 15) - 8) * x[b * 32 + k] + ((block->nibbles[k] >> 4) - 8) * x[b * 32 + k + 16];
+            part +=
+                ((block->nibbles[k] & 15) - 8) * x[b * 32 + k] + ((block->nibbles[k] >> 4) - 8) * x[b * 32 + k + 16];
         sum += part * block->scale;
     }
     out[ID] = sum;
