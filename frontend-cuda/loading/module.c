@@ -266,6 +266,18 @@ static bool has_machine_code(const struct device_code *code, const char *kernel)
     return false;
 }
 
+// PyTorch's elementwise kernel with vectors of 8 is compiled only for the GPUs that use it, so newer PTX has it empty.
+// The one with vectors of 4 takes the same grid and arguments, and gives the same results.
+static bool find_narrower_twin(struct tw_module *loaded, const char *name, struct tw_kernel **kernel) {
+    static const char family[] = "_ZN2at6native29vectorized_elementwise_kernelILi";
+    if (strncmp(name, family, strlen(family)) != 0 || name[strlen(family)] != '8') return false;
+    char *twin = must_format("%s4%s", family, name + strlen(family) + 1);
+    struct reason why;
+    bool is_found = tw_module_kernel(loaded, twin, kernel, &why) == TW_OK;
+    free(twin);
+    return is_found;
+}
+
 static cuda_error prepare_kernel(struct function *function, struct instance *instance, struct function_state *state) {
     if (instance->error) return fail(instance->error, "%s", instance->explanation);
     if (!function->display_name) function->display_name = kernel_display_name(function->name);
@@ -285,7 +297,8 @@ static cuda_error prepare_kernel(struct function *function, struct instance *ins
                     file, name, architecture);
     if (status != TW_OK) return fail(error_of(status), "the kernel %s cannot run: %s", name, why.text);
 
-    if (code->stand_in_architecture && tw_kernel_is_empty(kernel) && has_machine_code(code, function->name))
+    if (code->stand_in_architecture && tw_kernel_is_empty(kernel) && has_machine_code(code, function->name) &&
+        !find_narrower_twin(instance->loaded, function->name, &kernel))
         return fail(CUDA_NO_IMAGE,
                     "the kernel %s has code in the cubin of %s, but is empty in its PTX for sm_%u; add -gencode "
                     "arch=compute_%u,code=compute_%u to nvcc's options",

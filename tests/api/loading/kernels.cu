@@ -20,6 +20,19 @@ extern "C" __global__ void only_on_hopper(float *value) {
 #endif
 }
 
+#ifdef AS_PYTORCH
+namespace at::native {
+template <int width> __global__ void vectorized_elementwise_kernel(int *values) {
+#if __CUDA_ARCH__ != 900
+    if (width == 8) return;
+#endif
+    for (int i = 0; i < width; i++) values[i] += width;
+}
+template __global__ void vectorized_elementwise_kernel<4>(int *);
+template __global__ void vectorized_elementwise_kernel<8>(int *);
+}
+#endif
+
 // It would like a register for each value.
 extern "C" __global__ void hungry(float *values, int turns) {
     enum { COUNT = 70 };

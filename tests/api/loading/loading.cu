@@ -215,6 +215,7 @@ CASE(older_ptx_never_stands_in) {
     CUfunction function;
     GIVES(cuModuleGetFunction(&function, module, "only_on_hopper"), ERROR_NO_BINARY_FOR_GPU);
     SAID("only_on_hopper has code in the cubin");
+    EQUAL(*run(module, "_ZN2at6native29vectorized_elementwise_kernelILi8EEEvPi", managed_array<int>(8)), 4);
 }
 
 CASE(ptx_for_a_newer_gpu_is_refused) {
