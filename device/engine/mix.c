@@ -10,10 +10,8 @@ static void add_op(struct launch_mix *mix, const struct op_mix *op, uint64_t war
     for (unsigned i = 0; i < FLOP_COUNT; i++) mix->flops[i] += passing * op->flops[i];
 }
 
-static bool updates_memory(const struct ir_inst *inst) { return inst->opcode == IR_ATOM || inst->opcode == IR_RED; }
-
 static bool loops_until_swapped(const struct ir_inst *inst, const struct op_cost *cost) {
-    return updates_memory(inst) && inst->space == IR_SHARED && cost->is_float;
+    return (inst->opcode == IR_ATOM || inst->opcode == IR_RED) && inst->space == IR_SHARED && cost->is_float;
 }
 
 // A float's atomic in shared memory is a loop of a load, an addition, a compare-and-swap, a test and a branch, of which
@@ -45,9 +43,7 @@ struct launch_mix mix_of_launch(const struct chip *chip, const struct chip_launc
         mix.passing_threads += passing * cost->instructions;
         mix.tensor_cycles += cost->pipe == PIPE_TENSOR ? tally[pc].executions * cost->pipe_cycles : 0;
         add_op(&mix, &launch->costs->mix[pc], tally[pc].executions, passing);
-        const struct ir_inst *inst = kernel->ops.items[pc].inst;
-        if (updates_memory(inst) && ir_may_be_global(inst->space)) mix.global_atomics += passing;
-        if (!loops_until_swapped(inst, cost)) continue;
+        if (!loops_until_swapped(kernel->ops.items[pc].inst, cost)) continue;
         swaps.executions += tally[pc].executions;
         swaps.lanes += passing;
     }

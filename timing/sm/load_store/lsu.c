@@ -49,6 +49,8 @@ ALWAYS_INLINE void count_sectors(const struct instruction *instruction, const st
     } else if (span->access == EXEC_WRITE) {
         count(instruction, is_local ? LOCAL_STORE_SECTORS : GLOBAL_STORE_SECTORS, sectors.all);
         count(instruction, is_local ? LOCAL_STORE_HITS : GLOBAL_STORE_HITS, sectors.hits);
+    } else if (!is_local) {
+        count(instruction, GLOBAL_ATOMICS, span->lanes);
     }
 }
 
