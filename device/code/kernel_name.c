@@ -1,6 +1,7 @@
 #include "device/code/kernel_name.h"
 
 #include "base/alloc.h"
+#include "base/host/stack.h"
 
 #include <demangle.h>
 #include <string.h>
@@ -18,6 +19,14 @@ static char *without_tags(char *name) {
     return name;
 }
 
+// The demangler keeps its whole tree on the stack, and by default refuses names as long as CUTLASS's for that reason.
+enum { LONGEST_DEMANGLED = 1 << 14 };
+
+static void demangle(void *name) { *(char **)name = cplus_demangle_v3(*(const char **)name, DMGL_NO_RECURSE_LIMIT); }
+
 char *kernel_display_name(const char *mangled) {
-    return without_tags(cplus_demangle_v3(without_module_prefix(mangled), DMGL_NO_OPTS) ?: must_strdup(mangled));
+    char *name = (char *)without_module_prefix(mangled);
+    if (strlen(name) > LONGEST_DEMANGLED) return must_strdup(mangled);
+    on_large_stack(demangle, (void *)&name);
+    return without_tags(name ?: must_strdup(mangled));
 }

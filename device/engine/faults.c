@@ -255,7 +255,9 @@ static enum tw_status print_cause(FILE *out, const struct exec_fault *fault) {
               out);
         return TW_ILLEGAL_INSTRUCTION;
     case FAULT_BAD_TEXTURE:
-        fprintf(out, "0x%lx is not a texture or surface object. Check that it was created, and not yet destroyed",
+        fprintf(out,
+                "0x%lx is not a texture or surface object. Check that it was created, and not yet destroyed, or that "
+                "the texture reference was bound",
                 fault->address);
         return TW_ILLEGAL_ADDRESS;
     case FAULT_ANISOTROPY:

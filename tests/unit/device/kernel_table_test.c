@@ -103,8 +103,18 @@ TEST(names_lose_their_return_type_and_parameters) {
     }
 }
 
+TEST(names_as_long_as_cutlasss_are_demangled) {
+    char arguments[3001] = {0};
+    memset(arguments, 'i', sizeof arguments - 1);
+    char *mangled = must_format("_Z4gemmIfEv%s", arguments), *shown = kernel_display_name(mangled);
+    assert_string_equal(shown, "gemm<float>");
+    free(shown);
+    free(mangled);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(names_as_long_as_cutlasss_are_demangled),
         cmocka_unit_test(rates_are_weighted_and_modes_kept_apart),
         cmocka_unit_test(a_long_table_keeps_the_failed_and_the_slowest),
         cmocka_unit_test(libraries_have_their_share_of_the_time_also_in_rows_that_are_left_out),
