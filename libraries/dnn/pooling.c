@@ -11,9 +11,10 @@ OBJECT_KIND(PoolingDescriptor, struct pooling_form, poolings)
 static dnn_status set(struct call call, struct pooling_form *descriptor, struct pooling_form form, const int *windows,
                       const int *paddings, const int *strides) {
     REQUIRE(&call, form.mode >= 0 && form.mode < POOLING_MODES, "there is no mode %d", form.mode);
-    read_slides(&call, form.slides, form.sides, paddings, strides, (int[]){1, 1, 1});
+    int sides = form.sides;
+    read_slides(&call, form.slides, sides, paddings, strides, (int[]){1, 1, 1});
     for (int i = 0; i < MOST_SIDES && REQUIRE(&call, windows, "the list of windows is NULL"); i++) {
-        form.windows[i] = i < form.sides ? windows[i] : 1;
+        form.windows[i] = i < sides ? windows[i] : 1;
         REQUIRE(&call, form.windows[i] > 0, "a window is not positive");
     }
     if (is_live(&call, &poolings, descriptor)) *descriptor = form;

@@ -143,7 +143,7 @@ static void read_convolution(struct reader *reader, const struct descriptor *ope
     convolution->w =
         array_in_graph(reader, pass == FILTER_GRADIENT ? reader->latest : part_of(operation, names->w), true);
     convolution->y = array_in_graph(reader, pass == FORWARD ? reader->latest : part_of(operation, names->y), false);
-    convolution->groups = convolution->x.extents[CHANNEL] / convolution->w.extents[CHANNEL];
+    convolution->groups = convolution->x.extents[CHANNEL] / MAX(convolution->w.extents[CHANNEL], 1);
     if (count == 1) convolution->addend = *convolution_result(convolution);
     SUPPORT(reader->call, convolution->activation != GELU || convolution->x.type != NUMBER_F64,
             "its GELU is not for doubles");

@@ -54,7 +54,7 @@ struct convolution_descriptors {
     described x, w, y;
 };
 
-struct convolution described_convolution(struct call *call, enum pass pass, struct convolution_descriptors descriptors);
+struct convolution described_convolution(struct call *call, enum pass pass, struct convolution_descriptors given);
 
 // result = alpha * sum + beta * result
 struct convolution_request {

@@ -47,11 +47,30 @@ static struct thin_product thin_product_of(const struct implicit *implicit) {
     return product;
 }
 
+// Divides a kept dimension along which the right factor stays the same, if one suits and enough threads are left.
+static bool form_bundles(struct thin_product *product) {
+    struct walk *kept = &product->shares.kept;
+    for (unsigned i = kept->rank; i-- && kept->count >= ENOUGH_THREADS;) {
+        if (kept->steps[i].of[RIGHT] || kept->extents[i] % BUNDLE) continue;
+        kept->extents[i] /= BUNDLE;
+        kept->count /= BUNDLE;
+        for (unsigned form = 0; form < FORMS; form++)
+            product->bundle_steps.of[form] = kept->steps[i].of[form] * (int)kept->extents[i];
+        return true;
+    }
+    return false;
+}
+
 void run_thin(struct call *call, const struct implicit *implicit) {
     const struct array *arrays = implicit->arrays;
     struct thin_product product = thin_product_of(implicit);
     const struct shares *shares = &product.shares;
     use_kernels(call, &kernels, arrays[LEFT].type, arrays[LEFT].type);
+    if (form_bundles(&product)) {
+        LAUNCH(call, "thin_product_in_bundles", shares->kept.count, VALUE(product), BUFFER(arrays[LEFT]),
+               BUFFER(arrays[RIGHT]), BUFFER(arrays[ADDEND]), BUFFER(arrays[BIAS]), BUFFER(arrays[OUTPUT]));
+        return;
+    }
     struct operand parts = {0};
     if (shares->parts > 1) parts = call_scratch(call, (size_t)shares->parts * shares->kept.count);
     LAUNCH(call, "thin_product", share_threads(shares), VALUE(product), BUFFER(arrays[LEFT]), BUFFER(arrays[RIGHT]),

@@ -17,8 +17,8 @@ static real operate(struct operation_form form, real a, real b) {
     }
 }
 
-kernel void combine(struct walk walk, struct operation_form form, double a_scale, global const number *a, double b_scale,
-                    global const number *b, struct blend blend, global result *c) {
+kernel void combine(struct walk walk, struct operation_form form, double a_scale, global const number *a,
+                    double b_scale, global const number *b, struct blend blend, global result *c) {
     OWN_ELEMENT(walk);
     BLEND(blend, c + at.of[0], operate(form, scaled(a_scale, a, at.of[1]), scaled(b_scale, b, at.of[2])));
 }

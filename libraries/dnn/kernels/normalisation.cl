@@ -18,15 +18,17 @@ struct item {
 // Where ReLU followed, `y` is given, and shuts off `other`.
 INLINE void load_turn(struct item *items, const struct shares *shares, const struct member *member, uint first,
                       global const number *x, global const number *other, int other_form, global const number *y) {
-    EACH_AT_ONCE(i) {
+    EACH_AT_ONCE (i) {
         uint index = first + i * member->stride;
         items[i].exists = index < shares->summed.count;
         items[i].at = walk_on(&shares->summed, items[i].exists ? index : first, member->at);
         items[i].other = 0;
     }
-    EACH_AT_ONCE(i) items[i].x = load(x + items[i].at.of[X]);
-    if (other) EACH_AT_ONCE(i) items[i].other = load(other + items[i].at.of[other_form]);
-    if (y) EACH_AT_ONCE(i) items[i].other = load(y + items[i].at.of[Y]) > 0 ? items[i].other : 0;
+    EACH_AT_ONCE (i) items[i].x = load(x + items[i].at.of[X]);
+    if (other)
+        EACH_AT_ONCE (i) items[i].other = load(other + items[i].at.of[other_form]);
+    if (y)
+        EACH_AT_ONCE (i) items[i].other = load(y + items[i].at.of[Y]) > 0 ? items[i].other : 0;
 }
 
 kernel void normalisation_sums(struct shares shares, global const number *x, global const number *dy,
@@ -35,10 +37,10 @@ kernel void normalisation_sums(struct shares shares, global const number *x, glo
     struct member member = member_of(&shares);
     real near_mean = saved_mean ? saved_mean[member.at.of[PARAMETER]] : load(x + member.at.of[X]);
     real4 sums = 0;
-    EACH_TURN(first, shares, member) {
+    EACH_TURN (first, shares, member) {
         struct item items[ITEMS_AT_ONCE];
         load_turn(items, &shares, &member, first, x, dy, DY, y);
-        EACH_AT_ONCE(i) {
+        EACH_AT_ONCE (i) {
             real d = items[i].x - near_mean;
             if (items[i].exists) sums += (real4)(d, d * d, items[i].other, items[i].other * d);
         }
@@ -64,12 +66,13 @@ INLINE struct moments moments_of(const struct shares *shares, const struct membe
     return (struct moments){near_mean + shift, variance < 0 ? 0 : variance, sums.z, sums.w - shift * sums.z};
 }
 
-INLINE void normalise(const struct shares *shares, const struct member *member, struct blend blend, real mean, real scale,
-                      real bias, bool rectifies, global const number *x, global const number *z, global number *y) {
-    EACH_TURN(first, *shares, *member) {
+INLINE void normalise(const struct shares *shares, const struct member *member, struct blend blend, real mean,
+                      real scale, real bias, bool rectifies, global const number *x, global const number *z,
+                      global number *y) {
+    EACH_TURN (first, *shares, *member) {
         struct item items[ITEMS_AT_ONCE];
         load_turn(items, shares, member, first, x, z, ADDEND, NULL);
-        EACH_AT_ONCE(i) {
+        EACH_AT_ONCE (i) {
             real value = (items[i].x - mean) * scale + bias + items[i].other;
             if (items[i].exists) BLEND(blend, y + items[i].at.of[RESULT], rectifies && value < 0 ? 0 : value);
         }
@@ -115,10 +118,10 @@ kernel void normalisation_gradient(struct shares shares, global const real4 *par
     real inverse = saved_inverse ? saved_inverse[own] : rsqrt(moments.variance + (real)epsilon);
     real count = shares.summed.count, factor = scale[own] * inverse;
     real dy_mean = moments.dy_sum / count, slope = moments.dy_moment * inverse * inverse / count;
-    EACH_TURN(first, shares, member) {
+    EACH_TURN (first, shares, member) {
         struct item items[ITEMS_AT_ONCE];
         load_turn(items, &shares, &member, first, x, dy, DY, y);
-        EACH_AT_ONCE(i) {
+        EACH_AT_ONCE (i) {
             if (!items[i].exists) continue;
             if (dz) store(dz + items[i].at.of[ADDEND], items[i].other);
             BLEND(blend, dx + items[i].at.of[RESULT],

@@ -21,7 +21,7 @@ kernel void affine_grid_gradient(struct shares shares, int width, int height, gl
     local real4 room[GROUP_ITEMS];
     struct member member = member_of(&shares);
     real4 sums = 0;
-    EACH_ITEM(item, shares, member) {
+    EACH_ITEM (item, shares, member) {
         struct forms at = walk_on(&shares.summed, item, member.at);
         sums += load(dgrid + at.of[0]) * source_of(at.of[2], width, at.of[3], height);
     }
@@ -40,7 +40,8 @@ INLINE struct corner corner_of(const struct sampled_images *images, global const
     real x = (load(point) + 1) / 2 * (images->width - 1), y = (load(point + 1) + 1) / 2 * (images->height - 1);
     real column = floor(x) + right, row = floor(y) + down;
     bool is_inside = column >= 0 && column < images->width && row >= 0 && row < images->height;
-    return (struct corner){is_inside, is_inside ? column : 0, is_inside ? row : 0, 1 - fabs(x - column), 1 - fabs(y - row)};
+    return (struct corner){is_inside, is_inside ? column : 0, is_inside ? row : 0, 1 - fabs(x - column),
+                           1 - fabs(y - row)};
 }
 
 INLINE real pixel(const struct sampled_images *images, global const number *plane, struct corner corner) {
@@ -59,8 +60,12 @@ kernel void sample(struct walk walk, struct sampled_images images, struct blend 
     BLEND(blend, y + at.of[0], sum);
 }
 
-OVERLOAD void add_atomically(global float *to, float value) { asm volatile("red.global.add.f32 [%0], %1;" ::"l"(to), "f"(value)); }
-OVERLOAD void add_atomically(global double *to, double value) { asm volatile("red.global.add.f64 [%0], %1;" ::"l"(to), "d"(value)); }
+OVERLOAD void add_atomically(global float *to, float value) {
+    asm volatile("red.global.add.f32 [%0], %1;" ::"l"(to), "f"(value));
+}
+OVERLOAD void add_atomically(global double *to, double value) {
+    asm volatile("red.global.add.f64 [%0], %1;" ::"l"(to), "d"(value));
+}
 
 kernel void clear_sample_sums(long count, global real *sums) {
     if (get_global_id(0) < count) sums[get_global_id(0)] = 0;

@@ -5,7 +5,8 @@ enum { LINES_AT_ONCE = GROUP_ITEMS / TRANSPOSED_SIDE };
 kernel void transpose(struct transposition shape, global const number *from, global number *to) {
     local real square[TRANSPOSED_SIDE][TRANSPOSED_SIDE + 1];
     uint across = (shape.columns - 1) / TRANSPOSED_SIDE + 1, down = (shape.rows - 1) / TRANSPOSED_SIDE + 1;
-    uint group = get_group_id(0), left = group % across * TRANSPOSED_SIDE, top = group / across % down * TRANSPOSED_SIDE;
+    uint group = get_group_id(0), left = group % across * TRANSPOSED_SIDE,
+         top = group / across % down * TRANSPOSED_SIDE;
     uint start = group / across / down * shape.rows * shape.columns;
     uint along = get_local_id(0) % TRANSPOSED_SIDE, first = get_local_id(0) / TRANSPOSED_SIDE;
 #pragma unroll
@@ -17,6 +18,7 @@ kernel void transpose(struct transposition shape, global const number *from, glo
 #pragma unroll
     for (uint i = 0; i < TRANSPOSED_SIDE; i += LINES_AT_ONCE) {
         uint row = top + along, column = left + first + i;
-        if (row < shape.rows && column < shape.columns) store(to + start + column * shape.rows + row, square[along][first + i]);
+        if (row < shape.rows && column < shape.columns)
+            store(to + start + column * shape.rows + row, square[along][first + i]);
     }
 }

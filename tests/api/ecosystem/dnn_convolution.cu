@@ -258,6 +258,7 @@ int main(int count, char **words) {
     cudaMalloc(&workspace, workspace_bytes);
     const Shape small = {2, 1, 8, 16, {6, 8}, {3, 3}, {1, 1}, {1, 1}, {1, 1}};
     const Shape depthwise = {3, 8, 1, 1, {24, 20}, {3, 3}, {1, 1}, {1, 1}, {1, 1}};
+    const Shape wide_depthwise = {1, 96, 1, 1, {56, 52}, {3, 2}, {1, 1}, {1, 1}, {1, 1}};
     const Shape pointwise = {2, 1, 32, 24, {4, 8}, {1, 1}, {1, 1}, {1, 1}, {0, 0}};
     const Shape stem = {1, 1, 3, 16, {16, 16}, {7, 7}, {2, 2}, {1, 1}, {3, 3}};
     const Shape large = {2, 1, 72, 56, {17, 15}, {3, 3}, {1, 1}, {1, 1}, {1, 1}};
@@ -272,6 +273,8 @@ int main(int count, char **words) {
         Case c(large, type, NCHW);
         check_backend(c);
     }
+    Case wide(wide_depthwise, CUDNN_DATA_FLOAT, NHWC);
+    check_backend(wide);
     check_searches_and_mistakes(small);
     for (int i = 0; i < (count > 1 ? atoi(words[1]) : 24); i++) {
         bool is_for_backend = i / 4 % 2;
