@@ -38,7 +38,9 @@ struct mapping {
     enum tw_memory_kind kind;
     char *host;
     uint64_t physical;
-    bool is_charged; // to its GPU's memory
+    bool is_charged;            // to its GPU's memory
+    bool is_foreign;            // it is another process's, and holds one allocation
+    struct tw_shared_file file; // its owner is 0 unless this process has shared the pages
 };
 
 struct allocation {
@@ -85,7 +87,7 @@ static struct mapping *add_mapping(struct tw_gpu *gpu, enum tw_memory_kind kind,
     uint64_t physical = 0;
     if (!span_pool_take(&space.physical, physical_bytes(span), &physical)) return NULL;
     struct mapping *mapping = NEW(struct mapping);
-    *mapping = (struct mapping){span, gpu, kind, host, physical + span.start % LINE_BYTES, is_charged};
+    *mapping = (struct mapping){span, gpu, kind, host, physical + span.start % LINE_BYTES, .is_charged = is_charged};
     span_set_add(&space.mappings, &mapping->span);
     if (is_charged) space.used_bytes[tw_gpu_index(gpu)] += span.bytes;
     return mapping;
@@ -132,7 +134,7 @@ static void map_margin(struct tw_gpu *gpu) {
     char *host = map_backing(TW_MEMORY_DEVICE, span, false);
     if (!host) return;
     struct mapping *margin = NEW(struct mapping);
-    *margin = (struct mapping){span, gpu, TW_MEMORY_DEVICE, host, MARGINS_PHYSICAL + index * PAGE_BYTES, false};
+    *margin = (struct mapping){span, gpu, TW_MEMORY_DEVICE, host, .physical = MARGINS_PHYSICAL + index * PAGE_BYTES};
     span_set_add(&space.mappings, &margin->span);
 }
 
@@ -155,6 +157,7 @@ static void unmap(struct mapping *mapping) {
         munmap(mapping->host, span.bytes);
         span_pool_give(addresses_for(mapping->gpu, mapping->kind), span);
     }
+    if (mapping->file.owner) shared_file_close(mapping->file);
     if (mapping->is_charged) space.used_bytes[tw_gpu_index(mapping->gpu)] -= span.bytes;
     span_pool_give(&space.physical, (struct span){mapping->physical - span.start % LINE_BYTES, physical_bytes(span)});
     span_set_remove(&space.mappings, &mapping->span);
@@ -220,7 +223,10 @@ static struct mapping *share_page(struct tw_gpu *gpu, enum tw_memory_kind kind, 
     bytes = round_up(bytes, ALIGNMENT);
     if (span_pool_take(pool, bytes, address)) {
         struct mapping *page = mapping_at(*address);
-        memory_discard(backing_of(page, *address), bytes);
+        if (page->file.owner)
+            memset(backing_of(page, *address), 0, bytes); // a file keeps what a process discards
+        else
+            memory_discard(backing_of(page, *address), bytes);
         return page;
     }
     struct mapping *page = map_pages(gpu, kind, bytes, kind == TW_MEMORY_DEVICE);
@@ -280,7 +286,7 @@ enum tw_status memory_free(uint64_t address) {
     struct mapping *mapping = allocation->mapping;
     space.host_visible_count -= mapping->kind != TW_MEMORY_DEVICE;
     space.generation++;
-    bool alone = mapping->kind == TW_MEMORY_REGISTERED || allocation->span.bytes > LARGEST_SMALL;
+    bool alone = mapping->kind == TW_MEMORY_REGISTERED || mapping->is_foreign || allocation->span.bytes > LARGEST_SMALL;
     if (alone || leave_shared_page(allocation)) unmap(mapping);
     span_set_remove(&space.allocations, &allocation->span);
     free(allocation);
@@ -389,6 +395,35 @@ void tw_discard(uint64_t address) {
 enum tw_status tw_register(struct tw_gpu *gpu, void *host, uint64_t bytes, unsigned flags) {
     WITH_DEVICE_LOCK;
     return register_memory(gpu, host, bytes, flags);
+}
+
+bool tw_share(uint64_t address, struct tw_shared_part *part, struct reason *why) {
+    WITH_DEVICE_LOCK;
+    const struct allocation *allocation = allocation_at(address);
+    struct mapping *mapping = allocation->mapping;
+    if (!mapping->file.owner && !shared_file_adopt(mapping->host, mapping->span.bytes, &mapping->file, why))
+        return false;
+    observe_transfer(address, 0, allocation->span.bytes); // to a checker, any of it may now have been written
+    *part =
+        (struct tw_shared_part){mapping->file, allocation->span.start - mapping->span.start, allocation->span.bytes};
+    return true;
+}
+
+bool tw_open_shared(struct tw_gpu *gpu, struct tw_shared_part part, uint64_t *address, struct reason *why) {
+    WITH_DEVICE_LOCK;
+    if (!part.bytes || part.bytes > PHYSICAL_BYTES || part.offset >= PAGE_BYTES)
+        return because(why, "the handle is damaged");
+    open_space();
+    struct mapping *mapping = map_pages(gpu, TW_MEMORY_DEVICE, part.offset + part.bytes, false);
+    if (!mapping) return because(why, "there are no addresses left for %lu bytes", part.bytes);
+    if (!tw_shared_file_map(part.file, mapping->host, mapping->span.bytes, why)) {
+        unmap(mapping);
+        return false;
+    }
+    mapping->is_foreign = true;
+    *address = add_allocation(mapping, (struct span){mapping->span.start + part.offset, part.bytes}, 0);
+    observe_purpose(*address, &(struct tw_purpose){.is_runtimes = true});
+    return true;
 }
 
 enum tw_status tw_free(uint64_t address) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/gpu.h"
+#include "device/memory/shared_file.h"
 
 enum tw_memory_kind {
     TW_MEMORY_DEVICE,  // the host cannot dereference its address
@@ -31,6 +32,12 @@ struct tw_purpose {
     bool is_spare;     // the program has given it back to a pool: launches queued from now on must not use it
 };
 
+// Some bytes of a file that processes share.
+struct tw_shared_part {
+    struct tw_shared_file file;
+    uint64_t offset, bytes;
+};
+
 // New memory reads as zero and is aligned to 512 bytes. Addresses depend only on the order of the calls.
 EXPORT enum tw_status tw_allocate(struct tw_gpu *gpu, enum tw_memory_kind kind, uint64_t bytes, unsigned flags,
                                   uint64_t *address);
@@ -42,6 +49,10 @@ EXPORT enum tw_status tw_charge(struct tw_gpu *gpu, int64_t bytes);
 EXPORT void tw_discard(uint64_t address);
 // Makes host memory reachable by kernels. Overlapping another allocation is TW_INVALID_VALUE.
 EXPORT enum tw_status tw_register(struct tw_gpu *gpu, void *host, uint64_t bytes, unsigned flags);
+// Lets other processes open the allocation of device memory that starts there, and with it the rest of its pages.
+EXPORT bool tw_share(uint64_t address, struct tw_shared_part *part, struct reason *why);
+// Makes another process's allocation one of this GPU's, which takes none of its memory.
+EXPORT bool tw_open_shared(struct tw_gpu *gpu, struct tw_shared_part part, uint64_t *address, struct reason *why);
 // Frees or unregisters at once: the caller first waits for the work that uses it. `address` must be its start.
 EXPORT enum tw_status tw_free(uint64_t address);
 EXPORT void tw_describe(uint64_t address, struct tw_purpose purpose);

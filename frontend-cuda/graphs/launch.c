@@ -2,7 +2,7 @@
 #include "frontend-cuda/common/variables.h"
 #include "frontend-cuda/graphs/conditional.h"
 #include "frontend-cuda/graphs/memory.h"
-#include "frontend-cuda/runtime/stream.h"
+#include "frontend-cuda/sharing/event.h"
 
 static void destroy_executable(void *object) {
     struct executable *executable = object;
@@ -147,7 +147,10 @@ static cuda_error enqueue_node(struct run *run, const struct node *node, event_l
     work->run = run->on_device;
     struct event *named = NULL;
     if (work->type == NODE_WAIT_EVENT || work->type == NODE_RECORD_EVENT) named = FIND(event, work->event);
-    if (work->type == NODE_WAIT_EVENT) add_event(waits, named->record);
+    if (work->type == NODE_WAIT_EVENT) {
+        TRY(await_other_process(named));
+        add_event(waits, named->record);
+    }
     if (work->type == NODE_GRAPH) {
         event_list ends = {0};
         cuda_error error = enqueue_graph(run, work->child, waits, &ends);

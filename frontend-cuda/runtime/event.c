@@ -1,8 +1,7 @@
 // Events. Each record is a marker in a stream, and its time is simulated time.
+#include "frontend-cuda/sharing/event.h"
 #include "frontend-cuda/memory/pool.h"
-#include "frontend-cuda/runtime/stream.h"
 
-enum { EVENT_BLOCKING_SYNC = 1, EVENT_UNTIMED = 2, EVENT_INTERPROCESS = 4 };
 enum { EXTERNAL_TO_CAPTURE = 1 }; // the record or wait becomes a node, and not a dependency within the graph
 
 void set_event_record(struct event *event, struct tw_event *record) {
@@ -12,6 +11,7 @@ void set_event_record(struct event *event, struct tw_event *record) {
     event->port = NULL;
     event->capture_id = 0;
     array_free(&event->frontier);
+    announce_record(event);
 }
 
 static void destroy_event(void *object) {
@@ -23,16 +23,21 @@ static void destroy_event(void *object) {
 
 const struct handle_type event_type = {"an event, or has been destroyed", CUDA_INVALID_HANDLE, destroy_event};
 
+struct event *create_event(unsigned flags) {
+    struct event *event = NEW(struct event);
+    event->timed = !(flags & EVENT_UNTIMED);
+    event->is_interprocess = flags & EVENT_INTERPROCESS;
+    handle_add(&event->handle, &event_type, event, current_device());
+    return event;
+}
+
 API(cudaEventCreateWithFlags, cuda_handle *event, unsigned flags) {
     ENTER();
     REQUIRE_POINTER(event);
     REQUIRE_FLAGS(flags, EVENT_BLOCKING_SYNC | EVENT_UNTIMED | EVENT_INTERPROCESS);
     REQUIRE(!(flags & EVENT_INTERPROCESS) || flags & EVENT_UNTIMED,
             "an interprocess event needs cudaEventDisableTiming");
-    struct event *created = NEW(struct event);
-    created->timed = !(flags & EVENT_UNTIMED);
-    handle_add(&created->handle, &event_type, created, current_device());
-    *event = created;
+    *event = create_event(flags);
     return CUDA_OK;
 }
 
@@ -97,6 +102,7 @@ API(cudaStreamWaitEvent, cuda_handle stream_key, cuda_handle key, unsigned flags
     struct stream *stream;
     TRY(find_stream(stream_key, &stream));
     if (flags) return capture_external(stream, NODE_WAIT_EVENT, key);
+    TRY(await_other_process(event));
     if (stream->capture || event->capture_id) return capture_wait(stream, event);
     if (event->port) return mark_stream_loosely(stream, event->port, NULL);
     return event->record ? mark_stream(stream, event->record, NULL) : CUDA_OK;
@@ -118,6 +124,7 @@ API(cudaEventSynchronize, cuda_handle event) {
     ENTER();
     struct tw_event *record;
     struct device *device;
+    TRY(await_other_process(FIND(event, event)));
     TRY(find_record(event, &record, &device));
     TRY(wait_for_event(record, device));
     trim_pools();
@@ -128,6 +135,7 @@ API(cudaEventQuery, cuda_handle event) {
     ENTER();
     struct tw_event *record;
     struct device *device;
+    if (is_pending_elsewhere(FIND(event, event))) return CUDA_NOT_READY;
     TRY(find_record(event, &record, &device));
     bool finished = true;
     if (record) {

@@ -17,14 +17,18 @@ struct stream {
     struct dependencies frontier; // of its next captured work
 };
 
+enum { EVENT_BLOCKING_SYNC = 1, EVENT_UNTIMED = 2, EVENT_INTERPROCESS = 4 };
+
 struct event {
     struct handle handle;
-    bool timed;
+    bool timed, is_interprocess;
     struct tw_event *record; // the latest, or NULL
     struct tw_event *port;   // if that was a launch's programmatic event, what kernels wait for instead; or NULL
     uint64_t capture_id;     // not 0 if the latest record was captured instead
     node_list frontier;
-    struct edge edge; // by which captured work leaves those nodes
+    struct edge edge;            // by which captured work leaves those nodes
+    struct shared_event *shared; // NULL until another process may have it
+    uint64_t known_record;       // the number of the shared record that `record` stands for
 };
 
 extern const struct handle_type event_type;
@@ -56,6 +60,7 @@ cuda_error submit_fill(struct pitched_pointer memory, uint32_t value, uint32_t e
 cuda_error launch_with_attributes(const struct launch_configuration *configuration, const void *function,
                                   void **arguments, void **extra);
 
+struct event *create_event(unsigned flags);
 cuda_error check_record(cuda_handle key, const struct stream *stream, unsigned flags);
 cuda_error record_event(cuda_handle key, cuda_handle stream_key, unsigned flags);
 // Makes `record`, which it takes over, the event's latest.

@@ -63,6 +63,10 @@ foreach(mode functional timing)
   add_nvcc_test(cuda/clusters-${mode} COMMAND ${run} --mode ${mode} ./clusters)
 endforeach()
 
+nvcc_program(sharing SOURCE sharing.cu OPTIONS -std=c++17 -lcuda)
+add_nvcc_test(cuda/sharing COMMAND ${run} ./sharing)
+add_nvcc_test(cuda/sharing-checked COMMAND ${run} --mode functional --check all ./sharing)
+
 nvcc_program(loaded.ptx SOURCE programs/loaded.cu OPTIONS -ptx)
 nvcc_program(loaded.fatbin SOURCE programs/loaded.cu OPTIONS -fatbin)
 nvcc_program(loaded.cubin SOURCE programs/loaded.cu OPTIONS -cubin)

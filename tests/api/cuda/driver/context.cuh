@@ -130,7 +130,7 @@ CASE(context_private_and_missing_interfaces_fail_by_name) {
     CUuuid id = {{1, 2, 3}};
     GIVES(cuGetExportTable(&table, &id), ERROR_NOT_SUPPORTED);
     SAID("driver asks for a private interface");
-    CUipcMemHandle handle;
-    GIVES(cuIpcGetMemHandle(&handle, zeros(1)), ERROR_NOT_SUPPORTED);
-    SAID("cuIpcGetMemHandle: twinwarp does not implement");
+    CUmemPoolPtrExportData exported;
+    GIVES(cuMemPoolExportPointer(&exported, zeros(1)), ERROR_NOT_SUPPORTED);
+    SAID("cuMemPoolExportPointer: twinwarp does not implement");
 }

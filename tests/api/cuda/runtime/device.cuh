@@ -11,7 +11,7 @@ static int attribute(cudaDeviceAttr which) {
 // Where twinwarp lacks a feature of the H100, and says so.
 static bool is_absent_feature(const char *name) {
     for (const char *part : {"Mipmapped", "Sparse", "ReadOnly", "Semaphore", "RDMA", "HandleTypes",
-                             "Deferred", "Ipc", "HostNumaMemoryPools", "HostMemoryPools"})
+                             "Deferred", "HostNumaMemoryPools", "HostMemoryPools"})
         if (strstr(name, part)) return true;
     return false;
 }
@@ -106,9 +106,9 @@ CASE(device_mistakes) {
 
 CASE(device_calls_that_are_not_implemented_fail_by_name) {
     if (!simulated()) return;
-    cudaIpcMemHandle_t handle;
-    FAILS(cudaIpcGetMemHandle(&handle, device_array<int>(1)), cudaErrorNotSupported);
-    SAID("cudaIpcGetMemHandle: twinwarp does not implement");
+    cudaMemPoolPtrExportData exported;
+    FAILS(cudaMemPoolExportPointer(&exported, device_array<int>(1)), cudaErrorNotSupported);
+    SAID("cudaMemPoolExportPointer: twinwarp does not implement");
 }
 
 CASE(device_limits_and_flags) {
