@@ -41,9 +41,11 @@ static double last_end_ns(const struct row *row, size_t first, size_t end) {
 // for as long as those after the step before it took.
 static double *find_boundaries(const struct row *row, const size_t *starts, size_t count) {
     double *ns = NEW_ARRAY(double, count + 1), earliest = INFINITY;
-    for (size_t step = count; step-- > 0; ns[step] = earliest)
+    for (size_t step = count; step-- > 0;) {
         for (size_t i = starts[step]; i < starts[step + 1]; i++)
             earliest = fmin(earliest, row->launches[i].activity.start_ns);
+        ns[step] = earliest;
+    }
     double end = last_end_ns(row, starts[count - 1], starts[count]);
     double latest = end + ns[count - 1] - last_end_ns(row, starts[count - 2], starts[count - 1]);
     array_each (transfer, &row->run->transfers)

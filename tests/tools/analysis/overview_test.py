@@ -191,7 +191,7 @@ class OverviewTest(CommandTest):
             self.assertEqual(self.twinwarp("compare", *options, "a", "b").stdout.count("L2 hit rate"), count)
 
     def test_long_names_stay_distinct(self):
-        form = "at::native::vectorized_elementwise_kernel<4, at::native::(anonymous namespace)::{}<float>, std::array<char*, {}> >"
+        form = "at::native::vectorized_elementwise_kernel<4, (anonymous namespace)::{}<float>, array<char*, {}> >"
         names = [
             form.format(*each)
             for each in (("GeluFunctor", 2), ("AddFunctor", 2), ("AddFunctor", 3), ("AddFunctor", 33))

@@ -44,7 +44,7 @@ class VerdictsTest(CommandTest):
                     change(buffer)
             return self.write(f"changed{len(list(self.folder.iterdir()))}", as_lines(records))
 
-        right, wrong = self.results_files()
+        right, _ = self.results_files()
         for field in "argument", "allocation":
             other = changed(right, lambda buffer, field=field: buffer.update({field: 1 - buffer[field]}))
             [pair] = self.pairs("--kernel", "swapped", right, other)
