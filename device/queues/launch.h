@@ -43,7 +43,7 @@ struct launch {
     uint64_t graph_handle;    // its %current_graph_exec
     bool awaits_grids;        // as it starts
     ARRAY(uint64_t)
-        overlapped; // the numbers of its parent, or of the launches that it depends on, if it may start before they end
+    overlapped; // the numbers of its parent, or of the launches that it depends on, if it may start before they end
     unsigned overlappers;     // the launches that have it among those
     unsigned awaited_moments; // a bit for each enum tw_moment; the engine moves them to `passed_moments`
     struct metric *metrics;   // room for LAUNCH_MAX_METRICS, which the engine fills as it ends

@@ -119,8 +119,10 @@ void set_scalar(struct call *call, struct product *product, enum term term, stru
     if (is_on_device) {
         *value = 1;
         product->terms[term] = typed_tensor(call, product, scalar, ROWS, AXES);
-    } else if (call_check(call, at && !tw_is_device_address((uintptr_t)at), CALL_INVALID,
-                          "a scalar is at %p, which is not the host's memory; see the pointer mode", at)) {
+    } else if (!at || tw_is_device_address((uintptr_t)at)) {
+        call_check(call, false, CALL_INVALID, "a scalar is at %p, which is not the host's memory; see the pointer mode",
+                   at);
+    } else {
         *value = scalar.type == DATA_F64   ? *(const double *)at
                  : scalar.type == DATA_F32 ? (double)*(const float *)at
                  : scalar.type == DATA_S32 ? *(const int32_t *)at

@@ -66,12 +66,13 @@ static void free_scratch(void *scratch, enum tw_status status) {
 
 // `scratch` is freed once the launch can run no more.
 static void launch(struct call *call, const struct plan *plan, uint64_t scratch) {
-    struct tw_command command = {TW_LAUNCH,
-                                 .launch = {.kernel = call->outcome ? NULL : find_kernel(call, &plan->variant),
-                                            .grid = {plan->tiles, plan->parts, 1},
-                                            .block = {block_threads(&plan->variant), 1, 1},
-                                            .dynamic_shared_bytes = shared_bytes(&plan->variant),
-                                            .parameters = &plan->arguments}};
+    struct tw_command command = {
+        TW_LAUNCH,
+        .launch = {.kernel = call->outcome ? NULL : find_kernel(call, &plan->variant),
+                   .grid = {plan->tiles, plan->parts, 1},
+                   .block = {block_threads(&plan->variant), 1, 1},
+                   .dynamic_shared_bytes = plan->variant.multiplier == BY_NONE ? 0 : shared_bytes(&plan->variant),
+                   .parameters = &plan->arguments}};
     call_submit(call, command, (struct tw_callback){free_scratch, (void *)(uintptr_t)scratch});
 }
 
@@ -115,19 +116,19 @@ static bool is_within_limits(struct call *call, const struct product *product) {
                       "twinwarp's products have under 2^31 rows, columns, terms in a sum, and tiles of 16 by 16");
 }
 
-void product_run(struct call *call, const struct product *given) {
-    if (!is_within_limits(call, given)) return;
-    if (!given->batches || !index_count(&given->axes[ROWS]) || !index_count(&given->axes[COLUMNS])) return;
-    struct product product = turned(*given);
-    if (product.alpha == 0) {
-        product.axes[DEPTH] = (struct digits){1, {0}};
-        for (enum term term = TERM_ALPHA; term <= TERM_RIGHT_SCALE; term++) product.terms[term].address = 0;
+void product_run(struct call *call, const struct product *product) {
+    if (!is_within_limits(call, product)) return;
+    if (!product->batches || !index_count(&product->axes[ROWS]) || !index_count(&product->axes[COLUMNS])) return;
+    struct product own = turned(*product);
+    if (own.alpha == 0) {
+        own.axes[DEPTH] = (struct digits){1, {0}};
+        for (enum term term = TERM_ALPHA; term <= TERM_RIGHT_SCALE; term++) own.terms[term].address = 0;
     }
     struct tw_gpu *gpu = tw_gpu_at(call->gpu);
     struct plan plan, finish;
-    plan_product(&plan, &product, tw_gpu_config(gpu));
+    plan_product(&plan, &own, tw_gpu_config(gpu));
     for (enum axis side = ROWS; side <= COLUMNS && plan.variant.uses_tma; side++)
-        call_check(call, encode_map(&plan, &product, side), CALL_FAILED, "a matrix cannot be described to TMA");
+        call_check(call, encode_map(&plan, &own, side), CALL_FAILED, "a matrix cannot be described to TMA");
     if (plan.parts == 1) {
         launch(call, &plan, 0);
         return;
@@ -137,7 +138,7 @@ void product_run(struct call *call, const struct product *given) {
                     "there is no room for its partial sums"))
         return;
     tw_describe(scratch, (struct tw_purpose){.is_runtimes = true});
-    plan_parts(&plan, &finish, &product, scratch);
+    plan_parts(&plan, &finish, &own, scratch);
     launch(call, &plan, 0);
     launch(call, &finish, scratch);
 }

@@ -31,7 +31,6 @@ static const struct tile warp_tiles[] = {
 static unsigned tile_sums(struct tile tile) { return (unsigned)tile.sides[ROWS] * tile.sides[COLUMNS]; }
 
 unsigned shared_bytes(const struct variant *variant) {
-    if (variant->multiplier == BY_NONE) return 0;
     struct tile tile = variant->tile;
     unsigned sums = tile.sides[ROWS] * (tile.sides[COLUMNS] + STAGING_PAD) * number_bytes(variant->sum_type);
     return BARRIER_BYTES + MAX(tile.stages * stage_bytes(tile), sums);

@@ -104,9 +104,13 @@ static struct elf_symbols symbols_of_type(const struct elf *elf, uint32_t type) 
     return (struct elf_symbols){0};
 }
 
-struct elf_symbols elf_symbols(const struct elf *elf) { return symbols_of_type(elf, SHT_SYMTAB); }
+struct elf_symbols elf_symbols(const struct elf *elf) {
+    return symbols_of_type(elf, SHT_SYMTAB);
+}
 
-struct elf_symbols elf_dynamic_symbols(const struct elf *elf) { return symbols_of_type(elf, SHT_DYNSYM); }
+struct elf_symbols elf_dynamic_symbols(const struct elf *elf) {
+    return symbols_of_type(elf, SHT_DYNSYM);
+}
 
 const char *elf_symbol(const struct elf_symbols *symbols, size_t index, Elf64_Sym *symbol) {
     if (!bytes_read(symbols->table, index * sizeof *symbol, symbol, sizeof *symbol)) return NULL;

@@ -1,7 +1,7 @@
 // wgmma: its interval and latency by shape, type and source of A, how far it runs behind its warps, and what it takes
 // from the other work of its SM.
 #include "measure.h"
-#include "warp_groups.h"
+#include "warp_groups.cuh"
 
 #define HALVES(X, n, sums)                                                                                             \
     X(f16_n##n, ".sync.aligned.m64n" #n "k16.f32.f16.f16", sums, FROM_SHARED, "1, 1, 1, 0, 0")                         \
