@@ -1,6 +1,6 @@
 // Kernels that each stress one or two components for 10 to 50 microseconds. A circuit's energy depends on how many bits
 // flip, so the operands are random, and some kernels use small integers as programs do.
-#include "../calibration/warp_groups.h"
+#include "../calibration/warp_groups.cuh"
 #include "../workloads/workload.h"
 #include "cases.h"
 #include <cuda_fp16.h>
