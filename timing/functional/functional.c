@@ -33,7 +33,8 @@ static void judge_turn(struct functional_sm *sm, const struct exec_warp *warp, u
 ALWAYS_INLINE bool ends_turn(struct exec_core *core, const struct exec_warp *warp, const struct op_cost *costs,
                              uint32_t pc) {
     if (LIKELY(costs[pc].pipe != PIPE_GLOBAL || !(core->released >> warp->slot & 1))) return false;
-    if (!ir_is(warp->ops[pc].inst, IR_LOADS)) return false;
+    const struct exec_span *span = core->spans; // a generic address may lead elsewhere
+    if (!span->lanes || span->space != IR_GLOBAL || !ir_is(warp->ops[pc].inst, IR_LOADS)) return false;
     core->released &= ~(UINT64_C(1) << warp->slot);
     return true;
 }
@@ -50,6 +51,7 @@ ALWAYS_INLINE uint64_t take_turn(struct functional_sm *sm, struct exec_warp *war
     while (steps < quantum && warp->state == WARP_RUNNING) {
         struct exec_stretch stretch = stretch_open(core, warp, tallies, watcher);
         uint64_t began = core->clock;
+        bool goes_on;
         do {
             stretch_run_plain(&stretch);
             core->clock = began + (stretch.pc - stretch.start);
@@ -57,8 +59,9 @@ ALWAYS_INLINE uint64_t take_turn(struct functional_sm *sm, struct exec_warp *war
                 steps += POLLING_STEPS - 1;
                 waits += warp->ops[stretch.pc].inst->may_wait;
             }
-            if (ends_turn(core, warp, costs, stretch.pc)) quantum = 0;
-        } while (stretch_run_one(&stretch) && steps + (stretch.pc - stretch.start) < quantum);
+            goes_on = stretch_run_one(&stretch);
+            if (ends_turn(core, warp, costs, stretch.pc - 1)) quantum = 0;
+        } while (goes_on && steps + (stretch.pc - stretch.start) < quantum);
         stretch_close(&stretch);
         core->clock++;
         steps += stretch.pc - stretch.start;

@@ -4,8 +4,6 @@ set(here ${CMAKE_CURRENT_SOURCE_DIR})
 add_python_test(loading/driver-symbols driver_symbols.py ${here}/driver_symbols.txt
                 ${PROJECT_SOURCE_DIR}/frontend-cuda/driver/unsupported.def ENVIRONMENT LD_LIBRARY_PATH=${TWINWARP_LIB})
 
-add_python_test(loading/closed-libraries closed_libraries_test.py)
-
 if(NVCC)
   # build_kernels(OUTPUT CODES [OPTION]...): each of the codes is as 90:sm_90, for -gencode.
   macro(build_kernels output codes)

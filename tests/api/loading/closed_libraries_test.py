@@ -29,7 +29,14 @@ class Found(CommandTest):
         return self.folder / name
 
     def caller(self, *options):
-        self.compile(HERE / "closed_caller.c", *options, LIBRARIES / "libcudart.so", "-Wl,-z,now", "-o", "caller")
+        self.compile(
+            HERE / "closed_caller.c",
+            *options,
+            LIBRARIES / "libcudart.so",
+            "-Wl,-z,now,--allow-shlib-undefined",
+            "-o",
+            "caller",
+        )
         return "./caller"
 
     def check(self, *command):
