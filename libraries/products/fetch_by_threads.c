@@ -1,5 +1,5 @@
-// The loop for any layout. The threads load the next step into registers, multiply this one meanwhile, and then store
-// the next into the other of two stages.
+// The loops for any layout. The threads load the next step into registers, multiply this one meanwhile, and then store
+// the next into the other of two stages. Whole chunks that need no conversion can instead be copied, further ahead.
 #include "libraries/products/writer.h"
 
 enum { MOST_CHUNKS = 8, MOST_ELEMENTS = CHUNK_BYTES }; // of a thread in one factor, and of a chunk
@@ -24,6 +24,7 @@ struct fetcher {
     const struct factor_form *form;
     size_t tensor; // the argument
     reg first_depth;
+    reg copied_stage; // where this step goes, if it is copied
     unsigned count;
     struct chunk chunks[MOST_CHUNKS];
 };
@@ -117,7 +118,12 @@ static void load_chunk(struct writer *w, const struct fetcher *fetcher, struct c
         if (!i || form->windows_slide) left = within_windows(w, fetcher, &chunk->side, depth, i);
         if (i) address = compute(w, B64, "add.s64 $, %s, %s", address, first_stride(w, fetcher->tensor, DEPTH));
         reg is_there = compute(w, PRED, "setp.gt.s32 $, %s, %u", left, i);
-        if (form->has_vectors)
+        if (w->variant->copies_ahead)
+            emit(w, "cp.async.ca.shared.global [%s+%u], [%s], %d, %s",
+                 compute(w, B32, "add.s32 $, %s, %s", fetcher->copied_stage, chunk->place),
+                 factor_offset(w->variant, fetcher->side), address, CHUNK_BYTES,
+                 compute(w, B32, "selp.b32 $, %d, 0, %s", CHUNK_BYTES, is_there));
+        else if (form->has_vectors)
             load(w, is_there, "ld.global", word_type(form), chunk->values, CHUNK_BYTES / number_bytes(word_type(form)),
                  address);
         else
@@ -159,9 +165,7 @@ static void store_step(struct writer *w, const struct fetcher *fetcher, reg stag
 }
 
 // The first turn only fetches. The last fetches too, though in vain: past the depth's end that reads nothing.
-void sum_fetching_by_threads(struct writer *w) {
-    struct fetcher fetchers[2];
-    for (enum axis side = ROWS; side <= COLUMNS; side++) prepare(w, &fetchers[side], side);
+static void sum_through_registers(struct writer *w, struct fetcher fetchers[2]) {
     unsigned bytes = stage_bytes(w->variant->tile);
     reg step = compute(w, B32, "mov.b32 $, %s", w->first_step), filling = zero(w, B32);
     const char *again = new_label(w), *multiplied = new_label(w);
@@ -173,9 +177,46 @@ void sum_fetching_by_threads(struct writer *w) {
     multiply_stage(w, compute(w, B32, "add.s32 $, %s, %s", w->tiles, filling));
     place_label(w, multiplied);
     for (enum axis side = ROWS; side <= COLUMNS; side++) store_step(w, &fetchers[side], stage);
-    if (w->variant->multiplier == BY_WGMMA) emit(w, "fence.proxy.async");
+    if (w->variant->multiplier == BY_WGMMA) emit(w, "fence.proxy.async.shared::cta");
     await_stages(w, 0);
     emit(w, "bar.sync 0");
     emit(w, "add.s32 %s, %s, 1", step, step);
     emit(w, "@%s bra %s", compute(w, PRED, "setp.le.u32 $, %s, %s", step, w->end_step), again);
+}
+
+static reg stage_of(struct writer *w, reg step) {
+    return compute(w, B32, "mad.lo.s32 $, %s, %u, %s", remainder_of(w, step, COPIED_STAGES),
+                   stage_bytes(w->variant->tile), w->tiles);
+}
+
+// While one stage is multiplied, the one before it may still be too, and the rest are being filled.
+static void sum_copying_ahead(struct writer *w, struct fetcher fetchers[2]) {
+    enum { LEAD = COPIED_STAGES - 2 };
+    reg step = compute(w, B32, "mov.b32 $, %s", w->first_step);
+    const char *again = new_label(w), *multiplied = new_label(w), *copied = new_label(w);
+    place_label(w, again);
+    emit(w, "@%s bra %s", compute(w, PRED, "setp.lt.u32 $, %s, %s", step, plus(w, w->first_step, LEAD)), multiplied);
+    emit(w, "cp.async.wait_group %d", LEAD - 1);
+    emit(w, "fence.proxy.async.shared::cta");
+    emit(w, "bar.sync 0");
+    multiply_stage(w, stage_of(w, plus(w, step, COPIED_STAGES - LEAD)));
+    place_label(w, multiplied);
+    emit(w, "@%s bra %s", compute(w, PRED, "setp.ge.u32 $, %s, %s", step, w->end_step), copied);
+    for (enum axis side = ROWS; side <= COLUMNS; side++) {
+        fetchers[side].copied_stage = stage_of(w, step);
+        load_step(w, &fetchers[side], step);
+    }
+    place_label(w, copied);
+    emit(w, "cp.async.commit_group");
+    await_stages(w, 1);
+    emit(w, "add.s32 %s, %s, 1", step, step);
+    emit(w, "@%s bra %s", compute(w, PRED, "setp.lt.u32 $, %s, %s", step, plus(w, w->end_step, LEAD)), again);
+    await_stages(w, 0);
+    emit(w, "bar.sync 0");
+}
+
+void sum_fetching_by_threads(struct writer *w) {
+    struct fetcher fetchers[2];
+    for (enum axis side = ROWS; side <= COLUMNS; side++) prepare(w, &fetchers[side], side);
+    (w->variant->copies_ahead ? sum_copying_ahead : sum_through_registers)(w, fetchers);
 }

@@ -156,6 +156,8 @@ void plan_product(struct plan *plan, const struct product *product, const struct
         plan->arguments.factors[side] = product->factors[side];
         plan->arguments.factors[side].values = in_bytes(product->factors[side].values);
     }
+    variant->copies_ahead = variant->multiplier == BY_WGMMA && !variant->uses_tma && number_bytes(type) == 2 &&
+                            variant->factors[ROWS].has_vectors && variant->factors[COLUMNS].has_vectors;
     set_axes(plan, product);
     set_terms(plan, product);
     choose_tile(plan, product->batches, config);
@@ -191,7 +193,7 @@ void plan_parts(struct plan *plan, struct plan *finish, const struct product *pr
     struct variant *variant = &finish->variant;
     memset(variant->factors, 0, sizeof variant->factors);
     variant->multiplier = BY_NONE;
-    variant->uses_tma = variant->promotes = false;
+    variant->uses_tma = variant->copies_ahead = variant->promotes = false;
     variant->tile = (struct tile){{8, 16 * variant->vector}, {4, 1}, 0}; // a thread has one vector
     variant->parts = plan->parts;
     finish->arguments.parts = plan->arguments.terms[TERM_OUTPUT];

@@ -13,6 +13,7 @@ enum {
     LINE_CHUNKS = TILE_LINE_BYTES / CHUNK_BYTES,
     ACROSS_SIDE = 64, // a tile that lies across is made of squares of so many 16-bit elements
     OUTPUT_VECTOR = 4,
+    COPIED_STAGES = 4,    // of a kernel that copies ahead
     STAGING_PAD = 8,      // elements after each row of sums in shared memory, so that rows start in other banks
     BARRIER_BYTES = 1024, // before the tiles, which stay aligned to their swizzle
 };
@@ -54,7 +55,8 @@ struct variant {
     unsigned parts;  // that BY_NONE adds up
     unsigned vector; // neighbouring columns that a thread finishes together
     bool uses_tma;
-    bool promotes; // each step's sum is added to the whole outside the tensor cores
+    bool copies_ahead; // the threads start copies to shared memory, and do not wait for them
+    bool promotes;     // each step's sum is added to the whole outside the tensor cores
 };
 
 // index / divisor is index * multiplier >> shift, for an index under 2^31.

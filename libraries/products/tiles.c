@@ -6,6 +6,7 @@ enum {
     MOST_SCRATCH_BYTES = 64 << 20,
     OTHER_REGISTERS = 40,  // of a thread, beside its sums and what it is fetching
     FETCH_CYCLES = 600,    // of a step that must wait for its own loads
+    COPY_CYCLES = 300,     // of one that only starts its copies
     TMA_CYCLES = 1800,     // from freeing a stage to finding it full, under load
     SCRATCH_BYTES = 1000,  // in a cycle, written and read back
     FINISH_CYCLES = 1500,  // of a tile, before its first step and after its last
@@ -39,7 +40,7 @@ unsigned shared_bytes(const struct variant *variant) {
 static unsigned registers_needed(const struct variant *variant) {
     struct tile tile = variant->tile;
     unsigned words = tile_sums(tile) * number_bytes(variant->sum_type) / 4 * (1 + variant->promotes);
-    for (enum axis side = ROWS; side <= COLUMNS && !variant->uses_tma; side++) {
+    for (enum axis side = ROWS; side <= COLUMNS && !variant->uses_tma && !variant->copies_ahead; side++) {
         unsigned chunk_words = variant->factors[side].has_vectors ? 4 : MAX(chunk_elements(variant), 4);
         words += tile.sides[side] * LINE_CHUNKS * chunk_words;
     }
@@ -88,8 +89,8 @@ static double estimate_cycles(const struct plan *plan, uint32_t batches, const s
     double steps = (double)divide_up(plan->arguments.steps, plan->parts), turns = (double)divide_up(per_sm, resident);
     double busy = (double)per_sm * step_cycles(variant, config, (double)MIN(blocks, config->gpu_sms));
     // Threads that fetch do so between their products, and only other blocks can fill that time.
-    double alone =
-        variant->uses_tma ? (double)TMA_CYCLES / (variant->tile.stages - 1) : FETCH_CYCLES + busy / (double)per_sm;
+    double fetching = (variant->copies_ahead ? COPY_CYCLES : FETCH_CYCLES) + busy / (double)per_sm;
+    double alone = variant->uses_tma ? (double)TMA_CYCLES / (variant->tile.stages - 1) : fetching;
     double ends = turns * FINISH_CYCLES + (double)per_sm * tile_sums(variant->tile) / 16;
     double second_kernel = config->launch_start_cycles + config->launch_finish_cycles + scratch / SCRATCH_BYTES;
     return steps * MAX(busy, turns * alone) + ends + (plan->parts > 1 ? second_kernel : 0);
@@ -106,10 +107,11 @@ void choose_tile(struct plan *plan, uint32_t batches, const struct gpu_config *c
         for (plan->parts = 1; plan->parts <= MAX(MIN(plan->arguments.steps, MOST_PARTS), 1);
              plan->parts += 1 + plan->parts / 4) {
             variant->tile = *tile;
+            if (variant->copies_ahead) variant->tile.stages = COPIED_STAGES;
             double cycles = estimate_cycles(plan, batches, config);
             bool is_last_resort = !tile[1].stages && least == __builtin_inf(); // it may spill
             if (cycles < least || (is_last_resort && plan->parts == 1))
-                least = cycles, best_tile = *tile, best_parts = plan->parts;
+                least = cycles, best_tile = variant->tile, best_parts = plan->parts;
         }
     variant->tile = best_tile;
     plan->parts = best_parts;

@@ -8,7 +8,7 @@ enum {
     FILTER_INPUT,
     THIN_PAIRS = 16,            // of an input and an output channel in a group, up to which tiles do not pay
     LEAST_TF32_TERMS = 1 << 24, // fewer take no longer in full precision
-    LEAST_COPYING_TERMS = 1 << 24,
+    LEAST_COPYING_TERMS = 1 << 22,
     VECTOR_CHANNELS = 8,
 };
 
@@ -211,9 +211,10 @@ static void run_pass(struct call *call, struct convolution *convolution) {
     scatter_windows(call, convolution, implicit, convolution->x.rank - 1);
 }
 
-// With their channels last, the factors are loaded in vectors. That repays a copy if several taps use each pixel.
+// With their channels last, the factors are loaded in vectors. A plain product of matrices is so as it stands.
 static bool repays_copies(const struct convolution *convolution) {
-    return term_count(convolution) >= LEAST_COPYING_TERMS && pixel_count(&convolution->w) > 1 &&
+    bool is_plain = pixel_count(&convolution->w) == 1 && pixel_count(&convolution->x) == pixel_count(&convolution->y);
+    return term_count(convolution) >= LEAST_COPYING_TERMS && !is_plain &&
            (group_inputs(convolution) | group_outputs(convolution)) % VECTOR_CHANNELS == 0;
 }
 

@@ -1,5 +1,5 @@
-// cuDNN's convolutions against plain sums, through both of its interfaces. An argument gives the number of random
-// cases, and leaves out the refusals, so that it passes with NVIDIA's cuDNN too.
+// cuDNN's convolutions against plain sums, through both of its interfaces. An argument gives the number of random cases.
+// NVIDIA's cuDNN lacks some of them, such as doubles with gaps, and the bias's gradient in bfloat16.
 #include "dnn.cuh"
 
 #include <cstdlib>
@@ -281,6 +281,6 @@ int main(int count, char **words) {
         Case c(random_shape(is_for_backend), types[i % 4], Layout(pick(NCHW, GAPPED)));
         is_for_backend ? check_backend(c) : check_plain_calls(c);
     }
-    if (count == 1) check_refusals(small);
+    check_refusals(small);
     return end_tests();
 }
