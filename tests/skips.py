@@ -22,6 +22,7 @@ REMEDIES = {
     "clinfo and PoCL": "`./dev test` installs them",
     "libcufft.so.12": "install libvkfft-dev, and build again",
     "python": "`./dev test --all` installs PyCUDA, CuPy, Numba and OpenMM, if pip can",
+    "torch": "`./dev torch` installs PyTorch and Triton, with micromamba",
     "mpicxx": SLOW_PACKAGES,
     "x86_64-linux-gnu-accel-nvptx-none-gcc-12": SLOW_PACKAGES,
     "Slurm": f"{SLOW_PACKAGES}, and the test must be free to make namespaces, as root is",

@@ -115,6 +115,13 @@ static void ask_nvtx_for_ranges(void) {
 // On Hopper, PyTorch would otherwise choose cuDNN's attention, which twinwarp lacks, before its own kernels.
 static void steer_attention(void) { setenv("TORCH_CUDNN_SDPA_DEPRIORITIZED", "1", false); }
 
+// Python starts by loading the sitecustomize.py that is there.
+static void adapt_python_packages(void) {
+    char *folder = must_format("%s/python", library_folder());
+    set_path_list("PYTHONPATH", folder, getenv("PYTHONPATH"));
+    free(folder);
+}
+
 static int cannot_run(const char *program) {
     int error = errno;
     if (error == ENOENT && !strchr(program, '/') && !access(program, X_OK))
@@ -150,6 +157,7 @@ static int run(const struct arguments *arguments) {
     each_bit (setting, 1 << SETTING_GPU | 1 << SETTING_PLUGIN | 1 << SETTING_ACCESS_TRACE) anchor_files(setting);
     ask_compilers_for_ptx();
     steer_attention();
+    adapt_python_packages();
     if (settings.stats || settings.timed.is_of_ranges) ask_nvtx_for_ranges();
     if (settings.checks) watch_for_findings();
     execvp(program, arguments->operands);

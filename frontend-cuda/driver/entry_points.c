@@ -1,6 +1,7 @@
 // Exports the driver API, with a frame around each call, and finds its functions by name.
 #include "frontend-cuda/driver/driver.h"
 #include "frontend-cuda/loading/module.h"
+#include "frontend-cuda/loading/packages.h"
 
 enum driver_needs { ANY_TIME, AFTER_INIT, IN_CONTEXT };
 
@@ -156,6 +157,8 @@ DRIVER(cuGetExportTable, const void **table, const uint8_t *id) {
                     "twinwarp can take over a static runtime only before that starts: use `twinwarp run`, put "
                     "twinwarp's libcudart.so in LD_PRELOAD, or link with nvcc -cudart shared",
                     file_at(this_thread.driver_caller));
+    const char *advice = advice_on_package(file_at(this_thread.driver_caller), NEEDS_PRIVATE_INTERFACE);
+    if (advice) return fail(CUDA_NOT_SUPPORTED, "%s", advice);
     return fail(CUDA_NOT_SUPPORTED,
                 "%s asks for a private interface of NVIDIA's driver, which twinwarp does not implement. If it is a "
                 "stripped build with the static CUDA runtime, link it with nvcc -cudart shared, or do not strip it "

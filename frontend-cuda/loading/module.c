@@ -1,6 +1,7 @@
 #include "frontend-cuda/loading/module.h"
 
 #include "device/code/kernel_name.h"
+#include "frontend-cuda/loading/packages.h"
 
 #include <errno.h>
 #include <link.h>
@@ -170,8 +171,10 @@ static struct instance *instance_in(struct module *module, struct device *device
     instance->device = device;
     struct reason why;
     instance->error = load_code(module, instance, &why);
+    const char *advice = instance->error == CUDA_NO_IMAGE ? advice_on_package(name_of(module), HAS_NO_PTX) : NULL;
     if (instance->error)
-        instance->explanation = must_format("cannot load the device code of %s: %s", name_of(module), why.text);
+        instance->explanation =
+            must_format("cannot load the device code of %s: %s", name_of(module), advice ?: why.text);
     else if (!module->host_sees_variables)
         bind_managed_variables(module, instance->loaded);
     array_push(&module->instances, instance);

@@ -39,6 +39,8 @@ nvcc)
     expect "$sum" 'sm_90.*sm_70.*anyway' "${run[@]}" --set gpu.compute_major=7 ./add-static
 
     expect 'error 209' 'add-without-ptx.*no PTX.*nvcc -arch=sm_90' "${run[@]}" ./add-without-ptx
+    cp ./add-without-ptx "$scratch/libtorch_cuda.so"
+    expect 'error 209' "PyTorch has no PTX.*conda-forge" "${run[@]}" "$scratch/libtorch_cuda.so"
     expect 'error 100' 'nosuch' env TWINWARP_GPU=nosuch "${preloaded[@]}" ./add-static
     for program in add-static add-in-library; do # too late for a take-over, which must not end in a signal
         expect $'error 801\n0' 'static runtime.*twinwarp run' \

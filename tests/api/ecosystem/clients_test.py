@@ -16,6 +16,7 @@ HERE = Path(__file__).resolve().parent
 EXAMPLES = SOURCE / "examples" / "ecosystem"
 LIBRARIES = BUILD / "lib" / "twinwarp"
 PYTHON = BUILD / "clients" / "bin" / "python"
+TORCH = BUILD / "torch"
 OFFLOAD = "-O2 -foffload=nvptx-none -foffload-options=-misa=sm_80 -fcf-protection=none -no-pie"
 
 
@@ -191,6 +192,32 @@ class OpenMM(ClientTest):
         ranked = re.findall(r"^  (\w+) ", screen.partition("of the gap")[2], re.MULTILINE)
         for kernel in sorted(gaps, key=lambda name: -abs(gaps[name]))[:3]:
             self.assertIn(kernel, ranked[:5])
+
+
+class PyTorch(ClientTest):
+    needs = (TORCH,)
+
+    def test_a_transformer_trains_as_on_the_cpu_and_reads_by_operator(self):
+        done = self.twinwarp("run", "--stats", "s.jsonl", TORCH / "bin/python", EXAMPLES / "with_pytorch.py")
+        on_gpu, on_cpu = (float(line.split()[-1]) for line in done.stdout.splitlines())
+        self.assertAlmostEqual(on_gpu, on_cpu, delta=0.02)
+        self.assertLess(on_gpu, 4)  # chance is ln 64
+        kernels = " ".join(launch["kernel"] for launch in self.records(kind="launch"))
+        for kernel in "product_bf16_wgmma", "flash_fwd", "flash_bwd":
+            self.assertIn(kernel, kernels)
+        self.assertIn("aten::addmm", self.twinwarp("show", "--by-range", "innermost", "s.jsonl").stdout)
+
+
+class Triton(ClientTest):
+    needs = (TORCH,)
+
+    def test_the_autotuner_runs_each_candidate_twice_and_picks_the_fastest(self):
+        command = TORCH / "bin/python", EXAMPLES / "with_triton.py"
+        *trials, chosen = self.check("tile: 64\nagrees with the CPU: True\n", *command, HOME=self.folder)
+        self.assertEqual([trial["ranges"] for trial in trials], [["benchmark"]] * 6)
+        fastest = min(trials[1::2], key=lambda trial: trial["end_ns"] - trial["start_ns"])
+        self.assertEqual(chosen["grid"], fastest["grid"])
+        self.assertNotIn("ranges", chosen)
 
 
 for need in globals()[sys.argv[1]].needs:
