@@ -32,6 +32,7 @@ TOPICS = {
     "power": power.measure,
     "fft": libraries.measure_fft,
     "products": libraries.measure_products,
+    "convolutions": libraries.measure_convolutions,
     "speed": speed.measure,
     "peers": speed.measure_peers,
     "vectors": speed.measure_vectors,

@@ -227,8 +227,9 @@ static void run_with_channels_last(struct call *call, struct convolution *convol
         *arrays[i] = channels_last_like(call, given);
         move_channels(call, &given, arrays[i]);
     }
-    // A tile's stores to a filter would each be a lone number.
-    bool moves_result = convolution->pass == FILTER_GRADIENT && can_move_channels(result);
+    // A tile's stores to a filter would each be a lone number. cuDNN also copies back any result of 16 bits.
+    bool moves_result =
+        (convolution->pass == FILTER_GRADIENT || number_bytes(result->type) == 2) && can_move_channels(result);
     if (moves_result) *result = channels_last_like(call, given_result);
     run_pass(call, convolution);
     if (moves_result) move_channels(call, result, &given_result);
