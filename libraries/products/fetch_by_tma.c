@@ -89,7 +89,7 @@ void sum_fetching_by_tma(struct writer *w) {
         emit(w, "@%s mbarrier.init.shared.b64 [%s+%u], %u", is_producer, w->barriers, slot * PAIR_BYTES + FREE,
              threads / 32);
     }
-    emit(w, "fence.proxy.async");
+    emit(w, "fence.proxy.async.shared::cta");
     emit(w, "bar.sync 0");
     const char *consumer = new_label(w);
     emit(w, "@%s bra %s", compute(w, PRED, "setp.lt.u32 $, %s, %u", w->thread, threads), consumer);

@@ -133,7 +133,7 @@ TEST(registered_memory_must_exist_and_not_overlap) {
     assert_int_equal(tw_register(gpu, buffer, 102, 0), TW_INVALID_VALUE);
     assert_int_equal(tw_register(gpu, buffer + 200, 10, 0), TW_INVALID_VALUE);
     assert_int_equal(tw_register(gpu, (void *)0x200000000000, 10, 0), TW_INVALID_VALUE);
-    struct model model = {{{(uintptr_t)buffer + 101, 100, TW_MEMORY_REGISTERED, gpu, buffer + 101, 7}}, 1};
+    struct model model = {{{(uintptr_t)buffer + 101, 100, TW_MEMORY_REGISTERED, gpu, buffer + 101, .flags = 7}}, 1};
     for (size_t i = 99; i < 203; i++) check_address(&model, (uintptr_t)buffer + i);
     assert_int_equal(tw_free((uintptr_t)buffer + 101), TW_OK);
 }
