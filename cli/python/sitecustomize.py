@@ -78,8 +78,8 @@ def show_gpu_to_jax(hardware: Any) -> None:
         return
     hardware.has_visible_nvidia_gpu = lambda: True
     ctypes.CDLL(f"{FOLDER}/libnvidia-ml.so.1")
-    # Cubins keep their PTX only under -lineinfo. XLA's autotuner repeats its trials in native code, out of reach here.
-    flags = "--xla_gpu_asm_extra_flags=-lineinfo --xla_gpu_autotune_level=0"
+    # Cubins keep their PTX only with line info. XLA's autotuner repeats its trials in native code, out of reach here.
+    flags = "--xla_gpu_generate_line_info=true --xla_gpu_autotune_level=0"
     os.environ["XLA_FLAGS"] = f"{flags} {os.environ.get('XLA_FLAGS', '')}"
 
 

@@ -26,7 +26,7 @@ class Python(CommandTest):
             import ctypes, jax, os
             print(jax.has_visible_nvidia_gpu(), ctypes.CDLL("libnvidia-ml.so.1").nvmlInit_v2(), os.environ["XLA_FLAGS"])
         """
-        self.assertRegex(self.python(program, XLA_FLAGS="--mine").stdout, r"^True 0 .*-lineinfo.* --mine$")
+        self.assertRegex(self.python(program, XLA_FLAGS="--mine").stdout, r"^True 0 .*line_info.* --mine$")
 
     def test_jax_without_its_plugin_is_not_silent(self):
         self.write_jax()
