@@ -281,9 +281,24 @@ static bool find_narrower_twin(struct tw_module *loaded, const char *name, struc
     return is_found;
 }
 
+// CUTLASS's run to thousands of letters, which would leave no room for what the message says.
+static char *name_for_messages(const char *mangled) {
+    enum { MOST_LETTERS = 200 };
+    char *name = kernel_display_name(mangled);
+    if (strlen(name) > MOST_LETTERS) memcpy(name + MOST_LETTERS - strlen("..."), "...", sizeof "...");
+    return name;
+}
+
+static cuda_error refuse_empty_kernel(const char *name, const char *file, unsigned of_ptx, unsigned of_gpu) {
+    struct reason usual;
+    because(&usual, "add -gencode arch=compute_%u,code=compute_%u to nvcc's options", of_gpu, of_gpu);
+    return fail(CUDA_NO_IMAGE, "the kernel %s has code in the cubin of %s, but is empty in its PTX for sm_%u; %s", name,
+                file, of_ptx, advice_on_package(file, HAS_EMPTY_KERNEL) ?: usual.text);
+}
+
 static cuda_error prepare_kernel(struct function *function, struct instance *instance, struct function_state *state) {
     if (instance->error) return fail(instance->error, "%s", instance->explanation);
-    if (!function->display_name) function->display_name = kernel_display_name(function->name);
+    if (!function->display_name) function->display_name = name_for_messages(function->name);
     struct device *device = instance->device;
     struct tw_kernel *kernel;
     struct reason why;
@@ -302,10 +317,7 @@ static cuda_error prepare_kernel(struct function *function, struct instance *ins
 
     if (code->stand_in_architecture && tw_kernel_is_empty(kernel) && has_machine_code(code, function->name) &&
         !find_narrower_twin(instance->loaded, function->name, &kernel))
-        return fail(CUDA_NO_IMAGE,
-                    "the kernel %s has code in the cubin of %s, but is empty in its PTX for sm_%u; add -gencode "
-                    "arch=compute_%u,code=compute_%u to nvcc's options",
-                    name, file, code->stand_in_architecture, architecture, architecture);
+        return refuse_empty_kernel(name, file, code->stand_in_architecture, architecture);
     int spare_shared_bytes = (int)device->config->block_shared_bytes - (int)tw_kernel_info(kernel)->shared_bytes;
     *state = (struct function_state){.kernel = kernel,
                                      .name = function->display_name,

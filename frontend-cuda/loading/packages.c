@@ -12,6 +12,8 @@ static const struct package {
     {"libtorch_cuda.so", HAS_NO_PTX,
      "this build of PyTorch has no PTX for this GPU, which twinwarp needs. Install conda-forge's in place of PyPI's: "
      "CONDA_OVERRIDE_CUDA=12.9 micromamba create -n torch -c conda-forge 'pytorch=2.10.0=cuda129*'"},
+    {"libtorch_cuda.so", HAS_EMPTY_KERNEL,
+     "PyTorch has it only for this kind of GPU, so simulate another, as with --gpu a100, or avoid the operator"},
     {"warp.so", NEEDS_PRIVATE_INTERFACE,
      "this build of NVIDIA Warp has a stripped copy of the CUDA runtime within it, which twinwarp cannot take over"},
     {"libcupti", NEEDS_PRIVATE_INTERFACE,
