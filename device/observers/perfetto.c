@@ -3,6 +3,7 @@
 #include "device/observers/perfetto.h"
 
 #include "base/names.h"
+#include "device/observers/pipelines.h"
 #include "device/output/output.h"
 #include "device/output/records.h"
 #include "timing/chip.h"
@@ -15,9 +16,7 @@ enum { FLUSH_BYTES = 1 << 20, ROWS_OF_UNIT = 128 };
 static const struct output_form form = {
     .option = "--timeline", .heading = "[{\"ph\":\"M\",\"name\":\"twinwarp\",\"pid\":0}", .ending = "\n]\n"};
 
-// The format has processes with threads. Here a group is a GPU's queues or its SMs, and a row holds no overlap.
-enum group { QUEUES, SMS, GROUP_COUNT };
-struct row {
+struct perfetto_row {
     uint32_t pid, tid;
     uint64_t free_from_ps;
 };
@@ -27,7 +26,7 @@ static struct {
     FILE *events;
     char *text;
     size_t length;
-    ARRAY(struct row *) rows;
+    ARRAY(struct perfetto_row *) rows;
     struct names row_numbers; // by pid and tid
 } trace;
 
@@ -37,43 +36,52 @@ static void flush(void) {
     rewind(trace.events);
 }
 
-static struct row *row_at(unsigned device, enum group group, unsigned unit, unsigned place) {
-    struct row key = {((uint32_t)getpid() * MAX_GPUS + device) * GROUP_COUNT + group, unit * ROWS_OF_UNIT + place + 1,
-                      0};
-    size_t key_bytes = offsetof(struct row, free_from_ps);
+// The format has processes with threads, which are our groups and rows.
+struct perfetto_row *perfetto_row_at(struct perfetto_place place) {
+    static const char *const group_names[] = {"queues", "SMs", "pipelines"};
+    struct perfetto_row key = {((uint32_t)getpid() * MAX_GPUS + place.device) * PERFETTO_GROUPS + place.group,
+                               place.unit * ROWS_OF_UNIT + place.row + 1, 0};
+    size_t key_bytes = offsetof(struct perfetto_row, free_from_ps);
     uint32_t number = names_find(&trace.row_numbers, (const char *)&key, key_bytes);
     if (number != NAME_ABSENT) return trace.rows.items[number];
-    struct row *row = NEW(struct row);
+    struct perfetto_row *row = NEW(struct perfetto_row);
     *row = key;
     names_set(&trace.row_numbers, (const char *)row, key_bytes, trace.rows.count);
     array_push(&trace.rows, row);
-    if (!place)
+    if (!place.row)
         fprintf(trace.events,
                 ",\n{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%u,\"args\":{\"name\":\"GPU %u %s\"}}", row->pid,
-                device, group == QUEUES ? "queues" : "SMs");
+                place.device, group_names[place.group]);
     fprintf(trace.events,
-            ",\n{\"ph\":\"M\",\"name\":\"thread_name\",\"pid\":%u,\"tid\":%u,\"args\":{\"name\":\"%s %u\"}}", row->pid,
-            row->tid, group == QUEUES ? "queue" : "SM", unit);
+            ",\n{\"ph\":\"M\",\"name\":\"thread_name\",\"pid\":%u,\"tid\":%u,\"args\":{\"name\":\"%s %u%s%s\"}}",
+            row->pid, row->tid, place.group == PERFETTO_QUEUES ? "queue" : "SM", place.unit, place.label ? " " : "",
+            place.label ?: "");
     return row;
 }
 
-// Up to the opening of its arguments. `name` is JSON. Microseconds are printed as integers, which no locale changes.
-static void begin_event(const struct row *row, const char *category, const char *name, uint64_t start_ps,
-                        uint64_t end_ps) {
-    uint64_t start_ns = start_ps / 1000, ns = end_ps / 1000 - start_ns;
+struct perfetto_row *perfetto_free_row(struct perfetto_place first, struct perfetto_time time) {
+    struct perfetto_row *row = perfetto_row_at(first);
+    while (row->free_from_ps > time.start_ps && ++first.row < ROWS_OF_UNIT) row = perfetto_row_at(first);
+    row->free_from_ps = time.end_ps;
+    return row;
+}
+
+// Microseconds are printed as integers, which no locale changes.
+FILE *perfetto_begin(const struct perfetto_row *row, const char *category, const char *name,
+                     struct perfetto_time time) {
+    uint64_t start_ns = time.start_ps / 1000, ns = time.end_ps / 1000 - start_ns;
     fprintf(trace.events,
             ",\n{\"ph\":\"X\",\"cat\":\"%s\",\"name\":%s,\"pid\":%u,\"tid\":%u,\"ts\":%lu.%03lu,\"dur\":%lu.%03lu,"
             "\"args\":{",
             category, name, row->pid, row->tid, start_ns / 1000, start_ns % 1000, ns / 1000, ns % 1000);
+    return trace.events;
 }
 
 // The commands of an out-of-order queue can overlap.
-static const struct row *queue_row(unsigned device, unsigned queue, uint64_t start_ps, uint64_t end_ps) {
-    struct row *row = row_at(device, QUEUES, queue, 0);
-    for (unsigned place = 1; row->free_from_ps > start_ps && place < ROWS_OF_UNIT; place++)
-        row = row_at(device, QUEUES, queue, place);
-    row->free_from_ps = end_ps;
-    return row;
+static void begin_command(unsigned device, unsigned queue, const char *category, const char *name,
+                          struct perfetto_time time) {
+    perfetto_begin(perfetto_free_row((struct perfetto_place){device, PERFETTO_QUEUES, .unit = queue}, time), category,
+                   name, time);
 }
 
 struct stay {
@@ -108,8 +116,10 @@ static void write_blocks(void *state, const struct observed_launch *launch, uint
     const struct gpu_config *config = launch->chip->config;
     for (uint32_t sm = 0; sm < config->gpu_sms; traced->of_sm[sm++].count = 0)
         array_each (stay, &traced->of_sm[sm]) {
-            begin_event(row_at(launch->launch->gpu, SMS, sm, stay->place), "block", traced->name,
-                        picoseconds_at(config, stay->start), picoseconds_at(config, stay->end));
+            perfetto_begin(
+                perfetto_row_at((struct perfetto_place){launch->launch->gpu, PERFETTO_SMS, sm, .row = stay->place}),
+                "block", traced->name,
+                (struct perfetto_time){picoseconds_at(config, stay->start), picoseconds_at(config, stay->end)});
             fprintf(trace.events, "\"launch\":%lu,\"block\":[%u,%u,%u]}}", launch->launch->number, stay->id[0],
                     stay->id[1], stay->id[2]);
         }
@@ -121,8 +131,8 @@ static void launch_ended(void *state, const struct observed_launch *observed) {
     const struct launch *launch = observed->launch;
     const uint32_t *grid = launch->request.grid, *block = launch->request.block;
     write_blocks(traced, observed, observed->end_cycle);
-    begin_event(queue_row(launch->gpu, launch->queue, launch->start_ps, launch->end_ps), "launch", traced->name,
-                launch->start_ps, launch->end_ps);
+    begin_command(launch->gpu, launch->queue, "launch", traced->name,
+                  (struct perfetto_time){launch->start_ps, launch->end_ps});
     fprintf(trace.events, "\"launch\":%lu,\"mode\":\"%s\",\"grid\":[%u,%u,%u],\"block\":[%u,%u,%u]}}", launch->number,
             launch->timed ? "timing" : "functional", grid[0], grid[1], grid[2], block[0], block[1], block[2]);
     flush();
@@ -134,8 +144,8 @@ static void launch_ended(void *state, const struct observed_launch *observed) {
 static void transfer_ended(void *context, const struct record_origin *origin, const char *direction, uint64_t bytes) {
     (void)context;
     char *name = must_format("\"%s\"", direction ?: "fill");
-    begin_event(queue_row(origin->device, origin->queue, origin->start_ps, origin->end_ps), direction ? "copy" : "fill",
-                name, origin->start_ps, origin->end_ps);
+    begin_command(origin->device, origin->queue, direction ? "copy" : "fill", name,
+                  (struct perfetto_time){origin->start_ps, origin->end_ps});
     fprintf(trace.events, "\"bytes\":%lu}}", bytes);
     flush();
     free(name);
@@ -158,5 +168,5 @@ bool perfetto_open(const char *path, struct reason *why) {
     trace.file = output_open(&form, path, why);
     if (!trace.file) return false;
     trace.events = open_memstream(&trace.text, &trace.length);
-    return observer_attach(&tracer, NULL, why);
+    return observer_attach(&pipeline_tracer, NULL, why) && observer_attach(&tracer, NULL, why); // the second flushes
 }

@@ -42,7 +42,9 @@ bool checks_attach(unsigned checks, struct reason *why) {
     if (check_is_on(CHECK_MEMORY)) memory_use_guard_zones();
     bool ok = buffers_attach(why);
     each_bit (check, checks) ok = ok && observer_attach(checkers[check], NULL, why);
-    if (check_is_on(CHECK_RACE)) ok = ok && observer_attach(&overlap_checker, NULL, why);
+    if (check_is_on(CHECK_RACE))
+        ok = ok && observer_attach(&overlap_checker, NULL, why) && observer_attach(&register_checker, NULL, why);
+    if (check_is_on(CHECK_SYNC)) ok = ok && observer_attach(&byte_count_checker, NULL, why);
     return ok && observer_attach(&findings_keeper, NULL, why);
 }
 
@@ -50,4 +52,10 @@ bool check_is_on(enum check check) { return checks_on >> check & 1; }
 
 block_states block_states_create(const struct observed_launch *launch) {
     return must_calloc(launch->chip->config->gpu_sms, sizeof *(block_states)NULL);
+}
+
+bool uses_async_proxy(const struct ir_kernel *kernel) {
+    array_each (op, &kernel->ops)
+        if (op->inst->opcode == IR_WGMMA || ir_ops[op->inst->opcode].unit == IR_UNIT_BULK) return true;
+    return false;
 }

@@ -115,25 +115,64 @@ static void visit_global(const struct observed_step *step, const struct exec_spa
             visit(step, span, 1U << lane, &buffer->written, buffer->span.start);
 }
 
-// What a bulk copy reads is not checked, as a box may well hold bytes that nothing will use.
-static void note_copy(const struct bulk_copy *copy, struct byte_set *shared) {
-    each_run(run, copy) {
-        struct buffer *buffer = copy->direction == BULK_TO_GLOBAL && run->host ? buffer_at(run->address) : NULL;
-        if (buffer) byte_set_add(&buffer->written, run->address - buffer->span.start, run->bytes);
-        if (!copy->reaches_own_block || !shared->missing) continue;
-        for (uint32_t at = run->shared & -IR_CHUNK_BYTES; at < run->shared + run->bytes; at += IR_CHUNK_BYTES)
-            byte_set_add(shared, ir_swizzle(at, copy->swizzle), IR_CHUNK_BYTES);
+// Moves what is known of a run's bytes between shared memory and a buffer. Returns whether any had been written.
+static bool carry_run(const struct bulk_copy *copy, const struct bulk_run *run, struct byte_set *shared) {
+    struct buffer *buffer = run->host ? buffer_at(run->address) : NULL;
+    bool stores = copy->direction == BULK_TO_GLOBAL, has_written = false;
+    struct byte_set everything = {0}, *global = buffer ? &buffer->written : &everything;
+    if (!global->missing && !shared->missing) return run->host;
+    each_chunk(at, run) {
+        uint32_t first = MAX(at, run->shared), bytes = MIN(at + IR_CHUNK_BYTES, run->shared + run->bytes) - first;
+        uint64_t in_shared = ir_swizzle(first, copy->swizzle);
+        uint64_t in_global = buffer ? run->address - buffer->span.start + first - run->shared : 0;
+        has_written |= stores ? byte_set_bits(shared, in_shared, bytes) : byte_set_bits(global, in_global, 1);
+        if (stores)
+            byte_set_copy(global, in_global, shared, in_shared, bytes);
+        else if (copy->reaches_own_block)
+            byte_set_copy(shared, in_shared, global, in_global, bytes);
     }
+    return run->host && has_written;
+}
+
+// A box may well hold bytes that nothing will use, so those stay unwritten in its copy. Only one that has nothing else
+// is reported.
+static void follow_copy(const struct observed_step *step, const struct bulk_copy *copy, struct byte_set *shared) {
+    const struct bulk_run *first = NULL;
+    bool has_written = false, stores = copy->direction == BULK_TO_GLOBAL;
+    if (copy->direction == BULK_WITHIN_CLUSTER && copy->reaches_own_block)
+        byte_set_add(shared, copy->runs->shared, copy->bytes);
+    if (copy->direction != BULK_TO_SHARED && !stores) return;
+    each_run(run, copy) {
+        has_written |= carry_run(copy, run, shared);
+        if (!first && run->host) first = run;
+    }
+    if (!first || has_written) return;
+    report_finding(&(struct finding){.kind = &unwritten,
+                                     .launch = step->launch,
+                                     .at = witness_of(step, copy->lane, "bulk read"),
+                                     .space = stores ? IR_SHARED : IR_GLOBAL,
+                                     .address = stores ? first->shared : first->address,
+                                     .bytes = first->bytes,
+                                     .count = 1});
+}
+
+// A peer that has yet to start learns of a write at the commit.
+static void visit_peer(void *blocks, const struct observed_step *step, const struct exec_span *span) {
+    const struct exec_member *peer = &step->warp->block->cluster->members[rank_of_span(span)];
+    struct exec_span there = span_in_peer(span);
+    if (peer->block) visit(step, &there, span->lanes, *state_of_block(blocks, peer->core, peer->block), 0);
 }
 
 static void after_step(void *blocks, const struct observed_step *step) {
-    for (unsigned i = 0; i < step->copy_count; i++)
-        note_copy(&step->copies[i], *state_of_block(blocks, step->core, step->warp->block));
+    struct byte_set *shared = *state_of_block(blocks, step->core, step->warp->block);
+    for (unsigned i = 0; shared && i < step->copy_count; i++) follow_copy(step, &step->copies[i], shared);
     for (const struct exec_span *span = step->spans; span < step->spans + step->span_count; span++)
         if (is_in_global(span))
             visit_global(step, span);
         else if (span->space == IR_SHARED)
-            visit(step, span, span->lanes, *state_of_block(blocks, step->core, step->warp->block), 0);
+            visit(step, span, span->lanes, shared, 0);
+        else if (span->space == IR_PEER)
+            visit_peer(blocks, step, span);
 }
 
 static void received(void *blocks, const struct exec_core *core, const struct exec_parcel *parcel) {

@@ -13,6 +13,8 @@ static const struct finding_kind
                   "The address must be a multiple of the access's size. Check the pointer's casts.", false},
     read_only = {CHECK_MEMORY, "read-only", "write to what is read-only",
                  "Kernels may only read a constant, or a buffer made with CL_MEM_READ_ONLY.", false},
+    ended_block = {CHECK_MEMORY, "ended-block", "access to a block that has ended",
+                   "Let the blocks meet, as with cluster.sync(), before any exits.", false},
     bad_free = {CHECK_MEMORY, "bad-free", "bad free", "Free only what malloc returned, and only once.", false},
     leak = {CHECK_MEMORY, "leak", "never freed", "", true};
 
@@ -100,12 +102,46 @@ static void check_on_chip(const struct memory_check *check, const struct observe
     if (outside) report(&out_of_bounds, step, span, outside, own_address(step, span, __builtin_ctz(outside)));
 }
 
+static void report_copy(const struct finding_kind *kind, const struct observed_step *step, const struct bulk_copy *copy,
+                        enum ir_space space, struct span bytes) {
+    bool writes = (space == IR_GLOBAL) == (copy->direction == BULK_TO_GLOBAL);
+    report_finding(&(struct finding){kind, step->launch,
+                                     witness_of(step, copy->lane, writes ? "bulk write" : "bulk read"), .space = space,
+                                     .address = bytes.start, .bytes = bytes.bytes, .count = 1});
+}
+
+// Its tile must stay within the shared variable in which it starts.
+static void check_copy(const struct observed_step *step, const struct bulk_copy *copy) {
+    if (copy->direction == BULK_TO_L2 || !copy->run_count) return;
+    const struct bulk_run *last = &copy->runs[copy->run_count - 1];
+    struct span tile = {copy->runs->shared, last->shared + last->bytes - copy->runs->shared};
+    struct owner owner = find_owner(step->launch->exec, IR_SHARED, tile.start, 0);
+    if (span_end(&tile) > span_end(&owner.span)) report_copy(&out_of_bounds, step, copy, IR_SHARED, tile);
+    const struct buffer *buffer = NULL;
+    each_run(run, copy) {
+        if (!run->host || copy->direction == BULK_WITHIN_CLUSTER) continue;
+        if (!buffer || run->address - buffer->span.start >= buffer->span.bytes) buffer = buffer_at(run->address);
+        bool is_inside = buffer && run->address + run->bytes <= span_end(&buffer->span);
+        const struct finding_kind *kind = judge(is_inside ? buffer : NULL, bulk_access(copy), step->launch);
+        if (kind) return report_copy(kind, step, copy, IR_GLOBAL, (struct span){run->address, run->bytes});
+    }
+}
+
+static void check_peer(const struct memory_check *check, const struct observed_step *step,
+                       const struct exec_span *span) {
+    struct exec_span there = span_in_peer(span);
+    check_on_chip(check, step, &there);
+}
+
 static void after_step(void *check, const struct observed_step *step) {
+    for (unsigned i = 0; i < step->copy_count; i++) check_copy(step, &step->copies[i]);
     for (const struct exec_span *span = step->spans; span < step->spans + step->span_count; span++)
         if (is_in_global(span))
             check_global(step, span);
         else if (span->space == IR_SHARED || span->space == IR_LOCAL)
             check_on_chip(check, step, span);
+        else if (span->space == IR_PEER)
+            check_peer(check, step, span);
 }
 
 static void faulted(void *check, const struct observed_launch *launch, const struct exec_fault *fault) {
@@ -121,6 +157,11 @@ static void faulted(void *check, const struct observed_launch *launch, const str
     case FAULT_ADDRESS: finding.kind = buffer && buffer->is_freed ? &after_free : &out_of_bounds; break;
     case FAULT_MISALIGNED: finding.kind = &misaligned; break;
     case FAULT_OUTSIDE_SURFACE: finding.kind = &out_of_bounds; break;
+    case FAULT_PEER_ENDED:
+    case FAULT_LOST_WRITE:
+        finding.kind = &ended_block;
+        finding.at.doing = "access";
+        break;
     case FAULT_BAD_FREE:
         finding.kind = &bad_free;
         finding.at.doing = "free";

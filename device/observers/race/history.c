@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-    PAGE = 4096,
+    PAGE = HISTORY_PAGE,
     LARGEST_GRANULE = 16,
     PLANES = 4 * STRENGTHS,
     MOST_EVENTS = 1 << 27,
@@ -194,6 +194,30 @@ void history_check(struct history *history, const struct visit *visit) {
         for (unsigned at = 0; page && at < visit->bytes; at += 1U << page->shift)
             check_granule(&walk, page, lane, address + at);
     }
+}
+
+bool history_recall(const struct history *history, uint64_t address, uint64_t bytes, bool with_reads,
+                    void (*found)(void *context, uint64_t address, const struct event *event, unsigned lane,
+                                  bool writes),
+                    void *context) {
+    bool is_remembered = false;
+    for (uint64_t end = address + bytes, step; address < end; address += step) {
+        const struct page *page = table_find(&history->pages, address / PAGE);
+        step = MIN(end - address, PAGE - address % PAGE);
+        each_bit (plane, page ? page->present : 0) {
+            cell previous = 0;
+            for (uint64_t at = address; (with_reads || holds_writes(plane)) && at < address + step;
+                 at += 1U << page->shift) {
+                cell latest = page->planes[plane][at % PAGE >> page->shift];
+                if (!latest || latest == previous) continue;
+                found(context, at, &history->events.items[latest / WARP_LANES], latest % WARP_LANES,
+                      holds_writes(plane));
+                previous = latest;
+                is_remembered = true;
+            }
+        }
+    }
+    return is_remembered;
 }
 
 void history_erase(struct history *history, uint64_t address, uint64_t bytes) {

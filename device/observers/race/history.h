@@ -6,6 +6,8 @@
 #include "device/observers/race/order.h"
 #include "device/observers/race/roles.h"
 
+enum { HISTORY_PAGE = 4096 }; // bytes; a lane's access lies within one
+
 struct history {
     struct table pages;
     ARRAY(struct event) events; // the first is unused
@@ -34,6 +36,12 @@ struct visit {
 void history_visit(struct history *history, const struct visit *visit);
 // Only calls back.
 void history_check(struct history *history, const struct visit *visit);
+// Calls back for the remembered writes to some bytes, and perhaps the reads, whether they are ordered or not. Returns
+// whether there were any.
+bool history_recall(const struct history *history, uint64_t address, uint64_t bytes, bool with_reads,
+                    void (*found)(void *context, uint64_t address, const struct event *event, unsigned lane,
+                                  bool writes),
+                    void *context);
 void history_erase(struct history *history, uint64_t address, uint64_t bytes);
 // Leaves it empty and usable.
 void history_free(struct history *history);

@@ -121,17 +121,24 @@ void order_await_agents(struct block_order *block, unsigned warp, uint32_t lanes
         add_bounds(&lanes_of(&block->warps[warp])[lane][SEEN], block, agent_of(warp), 1U << lane, block->clock, 0);
 }
 
-void order_fence(struct block_order *block, unsigned warp, uint32_t lanes, bool spans_device) {
+struct view *order_past(struct block_order *block, unsigned warp, uint32_t lanes) {
     knowledge all = {0};
     collect_with_own(all, block, warp, lanes);
     view_add(&all[SEEN], block->common[SEEN]);
     if (block->met) add_bounds(&all[SEEN], block, WHOLE_BLOCK, ALL_LANES, block->met, 0);
+    struct view *past = view_hold(all[SEEN]);
+    forget(all);
+    return past;
+}
+
+void order_fence(struct block_order *block, unsigned warp, uint32_t lanes, bool spans_device) {
+    struct view *past = order_past(block, warp, lanes);
     each_bit (lane, lanes) {
         struct view **own = lanes_of(&block->warps[warp])[lane];
-        view_assign(&own[FENCED_FOR_BLOCK], all[SEEN]);
-        if (spans_device) view_assign(&own[FENCED_FOR_DEVICE], all[SEEN]);
+        view_assign(&own[FENCED_FOR_BLOCK], past);
+        if (spans_device) view_assign(&own[FENCED_FOR_DEVICE], past);
     }
-    forget(all);
+    view_drop(past);
 }
 
 // Only a flag of the device has a number: it is its address, as it lasts as long as the launch.
@@ -150,21 +157,21 @@ void order_release_agents(struct block_order *block, unsigned warp, uint32_t lan
     view_drop(done);
 }
 
-static void release_known(struct block_order *block, knowledge known, struct table *device_flags, uint64_t address) {
+static void release_known(knowledge known, struct table *flags, struct table *device_flags, uint64_t address) {
     if (device_flags) release_into(device_flags, address, known[FENCED_FOR_DEVICE], address);
     if (!device_flags || known[FENCED_FOR_BLOCK] != known[FENCED_FOR_DEVICE])
-        release_into(&block->flags, address, known[FENCED_FOR_BLOCK], 0);
+        release_into(flags, address, known[FENCED_FOR_BLOCK], 0);
 }
 
 // A barrier passes fences on: programs often fence in every thread, meet, and let one thread raise the flag.
-void order_release(struct block_order *block, unsigned warp, unsigned lane, struct table *device_flags,
-                   uint64_t address) {
-    release_known(block, block->common, device_flags, address);
-    if (block->warps[warp].lanes) release_known(block, block->warps[warp].lanes[lane], device_flags, address);
+void order_release(struct block_order *block, unsigned warp, unsigned lane, struct table *flags,
+                   struct table *device_flags, uint64_t address) {
+    release_known(block->common, flags, device_flags, address);
+    if (block->warps[warp].lanes) release_known(block->warps[warp].lanes[lane], flags, device_flags, address);
 }
 
-void order_acquire(struct block_order *block, unsigned warp, uint32_t lanes, const struct table *device_flags,
-                   uint64_t address) {
-    teach(&block->warps[warp], lanes, SEEN, table_find(&block->flags, address), 0);
+void order_acquire(struct block_order *block, unsigned warp, uint32_t lanes, const struct table *flags,
+                   const struct table *device_flags, uint64_t address) {
+    teach(&block->warps[warp], lanes, SEEN, table_find(flags, address), 0);
     if (device_flags) teach(&block->warps[warp], lanes, SEEN, table_find(device_flags, address), address);
 }

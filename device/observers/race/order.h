@@ -48,6 +48,10 @@ static inline bool has_views(const struct block_order *block, unsigned warp) {
 }
 bool is_in_view(const struct block_order *block, unsigned warp, unsigned lane, const struct event *event,
                 unsigned event_lane);
+static inline bool is_ordered(const struct block_order *block, unsigned warp, unsigned lane, const struct event *event,
+                              unsigned event_lane) {
+    return !plain_distance(block, warp, event, lane == event_lane) || is_in_view(block, warp, lane, event, event_lane);
+}
 
 struct block_order order_create(uint32_t number, uint32_t warp_count);
 void order_free(struct block_order *block);
@@ -66,10 +70,13 @@ void order_await_agents(struct block_order *block, unsigned warp, uint32_t lanes
 // Likewise whoever acquires from an address that only the block has.
 void order_release_agents(struct block_order *block, unsigned warp, uint32_t lanes, uint64_t address);
 
+// All that any of the lanes has done, or is ordered after. The caller drops it.
+struct view *order_past(struct block_order *block, unsigned warp, uint32_t lanes);
 // Lanes that execute a fence together cover each other's accesses, as on hardware.
 void order_fence(struct block_order *block, unsigned warp, uint32_t lanes, bool spans_device);
-// `device_flags` is the launch's, or NULL for an address that only the block has.
-void order_release(struct block_order *block, unsigned warp, unsigned lane, struct table *device_flags,
-                   uint64_t address);
-void order_acquire(struct block_order *block, unsigned warp, uint32_t lanes, const struct table *device_flags,
-                   uint64_t address);
+// `flags` are the block's own or, for an address in a peer, that one's. `device_flags` are the launch's, or NULL for an
+// address in shared memory.
+void order_release(struct block_order *block, unsigned warp, unsigned lane, struct table *flags,
+                   struct table *device_flags, uint64_t address);
+void order_acquire(struct block_order *block, unsigned warp, uint32_t lanes, const struct table *flags,
+                   const struct table *device_flags, uint64_t address);

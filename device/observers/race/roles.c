@@ -35,6 +35,8 @@ static bool starts_swap_loop(const struct ir_kernel *kernel, const struct exec_o
 static enum strength strength_of(const struct ir_kernel *kernel, const struct exec_op *op) {
     const struct ir_inst *inst = op->inst;
     switch (inst->opcode) {
+    case IR_TENSOR_STORE: return ir_has(inst, MOD_REDUCE) ? ATOMIC : PLAIN;
+    case IR_BULK_REDUCE:
     case IR_ATOM:
     case IR_RED: return ATOMIC;
     case IR_MBARRIER_INIT:

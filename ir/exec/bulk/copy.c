@@ -35,7 +35,9 @@ static uint32_t take_destination(struct reader *reader) {
 // It lies in the block that is copied to.
 static bool take_mbarrier(struct reader *reader) {
     uint32_t offset = reader->listing.copy->mbarrier = take_offset(reader);
-    return check_shared(&reader->listing, offset, MBARRIER_BYTES, MBARRIER_BYTES);
+    if (!check_shared(&reader->listing, offset, MBARRIER_BYTES, MBARRIER_BYTES)) return false;
+    reader->listing.copy->phase = exec_mbarrier_phase(reader->listing.core->warp->block->shared + offset);
+    return true;
 }
 
 static bool take_blocks(struct reader *reader) {

@@ -29,6 +29,7 @@ struct bulk_copy {
     uint64_t map;      // its generic address, or 0
     uint64_t filter;   // stands for its allocations in the log's filters
     uint8_t lane;
+    uint8_t phase;   // of that mbarrier in its own block, before the copy
     uint8_t swizzle; // the width, for ir_swizzle
     enum bulk_direction direction;
     struct exec_reduction reduction;

@@ -24,8 +24,7 @@ uint32_t cluster_signal_peers(struct exec_core *core, const struct exec_op *op, 
     return lanes;
 }
 
-// It lies in the block that was stored to.
-static uint32_t mbarrier_of_store(const struct exec_core *core, const struct exec_op *op, unsigned lane) {
+uint32_t cluster_mbarrier_of_store(const struct exec_core *core, const struct exec_op *op, unsigned lane) {
     uint32_t to = lane_address(address_in(core, op, 0, IR_SHARED), lane);
     return to - shared_offset(to) + shared_offset(lane_address(address_in(core, op, 1, IR_SHARED), lane));
 }
@@ -51,9 +50,9 @@ static void complete_bytes(struct exec_core *core, const struct exec_op *op, uns
 static void count_stored_bytes(struct exec_core *core, const struct exec_op *op, uint32_t lanes) {
     for (uint32_t alike; lanes; lanes &= ~alike) {
         unsigned first = __builtin_ctz(lanes);
-        uint32_t mbarrier = mbarrier_of_store(core, op, first);
+        uint32_t mbarrier = cluster_mbarrier_of_store(core, op, first);
         alike = 0;
-        each_bit (lane, lanes) alike |= (uint32_t)(mbarrier_of_store(core, op, lane) == mbarrier) << lane;
+        each_bit (lane, lanes) alike |= (uint32_t)(cluster_mbarrier_of_store(core, op, lane) == mbarrier) << lane;
         complete_bytes(core, op, first, mbarrier, (int32_t)(count_lanes(alike) * exec_row(core, op->from[2])[first]));
     }
 }

@@ -10,6 +10,7 @@ from harness import BUILD, TWINWARP, CommandTest
 
 KERNELS = Path(__file__).resolve().parent / "kernels"
 PROGRAMS = BUILD / "tests/tools/checkers"
+PRODUCT = BUILD / "examples/hopper-product"
 
 
 def marked_cases(*files):
@@ -19,7 +20,7 @@ def marked_cases(*files):
         for number, line in enumerate((KERNELS / file).read_text().splitlines(), 1):
             if start := re.match(r"CASE\((\w+)\)", line):
                 case = cases[start[1]] = {"places": set()}
-            if mark := re.search(r"; // (?:other|(\w+)/([\w-]+))$", line):
+            if mark := re.search(r"[;}] // (?:other|(\w+)/([\w-]+))$", line):
                 case["places"].add((file, number))
                 case |= {"check": mark[1], "kind": mark[2]} if mark[1] else {}
     return cases
@@ -71,6 +72,8 @@ class Twins:
             self.assertIn("found 0 errors", self.done.stderr)
             self.assertLessEqual(set(self.cases), {launch["kernel"] for launch in self.records(kind="launch")})
 
+
+class CommonTwins(Twins):
     def test_mistakes_of_the_host(self):
         for name, kind in self.mistakes.items():
             with self.subTest(name):
@@ -111,7 +114,7 @@ class Twins:
         self.assertEqual(checked, [launch["metrics"] for launch in self.records(kind="launch")])
 
 
-class Cuda(Twins, CommandTest):
+class Cuda(CommonTwins, CommandTest):
     program, variables = PROGRAMS / "cases-cuda", {}
     cases = marked_cases("common.h", "cuda_async.h", "cuda_only.h")
     mistakes: ClassVar = {
@@ -150,7 +153,25 @@ class Cuda(Twins, CommandTest):
         self.execute(TWINWARP, "run", "--check", "all", "sh", "-c", script, status=9)
 
 
-class OpenCl(Twins, CommandTest):
+class Hopper(Twins, CommandTest):
+    program, variables, mistakes = PROGRAMS / "cases-hopper", {}, ()
+    cases = marked_cases("hopper.h")
+
+    def test_a_deadlock_names_the_barrier_and_its_bytes(self):
+        for mode in "functional", "timing":
+            for name, counts in (
+                ("too_many_bytes_expected", "and 16 bytes"),
+                ("too_few_bytes_expected", "has had 1536 bytes more"),
+            ):
+                done = self.twinwarp("run", "--mode", mode, self.program, "faulty", name)
+                self.assertRegex(done.stderr, f"deadlock(.|\n)*shared variable full.*{counts}")
+
+    def test_a_real_pipeline_is_silent(self):
+        for mode in "functional", "timing":
+            self.assertEqual(self.findings("256", status=0, check="race,init,sync", mode=mode, program=PRODUCT), [])
+
+
+class OpenCl(CommonTwins, CommandTest):
     program = PROGRAMS / "cases-opencl"
     variables: ClassVar = {
         "CASES": (KERNELS / "cases.cl").read_text(),
