@@ -100,6 +100,12 @@ class Bench:
             raise BenchError(f"{program} is not built; the workloads need nvcc on the PATH")
         return program
 
+    def torch_python(self) -> Path:
+        python = self.build / "torch/bin/python"
+        if not python.exists():
+            raise BenchError("PyTorch is not installed; run ./dev torch")
+        return python
+
     def compile(self, name: str, *options: str) -> Path:
         """Builds a program as a user would. Its name is a path from this folder."""
         if not shutil.which("nvcc"):

@@ -18,7 +18,7 @@ def measure_products(bench: Bench) -> list[Result]:
 
 def measure_convolutions(bench: Bench) -> list[Result]:
     """kernel time of our cuDNN against NVIDIA's, under PyTorch, for ResNet-18 and for single convolutions"""
-    program = bench.build / "torch/bin/python", "-B", HERE.parent / "hardware/dnn/cases.py"
+    program = bench.torch_python(), "-B", HERE.parent / "hardware/dnn/cases.py"
     ratios = time_ratios(bench.launches("--timed", "range=measured", *program), "dnn/h100.csv")
     models = {case: ratio for case, ratio in ratios.items() if case.startswith("resnet18")}
     singles = [ratio for case, ratio in ratios.items() if case not in models]
