@@ -40,6 +40,8 @@ PROGRAMS = dict.fromkeys(
     ],
     "../warp_groups/cases products",
 )
+ROOM_FOR_TILES = {"sm.shared_bytes": 65536, "block.shared_bytes": 49152, "block.shared_optin_bytes": 49152}
+ROOM_FOR_TILES["l1.bytes"] = 131072
 CHILD_KEYS = [f"child.{name}_cycles" for name in ("call", "lane", "interval", "start", "tail", "return")]
 PROGRAMS |= dict.fromkeys(
     [*CHILD_KEYS, "launch.early_start_cycles", "launch.condition_cycles"],
@@ -84,7 +86,11 @@ def other_numbers(value, allowed):
 class KeysTest(SimulationTest):
     def outcome(self, key, value=None):
         """None if the value is refused."""
-        keys = settings(SMALL | ({} if value is None else {key: value}))
+        keys = settings(
+            SMALL
+            | (ROOM_FOR_TILES if key.startswith("tensor.group_") else {})
+            | ({} if value is None else {key: value})
+        )
         if subprocess.run([TWINWARP, "config", *keys], capture_output=True, check=False).returncode:
             return None
         records = self.simulate(PROGRAMS.get(key, "everything"), *CONTEXTS.get(key, []), *keys)
