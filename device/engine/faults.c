@@ -55,7 +55,8 @@ static const char running[] = "running", at_barrier[] = "waiting at a barrier";
 
 static void note_place(place_list *places, struct warp_name warp, const struct exec_op *op, const char *doing) {
     if (doing == at_barrier && op->inst->opcode == IR_WGMMA) doing = "waiting for the rest of their warp group";
-    if (doing == running && op->inst->may_wait && op[-1].inst->opcode == IR_SETMAXNREG) op--;
+    bool follows_setmaxnreg = op->inst > op->function->code.items && op->inst[-1].opcode == IR_SETMAXNREG;
+    if (doing == running && op->inst->may_wait && follows_setmaxnreg) op--;
     if (doing == running && op->inst->opcode == IR_SETMAXNREG && op->inst->result_count)
         doing = "waiting for registers, of which the block's other warps have given up too few";
     array_each (place, places)

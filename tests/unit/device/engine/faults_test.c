@@ -27,8 +27,15 @@ TEST(a_misaligned_access_is_told_apart) {
 }
 
 TEST(an_access_just_past_a_buffer_warns_and_goes_on) {
-    EXPECT(TRIAL("write_at", .blocks = 3, .threads = 64, .n = sizeof bed_data), TW_OK, "warning",
-           "outside any allocation");
+    for (int timed = 0; timed < 2; timed++) {
+        struct trial trial =
+            TRIAL("write_at", .blocks = 3, .threads = 64, .n = sizeof bed_data + 4UL * timed, .timed = timed);
+        struct outcome outcome = run_trial(trial);
+        assert_int_equal(outcome.status, TW_OK);
+        assert_contains(outcome.messages, "warning");
+        assert_contains(outcome.messages, "outside any allocation");
+        run_cleanly(trial); // the same warning is not given twice
+    }
     run_cleanly(TRIAL("write_at", .blocks = 3, .threads = 64, .n = sizeof bed_data - 4));
     assert_int_equal(bed_data[BED_WORDS - 1], 1);
 }
