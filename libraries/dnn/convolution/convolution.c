@@ -9,7 +9,6 @@ enum {
     THIN_PAIRS = 16,            // of an input and an output channel in a group, up to which tiles do not pay
     LEAST_TF32_TERMS = 1 << 24, // fewer take no longer in full precision
     LEAST_COPYING_TERMS = 1 << 22,
-    VECTOR_CHANNELS = 8,
 };
 
 struct array *convolution_result(struct convolution *convolution) {
@@ -211,28 +210,39 @@ static void run_pass(struct call *call, struct convolution *convolution) {
     scatter_windows(call, convolution, implicit, convolution->x.rank - 1);
 }
 
+// The input's channels in a group, with the zeros that fill their last vector if those can be added.
+static int64_t padded_inputs(const struct convolution *convolution) {
+    int64_t inputs = group_inputs(convolution);
+    bool can_pad = convolution->groups == 1 && array_span(&convolution->x) <= INT32_MAX / VECTOR_BYTES &&
+                   (convolution->pass == FORWARD || (convolution->blend.beta == 0 && !convolution->bias.rank));
+    return can_pad ? (int64_t)round_up(inputs, VECTOR_BYTES / number_bytes(convolution->x.type)) : inputs;
+}
+
 // With their channels last, the factors are loaded in vectors. A plain product of matrices is so as it stands.
 static bool repays_copies(const struct convolution *convolution) {
     bool is_plain = pixel_count(&convolution->w) == 1 && pixel_count(&convolution->x) == pixel_count(&convolution->y);
     return term_count(convolution) >= LEAST_COPYING_TERMS && !is_plain &&
-           (group_inputs(convolution) | group_outputs(convolution)) % VECTOR_CHANNELS == 0;
+           group_inputs(convolution) * group_outputs(convolution) > THIN_PAIRS &&
+           (padded_inputs(convolution) | group_outputs(convolution)) * number_bytes(convolution->x.type) %
+                   VECTOR_BYTES ==
+               0;
 }
 
 static void run_with_channels_last(struct call *call, struct convolution *convolution) {
     struct array *arrays[] = {&convolution->x, &convolution->w, &convolution->y};
     struct array *result = convolution_result(convolution), given_result = *result;
-    for (size_t i = 0; i < COUNT_OF(arrays); i++) {
-        if (arrays[i] == result || !can_move_channels(arrays[i])) continue;
-        struct array given = *arrays[i];
-        *arrays[i] = channels_last_like(call, given);
-        move_channels(call, &given, arrays[i]);
-    }
+    int64_t zeros = padded_inputs(convolution) - group_inputs(convolution);
     // A tile's stores to a filter would each be a lone number. cuDNN also copies back any result of 16 bits.
-    bool moves_result =
-        (convolution->pass == FILTER_GRADIENT || number_bytes(result->type) == 2) && can_move_channels(result);
-    if (moves_result) *result = channels_last_like(call, given_result);
+    bool moves_result = convolution->pass == FILTER_GRADIENT || number_bytes(result->type) == 2;
+    for (size_t i = 0; i < COUNT_OF(arrays); i++) {
+        struct array given = *arrays[i];
+        int64_t added = arrays[i] == &convolution->y ? 0 : zeros;
+        if (!added && (!can_move_channels(&given) || (arrays[i] == result && !moves_result))) continue;
+        *arrays[i] = channels_last_like(call, given, given.extents[CHANNEL] + added);
+        if (arrays[i] != result) move_channels(call, &given, arrays[i]);
+    }
     run_pass(call, convolution);
-    if (moves_result) move_channels(call, result, &given_result);
+    if (result->address != given_result.address) move_channels(call, result, &given_result);
 }
 
 void run_convolution(struct call *call, struct convolution convolution) {

@@ -35,9 +35,9 @@ void run_convolution(struct call *call, struct convolution convolution);
 int64_t pixel_count(const struct array *array);
 // Whether it is packed with its channels first, and they could be put last.
 bool can_move_channels(const struct array *array);
-// Scratch memory for such an array, with its channels last.
-struct array channels_last_like(struct call *call, struct array array);
-// Copies one of those two to the other.
+// Scratch memory for the array, with so many channels, which come last.
+struct array channels_last_like(struct call *call, struct array array, int64_t channels);
+// Copies one of those two to the other. Where the number of channels stays, can_move_channels must allow it.
 void move_channels(struct call *call, const struct array *from, const struct array *to);
 
 // calls.c

@@ -74,10 +74,10 @@ static void join_digits(struct digit_list *list) {
     *list = joined;
 }
 
-// The kernels pad the depth's first digit to 16 bytes. With three colours, the filter's width may waste much less.
+// The kernels pad the depth's first digit to a vector. If that is short, another may waste much less.
 static void lead_with_least_waste(struct digit_list *depth, enum number_type type) {
     const double worthwhile = 1.3;
-    unsigned run = 16 / number_bytes(type);
+    unsigned run = VECTOR_BYTES / number_bytes(type);
     each_digit(digit, depth) {
         struct digit first = depth->digits[0];
         if ((double)round_up(first.extent, run) * (double)digit->extent >

@@ -7,6 +7,8 @@
 // Beyond the forms of thin.h are the right factor's coordinates, which only tiled products have.
 enum { RIGHT_COORDINATES = FORMS, IMPLICIT_FORMS = RIGHT_COORDINATES + MOST_SIDES };
 
+enum { VECTOR_BYTES = 16 }; // the most that a thread of the tiled kernels loads at once
+
 struct digit {
     int64_t extent, steps[IMPLICIT_FORMS];
 };

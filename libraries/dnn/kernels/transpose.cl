@@ -1,7 +1,8 @@
-// Transposes matrices. A square passes through local memory, so that both its loads and its stores coalesce.
+// Changes of layout.
 
 enum { LINES_AT_ONCE = GROUP_ITEMS / TRANSPOSED_SIDE };
 
+// A square passes through local memory, so that both its loads and its stores coalesce.
 kernel void transpose(struct transposition shape, global const number *from, global number *to) {
     local real square[TRANSPOSED_SIDE][TRANSPOSED_SIDE + 1];
     uint across = (shape.columns - 1) / TRANSPOSED_SIDE + 1, down = (shape.rows - 1) / TRANSPOSED_SIDE + 1;
@@ -21,4 +22,10 @@ kernel void transpose(struct transposition shape, global const number *from, glo
         if (row < shape.rows && column < shape.columns)
             store(to + start + column * shape.rows + row, square[along][first + i]);
     }
+}
+
+// Adds channels of zeros, or drops the last ones. The forms are the offsets in `to` and `from`, and the channel.
+kernel void pad_channels(struct walk walk, long channels, global const number *from, global number *to) {
+    OWN_ELEMENT(walk);
+    store(to + at.of[0], at.of[2] < channels ? load(from + at.of[1]) : 0);
 }

@@ -90,7 +90,7 @@ class Dnn(ClientTest):
         program = self.build("nvcc", HERE / "dnn_convolution.cu", "-O1 -lcudnn")
         launches = self.check("0 failures\n", "--mode=functional", program)
         self.assertEqual({launch["library"] for launch in launches}, {"cuDNN"})
-        for kernel in "tf32_wgmma", "f16_wgmma_tma", "f32_fma", "in_bundles", "add_thin_parts", "transpose":
+        for kernel in "tf32_wgmma", "f16_wgmma_tma", "f32_fma", "bundles", "thin_parts", "transpose", "pad_channels":
             self.assertTrue(any(kernel in launch["kernel"] for launch in launches), kernel)
         for message in "dimension 1 must be 16, not 8", "graphs are one convolution", "cudnn.enabled = False":
             self.assertIn(message, self.done.stderr)

@@ -181,13 +181,14 @@ static Part pack_of(const Sizes &ids, std::vector<void *> pointers) {
         .set(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR, workspace).done();
 }
 
+static void check_backend_pass(Case &c, Pass pass, double alpha, double beta) {
+    Part plan = plan_for(open_graph({convolution_part(c, pass, alpha, beta, tensor_part(c.y, 'y')).raw}).done());
+    Part pack = pack_of({'y', 'x', 'w'}, {c.y.data, c.x.data, c.w.data});
+    c.check(pass, alpha, beta, [&] { OK(cudnnBackendExecute(handle, plan.raw, pack.raw)); });
+}
+
 static void check_backend(Case &c) {
-    for (Pass pass : {FORWARD, DATA, FILTER}) {
-        double alpha = pick(1, 2), beta = pick(0, 1) * -0.5;
-        Part plan = plan_for(open_graph({convolution_part(c, pass, alpha, beta, tensor_part(c.y, 'y')).raw}).done());
-        Part pack = pack_of({'y', 'x', 'w'}, {c.y.data, c.x.data, c.w.data});
-        c.check(pass, alpha, beta, [&] { OK(cudnnBackendExecute(handle, plan.raw, pack.raw)); });
-    }
+    for (Pass pass : {FORWARD, DATA, FILTER}) check_backend_pass(c, pass, pick(1, 2), pick(0, 1) * -0.5);
 }
 
 static void check_fused(Shape shape, cudnnDataType_t type, Layout layout) {
@@ -261,6 +262,7 @@ int main(int count, char **words) {
     const Shape wide_depthwise = {1, 96, 1, 1, {56, 52}, {3, 2}, {1, 1}, {1, 1}, {1, 1}};
     const Shape pointwise = {2, 1, 32, 24, {4, 8}, {1, 1}, {1, 1}, {1, 1}, {0, 0}};
     const Shape stem = {1, 1, 3, 16, {16, 16}, {7, 7}, {2, 2}, {1, 1}, {3, 3}};
+    const Shape colours = {2, 1, 3, 32, {44, 42}, {7, 7}, {2, 2}, {1, 1}, {3, 3}};
     const Shape large = {2, 1, 72, 56, {17, 15}, {3, 3}, {1, 1}, {1, 1}, {1, 1}};
     for (Layout layout : {NCHW, NHWC}) {
         for (const Shape &shape : {depthwise, pointwise, stem}) {
@@ -272,6 +274,10 @@ int main(int count, char **words) {
     for (cudnnDataType_t type : {CUDNN_DATA_FLOAT, CUDNN_DATA_BFLOAT16}) {
         Case c(large, type, NCHW);
         check_backend(c);
+        for (Layout layout : {NCHW, NHWC}) {
+            Case padded(colours, type, layout);
+            for (Pass pass : {FORWARD, DATA, FILTER}) check_backend_pass(padded, pass, 1, 0);
+        }
     }
     Case wide(wide_depthwise, CUDNN_DATA_FLOAT, NHWC);
     check_backend(wide);
