@@ -28,7 +28,7 @@ bool figures_are_shown(const struct figure *a, const struct figure *b);
 // Groups of stalls, for sum_of_parts.
 #define MEMORY_STALLS "long_scoreboard lg_throttle membar"
 #define SHARED_STALLS "short_scoreboard mio_throttle"
-#define ARITHMETIC_STALLS "wait math_pipe_throttle short_scoreboard not_selected branch_resolving no_instruction"
+#define ARITHMETIC_STALLS "wait gmma math_pipe_throttle short_scoreboard not_selected branch_resolving no_instruction"
 
 // Rates that the explanations use too.
 static inline double percent_of(const struct measures *measures, enum measure part, enum measure whole) {

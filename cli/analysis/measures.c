@@ -96,6 +96,7 @@ static void find_busy_times(struct measures *measures, const json_t *config) {
     busy[FMA] = sum_of_parts(measures, PIPELINES, "fma") * KEY("fp32.interval") * subcore_ns;
     busy[FP64] = sum_of_parts(measures, PIPELINES, "fp64") * KEY("fp64.interval") * subcore_ns;
     busy[SFU] = sum_of_parts(measures, PIPELINES, "xu") * KEY("sfu.interval") * subcore_ns;
+    busy[TENSOR] = m[M_TENSOR_CYCLES] * subcore_ns;
     busy[SHARED] = m[M_SHARED_PASSES] * sm_ns;
     busy[L1] = m[M_L1_SECTORS] / RECORD_LINE_SECTORS * sm_ns;
     busy[CROSSBAR] =

@@ -9,10 +9,10 @@ enum breakdown { STALLS, PIPELINES, COMPONENTS, BREAKDOWN_COUNT };
 enum { MAX_PARTS = 24 };
 
 // What a kernel can run out of.
-enum resource { ISSUE, ALU, FMA, FP64, SFU, SHARED, L1, CROSSBAR, L2, DRAM, DISPATCH, RESOURCE_COUNT };
+enum resource { ISSUE, ALU, FMA, FP64, SFU, TENSOR, SHARED, L1, CROSSBAR, L2, DRAM, DISPATCH, RESOURCE_COUNT };
 // Sets of them.
 enum {
-    ARITHMETIC_PATH = 1 << ISSUE | 1 << ALU | 1 << FMA | 1 << FP64 | 1 << SFU,
+    ARITHMETIC_PATH = 1 << ISSUE | 1 << ALU | 1 << FMA | 1 << FP64 | 1 << SFU | 1 << TENSOR,
     GLOBAL_MEMORY_PATH = 1 << L1 | 1 << CROSSBAR | 1 << L2 | 1 << DRAM,
     SHARED_BY_SMS = 1 << L2 | 1 << DRAM | 1 << DISPATCH, // each SM has one of the others to itself
 };

@@ -72,6 +72,7 @@ const char *const resource_words[RESOURCE_COUNT] = {
     [FMA] = "the FP32 pipeline",
     [FP64] = "the FP64 pipeline",
     [SFU] = "the special-function pipeline",
+    [TENSOR] = "the tensor-core pipeline",
     [SHARED] = "shared memory",
     [L1] = "L1",
     [CROSSBAR] = "the crossbar",

@@ -48,7 +48,7 @@ struct perfetto_row *perfetto_row_at(struct perfetto_place place) {
     *row = key;
     names_set(&trace.row_numbers, (const char *)row, key_bytes, trace.rows.count);
     array_push(&trace.rows, row);
-    if (!place.row)
+    if (!place.row || place.label)
         fprintf(trace.events,
                 ",\n{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%u,\"args\":{\"name\":\"GPU %u %s\"}}", row->pid,
                 place.device, group_names[place.group]);

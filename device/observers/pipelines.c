@@ -12,7 +12,7 @@
 enum {
     SHOWN_BLOCKS = 4,
     SHORTEST_WAIT = 48, // cycles; a test of an mbarrier that passes at once takes fewer
-    POLLING_LOOP = 4,   // instructions between two tests of one wait, at most
+    LONGEST_BREAK = 8,  // instructions within one wait: between two tests of an mbarrier, or two products
 };
 enum { TENSOR_ROW = CORE_WARPS, FIRST_COPY_ROW };
 enum { COPIES = 1, MULTIPLIES = 2 };
@@ -60,7 +60,7 @@ static struct stretch stretch_of(const struct sm *sm, unsigned slot, struct stre
 // Or NULL.
 static const char *name_of_wait(const struct ir_inst *inst) {
     switch (inst->opcode) {
-    case IR_WGMMA: return "wait to issue wgmma";
+    case IR_WGMMA: return "issue wgmma";
     case IR_WGMMA_WAIT: return "wait for wgmma";
     case IR_BULK_WAIT:
     case IR_CP_ASYNC_WAIT:
@@ -94,7 +94,8 @@ static void issuing(void *courses, const struct sm *sm, unsigned slot) {
     if (!warp->since_wait++) warp->wait.end = sm->now;
     const char *name = name_of_wait(op->inst);
     if (!name) return;
-    if (op != warp->wait.op || warp->since_wait > POLLING_LOOP) {
+    bool goes_on = op == warp->wait.op || (op->inst->opcode == IR_WGMMA && name == warp->wait.name);
+    if (!goes_on || warp->since_wait > LONGEST_BREAK) {
         end_wait(*course, warp);
         warp->wait = stretch_of(sm, slot, (struct stretch){WAIT, name, op, .start = sm->now});
     }

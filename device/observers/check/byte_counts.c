@@ -4,8 +4,7 @@
 #include "device/observers/check/places.h"
 #include "ir/exec/cluster/signals.h"
 
-static const struct finding_kind wrong_count = {CHECK_SYNC, "wrong-byte-count",
-                                                "an mbarrier expects the wrong number of bytes",
+static const struct finding_kind wrong_count = {CHECK_SYNC, "wrong-byte-count", "wrong byte count for an mbarrier",
                                                 "In each phase, expect_tx must add up to the bytes of all copies that "
                                                 "name the mbarrier. A box counts in full, also "
                                                 "past the tensor's edge, and so does what a peer's multicast brings.",

@@ -211,6 +211,25 @@ static bool meet(struct access access, const struct exec_span *span, struct role
     return takes_flag;
 }
 
+// Likewise for all that the step does to global memory. A bulk copy's runs count as accesses of its thread.
+static bool meet_all(struct access access, struct role role, uint32_t stamp) {
+    const struct observed_step *step = access.step;
+    bool takes_flag = false;
+    for (const struct exec_span *span = step->spans; span < step->spans + step->span_count; span++)
+        if (span->space == IR_GLOBAL) takes_flag |= meet(access, span, role, stamp);
+    for (const struct bulk_copy *copy = step->copies; copy < step->copies + step->copy_count; copy++) {
+        if (copy->direction != BULK_TO_SHARED && copy->direction != BULK_TO_GLOBAL) continue;
+        struct exec_span piece = {.lanes = 1U << copy->lane, .bytes = IR_CHUNK_BYTES, .access = bulk_access(copy)};
+        each_run(run, copy) {
+            for (uint32_t at = 0; run->host && at < run->bytes; at += IR_CHUNK_BYTES) {
+                piece.address = (run->address + at) & -IR_CHUNK_BYTES;
+                meet(access, &piece, role, stamp);
+            }
+        }
+    }
+    return takes_flag;
+}
+
 static void step_as_earlier(struct earlier *earlier, const struct observed_step *step, struct role role) {
     const struct chip *chip = step->launch->chip;
     const struct ir_inst *inst = step->op->inst;
@@ -221,9 +240,7 @@ static void step_as_earlier(struct earlier *earlier, const struct observed_step 
     if (!block->has_triggered && role.fences && role.spans_device) block->has_fenced = true, block->fenced_at = now;
     if (!block->has_triggered && inst->opcode == IR_GRID_RELEASE)
         block->has_triggered = true, block->triggered_at = now;
-    for (const struct exec_span *span = step->spans; span < step->spans + step->span_count; span++)
-        if (span->space == IR_GLOBAL && !block->is_trusted)
-            block->is_trusted = meet((struct access){earlier, step, true}, span, role, now);
+    if (!block->is_trusted) block->is_trusted = meet_all((struct access){earlier, step, true}, role, now);
 }
 
 static void step_as_later(struct watched *watched, const struct observed_step *step, struct role role) {
@@ -231,9 +248,7 @@ static void step_as_later(struct watched *watched, const struct observed_step *s
     if (table_find(&watched->ordered_blocks, block)) return;
     bool is_ordered = step->op->inst->opcode == IR_GRID_WAIT && !step->launch->launch->has_parent;
     array_each (link, &watched->links)
-        for (const struct exec_span *span = step->spans; span < step->spans + step->span_count; span++)
-            if (span->space == IR_GLOBAL)
-                is_ordered |= meet((struct access){link->earlier, step, false}, span, role, link->party);
+        is_ordered |= meet_all((struct access){link->earlier, step, false}, role, link->party);
     if (is_ordered) *table_place(&watched->ordered_blocks, block) = watched;
 }
 

@@ -4,7 +4,7 @@
 #include "ir/exec/cluster/signals.h"
 
 static const struct finding_kind may_have_ended = {
-    CHECK_RACE, "ended-block", "access to a block that may have ended",
+    CHECK_RACE, "ended-block", "a block may have ended before a peer's access",
     "Nothing keeps that block from exiting first. Let the blocks meet, as with cluster.sync(), before any exits, or "
     "let it wait at the mbarrier that is signalled.",
     false};

@@ -4,15 +4,15 @@
 #include "device/observers/race/peers.h"
 
 static const struct finding_kind
-    not_ready = {CHECK_RACE, "tile-not-ready", "a tile is used before its bulk copy has been waited for",
+    not_ready = {CHECK_RACE, "tile-not-ready", "use, before the wait for its copy, of a tile",
                  "First wait at the copy's mbarrier. Check the phase's parity, and that the mbarrier expects the bytes "
                  "of all its copies.",
                  false},
-    still_copied = {CHECK_RACE, "tile-in-use", "a tile is overwritten while a bulk copy may still read it",
+    still_copied = {CHECK_RACE, "tile-in-use", "write while a bulk copy may still read the tile",
                     "The thread that copies must first commit its group and execute cp.async.bulk.wait_group.read. "
                     "Other threads then need a barrier. A copy to a peer ends with the peer's mbarrier.",
                     false},
-    still_multiplied = {CHECK_RACE, "tile-in-use", "a tile is overwritten while wgmma may still read it",
+    still_multiplied = {CHECK_RACE, "tile-in-use", "write while wgmma may still read the tile",
                         "Release the buffer only after a wgmma.wait_group that covers the product. If the product is "
                         "meant to read the new tile, it must wait for that.",
                         false},
@@ -20,7 +20,7 @@ static const struct finding_kind
                    "A copy or wgmma must wait, at a barrier, for all threads that use its tile before it. Threads that "
                    "use the tile after it must wait for its end.",
                    false},
-    missing_fence = {CHECK_RACE, "missing-proxy-fence", "a write has had no proxy fence",
+    missing_fence = {CHECK_RACE, "missing-proxy-fence", "no proxy fence after a write",
                      "Bulk copies and wgmma may not see what threads have written. Put fence.proxy.async after the "
                      "write, and then a barrier.",
                      false};

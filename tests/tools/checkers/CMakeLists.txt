@@ -14,6 +14,7 @@ endif()
 
 add_python_test(checkers/cuda findings_test.py Cuda NEEDS nvcc)
 add_python_test(checkers/hopper findings_test.py Hopper NEEDS nvcc)
+add_python_test(checkers/hopper-views hopper_views_test.py NEEDS nvcc)
 add_python_test(checkers/opencl findings_test.py OpenCl NEEDS llvm)
 add_python_test(checkers/debug-cuda debugger_test.py Cuda NEEDS nvcc)
 add_python_test(checkers/debug-opencl debugger_test.py OpenCl NEEDS llvm)
