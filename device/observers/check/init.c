@@ -149,7 +149,7 @@ static void follow_copy(const struct observed_step *step, const struct bulk_copy
     if (!first || has_written) return;
     report_finding(&(struct finding){.kind = &unwritten,
                                      .launch = step->launch,
-                                     .at = witness_of(step, copy->lane, "bulk read"),
+                                     .at = witness_of(step, copy->lane, name_of_bulk_access(false)),
                                      .space = stores ? IR_SHARED : IR_GLOBAL,
                                      .address = stores ? first->shared : first->address,
                                      .bytes = first->bytes,

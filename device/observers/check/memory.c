@@ -105,9 +105,8 @@ static void check_on_chip(const struct memory_check *check, const struct observe
 static void report_copy(const struct finding_kind *kind, const struct observed_step *step, const struct bulk_copy *copy,
                         enum ir_space space, struct span bytes) {
     bool writes = (space == IR_GLOBAL) == (copy->direction == BULK_TO_GLOBAL);
-    report_finding(&(struct finding){kind, step->launch,
-                                     witness_of(step, copy->lane, writes ? "bulk write" : "bulk read"), .space = space,
-                                     .address = bytes.start, .bytes = bytes.bytes, .count = 1});
+    report_finding(&(struct finding){kind, step->launch, witness_of(step, copy->lane, name_of_bulk_access(writes)),
+                                     .space = space, .address = bytes.start, .bytes = bytes.bytes, .count = 1});
 }
 
 // Its tile must stay within the shared variable in which it starts.

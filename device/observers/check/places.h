@@ -22,6 +22,7 @@ int64_t offset_in(const struct owner *owner, uint64_t address);
 void print_offset(FILE *out, const struct owner *owner, uint64_t address);
 
 extern const char *const space_names[IR_SPACE_COUNT], *const access_names[];
+static inline const char *name_of_bulk_access(bool writes) { return writes ? "bulk write" : "bulk read"; }
 
 // Blocks and threads are numbered with x fastest.
 static inline uint64_t block_number(const struct exec_block *block) {

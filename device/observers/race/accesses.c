@@ -17,7 +17,7 @@ static const char *name_of_async(bool writes) { return writes ? "asynchronous wr
 const char *name_of_access(const struct exec_op *op, bool writes) {
     enum ir_opcode opcode = op->inst->opcode;
     if (opcode == IR_WGMMA) return "read of wgmma";
-    if (ir_ops[opcode].unit == IR_UNIT_BULK) return writes ? "bulk write" : "bulk read";
+    if (ir_ops[opcode].unit == IR_UNIT_BULK) return name_of_bulk_access(writes);
     return access_names[opcode == IR_ATOM || opcode == IR_RED ? EXEC_UPDATE : writes ? EXEC_WRITE : EXEC_READ];
 }
 

@@ -108,9 +108,10 @@ static void require_order(void *context, uint64_t address, const struct event *e
 
 static bool reduces(const struct exec_op *op) { return op->inst->opcode == IR_PEER_REDUCE; }
 
+// Two runs of one copy may share a chunk.
 static void check_rival(const struct sweep *sweep, uint32_t offset, enum tile_use use) {
     struct transfer *rival = tiles_find(&sweep->home->tiles, offset, use);
-    if (!rival || rival->last_look == sweep->check->looks) return;
+    if (!rival || rival == sweep->transfer || rival->last_look == sweep->check->looks) return;
     rival->last_look = sweep->check->looks;
     if (sweep->writes && use == COPIED_IN && reduces(rival->issuer.op) && reduces(sweep->step->op)) return;
     each_bit (warp, sweep->warps)

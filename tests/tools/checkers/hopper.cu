@@ -2,6 +2,7 @@
 #include <cooperative_groups.h>
 #include <cstdio>
 #include <cstring>
+#include <cudaTypedefs.h>
 #include <map>
 #include <string>
 
@@ -15,7 +16,21 @@ static std::map<std::string, kernel_type *> kernels;
     static const bool name##_is_listed = kernels[#name] = name;                                                        \
     __global__ void __cluster_dims__(2) name(int *out, int *in, int *fresh, int faulty)
 
+__constant__ CUtensorMap ragged;
+
 #include "kernels/hopper.h"
+
+// Its box is a swizzled tile, and its rows end within the box's last 16 bytes.
+static void describe_ragged(int *tensor) {
+    PFN_cuTensorMapEncodeTiled_v12000 encode;
+    cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", (void **)&encode, 12000, cudaEnableDefault);
+    CUtensorMap map;
+    cuuint64_t sizes[] = {30, WORDS / 32}, row_bytes = 32 * sizeof(int);
+    cuuint32_t box[] = {32, WORDS / 32}, steps[] = {1, 1};
+    encode(&map, CU_TENSOR_MAP_DATA_TYPE_INT32, 2, tensor, sizes, &row_bytes, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
+           CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_NONE, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+    cudaMemcpyToSymbol(ragged, &map, sizeof map);
+}
 
 int main(int count, char **words) {
     for (int i = 2; i < count; i++) {
@@ -24,6 +39,7 @@ int main(int count, char **words) {
         auto [out, in, fresh] = buffers;
         cudaMemset(out, 0, BLOCKS * BYTES);
         cudaMemset(in, 1, BLOCKS * BYTES);
+        describe_ragged(in);
         kernels.at(words[i])<<<BLOCKS, THREADS>>>(out, in, fresh, !strcmp(words[1], "faulty"));
         printf("%s: %s\n", words[i], cudaGetErrorName(cudaDeviceSynchronize()));
         for (int *buffer : buffers) cudaFree(buffer);

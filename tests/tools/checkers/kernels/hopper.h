@@ -15,6 +15,7 @@
 #define RELEASE(barrier) DO("mbarrier.arrive.shared::cluster.b64 _, [%0];" :: AT(barrier))
 #define AWAIT(barrier, parity) DO("{.reg .pred p; again: mbarrier.try_wait.parity.shared.b64 p, [%0], %1; @!p bra again;}" :: AT(barrier), "r"(parity))
 #define LOAD(to, from, bytes) DO("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" :: AT(to), "l"(from), "r"(int(bytes)), AT(&full))
+#define LOAD_BOX(to) DO("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {0, 0}], [%2];" :: AT(to), "l"(&ragged), AT(&full))
 #define MULTICAST(to, from) DO("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [%0], [%1], %2, [%3], 3;" :: AT(to), "l"(from), "r"(int(BYTES)), AT(&full))
 #define SEND(to, from) DO("cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" :: AT(PEER(to)), AT(from), "r"(int(BYTES)), AT(PEER(&full)))
 #define STORE(to, from) DO("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2; cp.async.bulk.commit_group;" :: "l"(to), AT(from), "r"(int(BYTES)))
@@ -48,6 +49,16 @@ CASE(read_before_barrier) {
     BARRIER;
     if (!faulty) AWAIT(&full, 0);
     out[ID] = tile[THREAD]; // race/tile-not-ready
+    AWAIT(&full, 0);
+}
+
+CASE(box_read_before_barrier) {
+    START(1);
+    __shared__ alignas(1024) int box[WORDS];
+    if (!THREAD) { EXPECT(BYTES); LOAD_BOX(box); } // other
+    BARRIER;
+    if (!faulty) AWAIT(&full, 0);
+    out[ID] = box[WORDS - 1 - THREAD]; // race/tile-not-ready
     AWAIT(&full, 0);
 }
 
