@@ -108,6 +108,7 @@ static void prepare(struct engine *engine, struct run *run, uint64_t stack_bytes
         .workers = MAX(engine->options.threads, 1),
         .in_lockstep = runs_in_lockstep(engine->config),
         .awaits_grids = run->launch->awaits_grids,
+        .stale = find_stale_window(engine, request),
         .owner = run,
     };
     memcpy(grid->exec.grid, request->grid, sizeof request->grid);

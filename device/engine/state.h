@@ -69,6 +69,9 @@ void mode_plan_blocks(const struct engine *engine, struct run *run);
 bool mode_is_warming_in_detail(const struct run *run);
 void mode_after_epoch(const struct engine *engine, struct run *run);
 
+// overlap.c
+struct stale_window find_stale_window(const struct engine *engine, const struct tw_launch *request);
+
 // faults.c
 // Explains a core's fault and warns of its stray access, if it has them.
 void report_faults(struct engine *engine, struct exec_core *core);

@@ -45,6 +45,7 @@ void exec_launch_prepare(struct exec_launch *launch, struct ir_launch_words word
 }
 
 void exec_launch_free(struct exec_launch *launch) {
+    stale_window_free(&launch->stale);
     free(launch->bank);
     free(launch->constant_rows);
     free(launch->thread_ids);
@@ -169,7 +170,7 @@ struct exec_block *exec_member_start(struct exec_core *core, const struct exec_l
     struct exec_block *block = &core->blocks[__builtin_ctzll(~core->used_blocks)];
     core->used_blocks |= core->used_blocks + 1;
     block->launch = launch;
-    block->has_triggered = false;
+    block->has_triggered = block->has_written = false;
     exec_block_id(launch, index, block->id);
     block->cluster = cluster;
     block->rank = rank;

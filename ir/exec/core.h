@@ -4,7 +4,7 @@
 
 #include "base/fifo.h"
 #include "ir/exec/bulk/copy.h"
-#include "ir/exec/memory/log.h"
+#include "ir/exec/memory/stale.h"
 
 enum { CORE_WARPS = 64, CORE_BLOCKS = 64, MAX_SPANS = 2 * WARP_LANES };
 // After the barriers that a program can name come those at which each warp group meets for a wgmma.
@@ -26,6 +26,7 @@ struct exec_launch {
     bool in_lockstep;          // as before Volta: no lane passes a join before the others, and no loop yields
     bool awaits_grids;         // that it depends on, and so griddepcontrol.wait must
     uint64_t triggered_blocks; // that have executed griddepcontrol.launch_dependents
+    struct stale_window stale;
     void *owner;
 
     // From exec_launch_prepare:
@@ -127,6 +128,7 @@ struct exec_block {
     uint32_t shared_base; // the address of `shared`
     uint32_t id[3];
     bool has_triggered;
+    bool has_written;              // to global memory
     uint32_t used_barriers;        // a bit for each that some warp has arrived at
     struct exec_barrier *barriers; // BLOCK_BARRIERS of them
     struct exec_cluster *cluster;  // NULL if it has no peers

@@ -58,7 +58,7 @@ struct exec_op {
             uint64_t offset;
             enum ir_space space;
             uint8_t bytes, element_bytes; // for each lane
-            bool is_wide, is_signed, has_result, acquires;
+            bool is_wide, is_signed, has_result, acquires, is_noncoherent;
         } memory;
         struct {
             exec_collective *run;

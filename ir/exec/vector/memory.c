@@ -39,6 +39,10 @@ ALWAYS_INLINE void deliver(const struct exec_core *core, const struct exec_op *o
             store_row(exec_row(core, op->args[result]) + i * WARP_LANES, words->row[word++], lanes);
 }
 
+ALWAYS_INLINE bool block_reads_stale(const struct exec_core *core) {
+    return core->warp->block->launch->stale.bytes && !core->warp->block->has_written;
+}
+
 ALWAYS_INLINE void load_as(struct exec_core *core, const struct exec_op *op, uint32_t lanes, struct form form) {
     EVERY_SPAN (span, form, EXEC_READ) {
         enum log_overlap overlap =
@@ -48,7 +52,8 @@ ALWAYS_INLINE void load_as(struct exec_core *core, const struct exec_op *op, uin
             exec_defer(core, op, span, NULL, 0);
             continue;
         }
-        if (form.element_bytes == 4 && LIKELY(overlap == LOG_CLEAR)) { // most loads
+        bool may_be_stale = form.space != IR_SHARED && op->memory.is_noncoherent && block_reads_stale(core);
+        if (form.element_bytes == 4 && LIKELY(overlap == LOG_CLEAR && !may_be_stale)) { // most loads
             for (unsigned word = 0; word < form.bytes / 4; word++) {
                 ROW row[WARP_LANES];
                 read_word(span, word, row);
@@ -59,6 +64,7 @@ ALWAYS_INLINE void load_as(struct exec_core *core, const struct exec_op *op, uin
         struct lane_words words;
         for (unsigned word = 0; word < words_for(span->bytes); word++) read_word(span, word, words.row[word]);
         if (overlap == LOG_STORED) log_overlay(&core->log, span, &words);
+        if (UNLIKELY(may_be_stale)) stale_overlay(&core->warp->block->launch->stale, core, span, &words);
         deliver(core, op, &words, span->lanes);
     }
 }
@@ -93,6 +99,7 @@ ALWAYS_INLINE void store_as(struct exec_core *core, const struct exec_op *op, ui
     else
         count = list_rows(core, op, rows, &packed);
     EVERY_SPAN (span, form, EXEC_WRITE) {
+        if (form.space != IR_SHARED && is_global(span)) core->warp->block->has_written = true;
         if (UNLIKELY(is_at_peer(span, form)))
             exec_defer(core, op, span, rows, count);
         else if (form.space == IR_SHARED || !is_global(span))
@@ -130,6 +137,7 @@ HANDLER(update) {
     unsigned count = list_rows(core, op, rows, &packed);
     EVERY_SPAN (span, form, EXEC_UPDATE) {
         if (is_global(span) || span->space == IR_PEER) {
+            core->warp->block->has_written = true;
             exec_defer(core, op, span, rows, count);
             continue;
         }
@@ -153,6 +161,7 @@ bool FOR_THIS_ISA(select_memory)(struct exec_op *op) {
         .is_wide = ir_bits(address->type) == 64 && !ir_has_window(inst->space),
         .is_signed = ir_is_signed(inst->type[0]),
         .acquires = ir_has(inst, MOD_ACQUIRE, MOD_ACQ_REL),
+        .is_noncoherent = ir_has(inst, MOD_NC),
     };
     for (unsigned i = 0; i < inst->result_count; i++) op->memory.has_result |= inst->operands[i].kind != IR_NONE;
     if (inst->opcode == IR_LD) return select_handler(op, handler_for(op, true));

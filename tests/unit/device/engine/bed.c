@@ -51,10 +51,11 @@ static char *read_text(const char *path) {
 struct parameters {
     uint64_t data;
     uint32_t n;
+    uint64_t same_data;
 };
 
 static struct launch launch_of(const struct trial *trial, struct tw_kernel *kernel, struct parameters *parameters) {
-    *parameters = (struct parameters){BED_ADDRESS, trial->n};
+    *parameters = (struct parameters){BED_ADDRESS, trial->n, BED_ADDRESS};
     return (struct launch){
         .request = {.kernel = kernel,
                     .grid = {MAX(trial->blocks, 1), 1, 1},

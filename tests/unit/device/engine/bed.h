@@ -1,4 +1,5 @@
 // A test bed: one engine and one buffer. Its kernels take (.u64 data, .u32 n), where `data` points at that buffer.
+// A third parameter, if they have one, points there too.
 #pragma once
 
 #include "device/engine/engine.h"

@@ -91,6 +91,16 @@ TEST(no_warp_gets_past_a_global_load_before_the_others_have_left_the_barrier) {
     }
 }
 
+// llama.cpp's fused feed-forward kernel has this race, which L1 hides.
+TEST(a_noncoherent_load_gives_what_its_sm_first_read_until_its_block_writes) {
+    enum { BLOCKS = 200 };
+    struct trial trial = TRIAL("overwrites_its_input", .blocks = BLOCKS, .n = BLOCKS, .settings = "gpu.sms=4");
+    each_variant (&trial) {
+        run_cleanly(trial);
+        for (uint32_t i = 0; i <= BLOCKS; i++) assert_int_equal(bed_data[i], 1);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(functional_mode_builds_no_caches),
@@ -101,6 +111,7 @@ int main(void) {
         cmocka_unit_test(a_launch_that_changes_mode_counts_each_instruction_once),
         cmocka_unit_test(detailed_warming_is_bounded_and_max_cycles_counts_what_follows),
         cmocka_unit_test(no_warp_gets_past_a_global_load_before_the_others_have_left_the_barrier),
+        cmocka_unit_test(a_noncoherent_load_gives_what_its_sm_first_read_until_its_block_writes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
