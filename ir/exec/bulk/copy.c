@@ -151,6 +151,15 @@ static bool list_copy(struct reader *reader) {
     return copy->direction == BULK_WITHIN_CLUSTER ? list_within_cluster(reader) : list_plain(reader);
 }
 
+// Whether the copy, whose runs are the last, stores just what the one before it does.
+static bool repeats_store(const struct bulk_scratch *scratch, const struct bulk_copy *copy) {
+    if (copy == scratch->copies || bulk_access(copy) != EXEC_WRITE) return false;
+    const struct bulk_copy *before = copy - 1;
+    const struct bulk_run *runs = scratch->runs.items + scratch->runs.count - copy->run_count;
+    return copy->map == before->map && copy->run_count == before->run_count &&
+           !memcmp(runs - copy->run_count, runs, copy->run_count * sizeof *runs);
+}
+
 // Returns how many copies there are, or 0 after a fault.
 static unsigned list_copies(struct exec_core *core, const struct exec_op *op, uint32_t lanes,
                             struct bulk_scratch *scratch) {
@@ -160,8 +169,12 @@ static unsigned list_copies(struct exec_core *core, const struct exec_op *op, ui
     each_bit (lane, lanes) {
         *copy = (struct bulk_copy){
             .op = op, .lane = lane, .swizzle = IR_CHUNK_BYTES, .direction = op->variant, .reduction = op->reduction};
-        list_copy(&(struct reader){.listing = {.core = core, .copy = copy++}});
+        list_copy(&(struct reader){.listing = {.core = core, .copy = copy}});
         if (core->warp->state == WARP_FAULTED) return 0;
+        if (repeats_store(scratch, copy))
+            scratch->runs.count -= copy->run_count;
+        else
+            copy++;
     }
     const struct bulk_run *runs = scratch->runs.items;
     for (struct bulk_copy *each = scratch->copies; each < copy; runs += each++->run_count) each->runs = runs;

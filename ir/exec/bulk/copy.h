@@ -1,6 +1,7 @@
 // Bulk copies: cp.async.bulk and cp.reduce.async.bulk, with a tensor map or without. Each lane that executes one makes
-// a copy of its own. As with all asynchronous work (ir/exec/async.h), the bytes move at once and the signal is held
-// back. Here is what a step has copied, as the executor tells the timing model and the observers.
+// a copy of its own, but lanes that all store the same make only one. As with all asynchronous work (ir/exec/async.h),
+// the bytes move at once and the signal is held back. Here is what a step has copied, as the executor tells the timing
+// model and the observers.
 #pragma once
 
 #include "ir/exec/span.h"

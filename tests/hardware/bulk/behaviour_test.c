@@ -44,6 +44,14 @@ TEST(a_wait_for_stores_leaves_the_newest_groups) {
     assert_near(bed_data[NEWER] - bed_data[OLDER], STORE_CYCLES, 0.02);
 }
 
+TEST(lanes_that_store_the_same_make_one_copy) {
+    const char *sectors = "lts__t_sectors_srcunit_tex_op_write.sum";
+    struct outcome same = run_cleanly(TRIAL("stores_by_lanes", .threads = 32, .n = 0, .timed = true));
+    struct outcome apart = run_cleanly(TRIAL("stores_by_lanes", .threads = 32, .n = 128, .timed = true));
+    assert_int_equal(metric_of(&same, sectors), 4);
+    assert_int_equal(metric_of(&apart, sectors), 32 * 4);
+}
+
 TEST(a_deadlock_names_the_mbarrier_and_what_it_lacks) {
     const struct {
         uint32_t announced;
@@ -99,6 +107,7 @@ int main(void) {
         cmocka_unit_test(a_try_gives_up_in_time),
         cmocka_unit_test(a_sleeper_lets_its_other_lanes_go_on),
         cmocka_unit_test(a_wait_for_stores_leaves_the_newest_groups),
+        cmocka_unit_test(lanes_that_store_the_same_make_one_copy),
         cmocka_unit_test(a_deadlock_names_the_mbarrier_and_what_it_lacks),
         cmocka_unit_test(a_copy_in_flight_is_no_deadlock),
         cmocka_unit_test(a_launch_can_be_stopped_with_copies_in_flight),
