@@ -63,6 +63,7 @@ struct pending_load {
     uint32_t copy; // for a cp.async, its number in the warp's queue
     uint16_t replies;
     uint8_t warp;
+    uint8_t passes; // that a cp.async takes to write shared memory, once its data is there
 };
 
 // What one launch has on this SM.

@@ -1,4 +1,5 @@
-// cp.async, and the instructions that group or await it. A copy passes the load/store unit as a load does.
+// cp.async, and the instructions that group or await it. A copy passes the load/store unit as a load does, and
+// writes shared memory when its data has come.
 #include "timing/sm/load_store/lsu.h"
 
 static void complete(struct sm *sm, unsigned slot) {
@@ -17,7 +18,7 @@ void copies_issue(struct sm *sm, unsigned slot) {
     struct async_queue *copies = &sm->copies[slot];
     if (inst->opcode == IR_CP_ASYNC) {
         uint32_t number = copies->entered;
-        uint64_t ready_at = lsu_access(sm, warp, true);
+        uint64_t ready_at = lsu_copy(sm, warp);
         async_queue_issue(copies, warp->executing);
         if (ready_at != NEVER) async_queue_finish(copies, number, ready_at);
     }
@@ -30,6 +31,7 @@ void copies_issue(struct sm *sm, unsigned slot) {
 }
 
 void copies_land(struct sm *sm, const struct pending_load *load) {
+    if (load->passes) banks_take_passes(&sm->banks, sm->config, sm->now, load->passes);
     async_queue_finish(&sm->copies[load->warp], load->copy, load->ready_at);
     complete(sm, load->warp);
 }

@@ -2,6 +2,7 @@
 
 #include "timing/cluster/peers.h"
 #include "timing/policy/adapters/l1.h"
+#include "timing/sm/load_store/coalesce.h"
 
 // One instruction on its way through the unit.
 struct instruction {
@@ -10,6 +11,7 @@ struct instruction {
     const struct op_cost *cost;
     uint64_t *op_counters; // NULL without a profile
     bool has_result;
+    bool is_copy; // a cp.async
 };
 
 ALWAYS_INLINE void count(const struct instruction *instruction, enum counter counter, uint64_t amount) {
@@ -74,19 +76,26 @@ ALWAYS_INLINE uint64_t access_l1(const struct instruction *instruction, struct l
         access->must_write_through = instruction->cost->bypasses_l1;
         l1_hooks_begin(&sm->l1, access, instruction->cost, span);
     }
-    count_sectors(instruction, span, lines, l1_serve(&sm->l1, access, lines, span->lines));
-    return banks_take_passes(&sm->banks, sm->config, sm->now, span->passes) + instruction->cost->hit_cycles;
+    struct sector_counts sectors = l1_serve(&sm->l1, access, lines, span->lines);
+    count_sectors(instruction, span, lines, sectors);
+    // What a copy misses goes from L2 straight to shared memory, so only its tags are looked at here.
+    unsigned passes = instruction->is_copy && !sectors.hits
+                          ? tag_passes(lines, span->lines, sm->config->lsu_lines_per_cycle)
+                          : span->passes;
+    return banks_take_passes(&sm->banks, sm->config, sm->now, passes) + instruction->cost->hit_cycles;
 }
 
-// `is_general` is constant: whether L1 may have policies, or the launch a profile.
-ALWAYS_INLINE uint64_t access_spans(struct sm *sm, struct timed_warp *warp, bool has_result, bool is_general) {
+// `is_general` is constant: whether L1 may have policies, or the launch a profile. So is `is_copy`.
+ALWAYS_INLINE uint64_t access_spans(struct sm *sm, struct timed_warp *warp, bool has_result, bool is_general,
+                                    bool is_copy) {
     struct run_ahead_buffer *buffer = &warp->ahead;
     const struct op_cost *cost = warp->cost;
-    struct instruction instruction = {sm, warp, cost, is_general && sm->is_profiled ? sm_op_counters(sm, warp) : NULL,
-                                      has_result};
+    struct instruction instruction = {
+        sm, warp, cost, is_general && sm->is_profiled ? sm_op_counters(sm, warp) : NULL, has_result, is_copy};
     struct l1_access access = lsu_access_for(sm, warp->slot, warp->launch);
     uint64_t ready_at = sm->now + cost->latency;
     const struct buffered_span *span = NULL;
+    unsigned later_passes = 0;
     do {
         span = &buffer->items[buffer->next].span;
         const struct line_access *lines = &buffer->items[buffer->next + 1].line;
@@ -94,6 +103,12 @@ ALWAYS_INLINE uint64_t access_spans(struct sm *sm, struct timed_warp *warp, bool
         if (!span->passes) break;
         if (UNLIKELY(span->space == IR_PEER)) {
             peers_access(sm, warp, instruction.op_counters, span, &access, has_result);
+            continue;
+        }
+        if (is_copy && span->space == IR_SHARED && access.replies) {
+            count(&instruction, BANK_CONFLICTS, span->passes - span->ideal);
+            count(&instruction, SHARED_WAVEFRONTS, span->passes);
+            later_passes += span->passes;
             continue;
         }
         uint64_t done = span->space == IR_SHARED ? shared_access(sm, warp, instruction.op_counters, span, true)
@@ -107,13 +122,16 @@ ALWAYS_INLINE uint64_t access_spans(struct sm *sm, struct timed_warp *warp, bool
         if (access.waiter != NO_LINK) pool_give(&sm->loads, access.waiter);
         return ready_at;
     }
-    uint32_t copy = cost->kind == KIND_COPY ? sm->copies[warp->slot].entered : 0;
-    sm->loads.items[access.waiter] = (struct pending_load){cost, ready_at, copy, access.replies, warp->slot};
+    uint32_t copy = is_copy ? sm->copies[warp->slot].entered : 0;
+    sm->loads.items[access.waiter] =
+        (struct pending_load){cost, ready_at, copy, access.replies, warp->slot, later_passes};
     warp->loads++;
     return NEVER;
 }
 
 HOT uint64_t lsu_access(struct sm *sm, struct timed_warp *warp, bool has_result) {
-    if (UNLIKELY(sm->l1.cache.hooks || sm->is_profiled)) return access_spans(sm, warp, has_result, true);
-    return access_spans(sm, warp, has_result, false);
+    if (UNLIKELY(sm->l1.cache.hooks || sm->is_profiled)) return access_spans(sm, warp, has_result, true, false);
+    return access_spans(sm, warp, has_result, false, false);
 }
+
+uint64_t lsu_copy(struct sm *sm, struct timed_warp *warp) { return access_spans(sm, warp, true, true, true); }

@@ -7,6 +7,7 @@
 // Times the spans at the front of the warp's run-ahead buffer. Returns when their results are ready, or NEVER if
 // replies will tell.
 uint64_t lsu_access(struct sm *sm, struct timed_warp *warp, bool has_result);
+uint64_t lsu_copy(struct sm *sm, struct timed_warp *warp); // the same for a cp.async
 uint64_t lsu_shuffle(struct sm *sm, struct timed_warp *warp);
 void lsu_receive(struct sm *sm, const struct packet *reply);
 // The tag is a pending load if the reply is awaited, and otherwise the warp.
