@@ -141,7 +141,7 @@ TEST(requests_arrive_by_time_and_then_by_sm_whichever_thread_carries_them) {
 static bool merges(uint32_t sm, uint32_t line, unsigned sectors, uint64_t arrival) {
     struct packet request = {.sm = sm, .kind = PACKET_READ, .sectors = sectors};
     struct open_read *read = memory_port_join_read(partitions, &request, line, ticks(arrival));
-    if (!was_joined(read)) memory_port_time_read(partitions, read, ticks(100));
+    if (!was_joined(read)) read->until = memory_port_landing(partitions, ticks(100));
     return was_joined(read);
 }
 
@@ -155,6 +155,29 @@ TEST(reads_merge_within_a_gpc_while_one_is_under_way) {
     assert_false(merges(0, 5, 0x7, 64)); // another sector
     assert_true(merges(2, 5, 0x7, 100 + LATENCY - 1));
     assert_false(merges(2, 5, 0x7, 100 + LATENCY));
+}
+
+// On two sides with two GPCs each. A reply lands at cycle 100.
+static enum coalescing coalesces(uint32_t sm, unsigned sectors, uint64_t arrival) {
+    struct coalescer *coalescer = &partitions->coalescer;
+    coalescer->gpcs = 4;
+    coalescer->sides = 2;
+    struct coalesced_line *entry = coalescer_entry(coalescer, sm, 5);
+    enum coalescing outcome =
+        coalescer_take(coalescer, entry, &(struct packet){.sm = sm, .sectors = sectors}, 5, ticks(arrival));
+    entry->until = ticks(100);
+    return outcome;
+}
+
+TEST(a_coalesced_reply_goes_to_one_sm_in_each_gpc_of_a_side) {
+    assert_int_equal(coalesces(0, 0x3, 60), READS_SLICE);
+    assert_int_equal(coalesces(1, 0x3, 60), READS_SLICE);   // the other side
+    assert_int_equal(coalesces(4, 0x3, 61), REPEATS_REPLY); // the first's GPC
+    assert_int_equal(coalesces(2, 0x1, 62), RIDES_ON_REPLY);
+    assert_int_equal(coalesces(6, 0x3, 63), RIDES_ON_REPLY);
+    assert_int_equal(coalesces(10, 0x3, 64), REPEATS_REPLY);
+    assert_int_equal(coalesces(0, 0x7, 65), READS_SLICE); // another sector
+    assert_int_equal(coalesces(2, 0x7, 100), READS_SLICE);
 }
 
 TEST(a_calendar_gives_each_reply_in_its_epoch_and_in_order) {
@@ -194,6 +217,7 @@ int main(void) {
         cmocka_unit_test_setup_teardown(requests_arrive_by_time_and_then_by_sm_whichever_thread_carries_them, build,
                                         take_down),
         cmocka_unit_test_setup_teardown(reads_merge_within_a_gpc_while_one_is_under_way, build, take_down),
+        cmocka_unit_test_setup_teardown(a_coalesced_reply_goes_to_one_sm_in_each_gpc_of_a_side, build, take_down),
         cmocka_unit_test_setup_teardown(a_calendar_gives_each_reply_in_its_epoch_and_in_order, build, take_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

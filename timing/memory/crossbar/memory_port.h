@@ -3,7 +3,7 @@
 #pragma once
 
 #include "timing/memory/cache.h"
-#include "timing/memory/message.h"
+#include "timing/memory/crossbar/coalescer.h"
 #include "timing/memory/ticks.h"
 
 enum { OPEN_READS = 512 };
@@ -20,6 +20,7 @@ struct memory_port {
     uint32_t number;
     uint32_t latency; // one way, in cycles
     uint32_t gpcs, most_merged;
+    bool has_coalescer;
     uint64_t sector_ticks, least_ticks; // that a sector holds a slice's link for, and that any request does
     // Of this epoch, from crossbar_connect:
     const packet_list *requests; // in the order of their times, and then of their SMs
@@ -28,6 +29,7 @@ struct memory_port {
 
     uint64_t reply_count, reply_cycles;      // since the start; the second adds up their round trips
     struct open_read open_reads[OPEN_READS]; // by a hash of the line and the GPC
+    struct coalescer coalescer;
 };
 
 // A slice's two links: to the SMs on its own side of the chip, and to the other side.
@@ -41,6 +43,9 @@ static inline void memory_port_init(struct memory_port *port, const struct gpu_c
     port->latency = config->crossbar_latency;
     port->gpcs = config->crossbar_clusters;
     port->most_merged = config->crossbar_merged_reads;
+    port->has_coalescer = config->gpu_compute_major >= 9 && config->crossbar_merged_reads > 1;
+    port->coalescer.gpcs = port->gpcs;
+    port->coalescer.sides = config->l2_sides;
     port->sector_ticks = ticks_of(SECTOR_BYTES, config->l2_clock_mhz * config->l2_slice_bytes, config);
     port->least_ticks = ticks_of(LINE_BYTES, config->l2_clock_mhz * MAX(config->l2_slice_bytes, LINE_BYTES), config);
     port->first_reply = NEVER;
@@ -90,7 +95,7 @@ ALWAYS_INLINE struct open_read *memory_port_join_read(struct memory_port *port, 
 
 ALWAYS_INLINE bool was_joined(const struct open_read *read) { return read->reads > 1; }
 
-// Says when the reply to a read that was opened leaves. Others can join it until that lands.
-ALWAYS_INLINE void memory_port_time_read(const struct memory_port *port, struct open_read *read, uint64_t time) {
-    read->until = time + (uint64_t)port->latency * TICKS_PER_CYCLE;
+// When a reply that leaves at `time` lands. Until then, others can join its read.
+ALWAYS_INLINE uint64_t memory_port_landing(const struct memory_port *port, uint64_t time) {
+    return time + (uint64_t)port->latency * TICKS_PER_CYCLE;
 }

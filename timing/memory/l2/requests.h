@@ -29,6 +29,7 @@ static inline void note_modification(struct transaction *request, struct slice *
 
 static inline uint64_t transfer_ticks(struct transaction *request, struct slice *slice) {
     const struct l2 *l2 = request->l2;
+    if (request->is_echo) return 0;
     if (request->packet->rounds) note_modification(request, slice);
     uint64_t merging = request->packet->rounds ? l2->cycle * l2->config->l2_partial_write_cycles : 0;
     return request->sector_count * MAX(l2->port->sector_ticks, merging);
@@ -56,18 +57,40 @@ static inline uint64_t look_up(struct transaction *read) {
     return reply_time(read, is_far(read)) + dram;
 }
 
-static inline void serve_read(struct transaction *read) {
-    const struct l2 *l2 = read->l2;
-    struct open_read *open = memory_port_join_read(l2->port, read->packet, read->key, read->arrival);
-    if (was_joined(open)) {
-        read->is_merged = true;
-        read->time = MAX(read->time, MIN(open->until - l2->latency, read->near->links.free_at[NEAR_LINK]));
-        look_up(read);
-        return;
-    }
+// `until` is when the reply that it rides on lands.
+static inline void serve_merged_read(struct transaction *read, uint64_t until) {
+    read->is_merged = true;
+    read->time = MAX(read->time, MIN(until - read->l2->latency, read->near->links.free_at[NEAR_LINK]));
+    look_up(read);
+}
+
+// Returns when its reply lands.
+static inline uint64_t serve_own_read(struct transaction *read) {
     read->counters[L2_READ_SECTORS] += read->sector_count;
-    memory_port_time_read(l2->port, open, look_up(read));
+    uint64_t leaves = look_up(read);
     read->counters[L2_READ_HITS] += read->hits;
+    return memory_port_landing(read->l2->port, leaves);
+}
+
+static inline void serve_read(struct transaction *read) {
+    struct memory_port *port = read->l2->port;
+    uint64_t *until;
+    bool rides;
+    if (read->packet->kind == PACKET_READ && port->has_coalescer) {
+        struct coalesced_line *entry = coalescer_entry(&port->coalescer, read->packet->sm, read->key);
+        enum coalescing outcome = coalescer_take(&port->coalescer, entry, read->packet, read->key, read->arrival);
+        read->is_echo = outcome == REPEATS_REPLY;
+        rides = outcome == RIDES_ON_REPLY;
+        until = &entry->until;
+    } else {
+        struct open_read *open = memory_port_join_read(port, read->packet, read->key, read->arrival);
+        rides = was_joined(open);
+        until = &open->until;
+    }
+    if (rides)
+        serve_merged_read(read, *until);
+    else
+        *until = serve_own_read(read);
 }
 
 ALWAYS_INLINE unsigned write_home_line(const struct transaction *request) {

@@ -14,6 +14,7 @@ struct transaction {
     uint32_t hits;  // sectors, in the last slice that it came to
     bool is_repeat; // it modifies the line that its slice modified last
     bool is_merged; // it rides on another read, so no slice sees it
+    bool is_echo;   // the coalescer has its data from another read
     bool has_hooks; // L2 has. The partition's loop is compiled for each value.
 };
 
