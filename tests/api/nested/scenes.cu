@@ -1,7 +1,7 @@
 // Small runs for tools_test.py, chosen by name. The lines that a checker must name end in a comment.
 #include <cstring>
 
-__device__ int data[4096], flag, sink;
+__device__ __align__(16) int data[4096], flag, sink;
 
 __global__ void leaf(int first) { data[first + threadIdx.x] += 1; } // leaf
 
@@ -46,11 +46,22 @@ __global__ void consumer(bool waits) {
     data[128 + threadIdx.x] = data[threadIdx.x]; // consumer
 }
 
-static void consume_early(bool waits) {
+__global__ void copier(bool waits) {
+    __shared__ alignas(16) int tile[4];
+    if (waits) cudaGridDependencySynchronize();
+    tile[threadIdx.x % 4] = 1;
+    asm volatile("fence.proxy.async;" ::: "memory");
+    __syncwarp();
+#define STORE "cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], 16; cp.async.bulk.commit_group;"
+    if (!threadIdx.x) asm volatile(STORE ::"l"(data), "l"(__cvta_generic_to_shared(tile)) : "memory"); // copier
+    asm volatile("cp.async.bulk.wait_group 0;" ::: "memory");
+}
+
+static void consume_early(bool waits, void (*kernel)(bool) = consumer) {
     cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};
     early.val.programmaticStreamSerializationAllowed = 1;
     cudaLaunchConfig_t configuration = {1, 32, 0, nullptr, &early, 1};
-    cudaLaunchKernelEx(&configuration, consumer, waits);
+    cudaLaunchKernelEx(&configuration, kernel, waits);
 }
 
 __global__ void turn(cudaGraphConditionalHandle handle) { cudaGraphSetConditional(handle, ++flag < 3); }
@@ -85,6 +96,8 @@ int main(int argc, char **argv) {
         if (is("patient")) patient<<<1, 1>>>();
         if (is("dependent")) producer<<<1, 32>>>(true), consume_early(true);
         if (is("hasty")) producer<<<1, 32>>>(true), consume_early(false);
+        if (is("copier")) producer<<<1, 32>>>(true), consume_early(true, copier);
+        if (is("hasty_copier")) producer<<<1, 32>>>(true), consume_early(false, copier);
         if (is("untriggered")) producer<<<1, 32>>>(false), consume_early(false);
         if (is("loop")) loop();
         if (is("stuck")) wait_for_ever<<<1, 1>>>(), consume_early(true);
