@@ -138,6 +138,7 @@ EXPORT blas_status cublasLtMatmulAlgoGetHeuristic(PROBLEM, const struct preferen
     blas_status status = check_problem(__func__, handle, (struct problem){matmul, a, b, c, d});
     *count = status == BLAS_SUCCESS;
     *results = (struct heuristic){.algorithm = fresh_algorithm, .state = status, .waves = 1};
+    results->workspace_bytes = MIN(preference->workspace_bytes, MOST_SCRATCH_BYTES); // all that may speed it up
     return status;
 }
 

@@ -205,7 +205,7 @@ EXPORT blas_status cublasLtMatmul(const void *handle, const struct matmul *matmu
                                   const void *beta, const void *C, const struct layout *c_layout, void *D,
                                   const struct layout *d_layout, const struct algorithm *algorithm, void *workspace,
                                   size_t workspace_bytes, cuda_handle stream) {
-    (void)algorithm, (void)workspace, (void)workspace_bytes;
+    (void)algorithm, (void)workspace;
     struct problem problem = {matmul, a_layout, b_layout, c_layout ?: d_layout, d_layout};
     blas_status status = check_problem(__func__, handle, problem);
     if (status || !d_layout->rows || !d_layout->columns) return status;
@@ -217,6 +217,7 @@ EXPORT blas_status cublasLtMatmul(const void *handle, const struct matmul *matmu
     struct product product = typed_product(&call, a, b, d_layout->batches, matmul->scalar_type);
     product.allows_tf32 = allows_short_floats(matmul->compute);
     product.allows_short_sum = matmul->allows_short_sum;
+    product.scratch_limit = MAX(workspace_bytes, 1); // NVIDIA's keeps the parts there, which bounds its speed
     set_scalars(&call, &product, matmul, alpha, beta);
     set_factors(&call, &product, a, b);
     // Only the device knows whether a beta there is 0, which needs no C.

@@ -160,6 +160,7 @@ void plan_product(struct plan *plan, const struct product *product, const struct
                             variant->factors[ROWS].has_vectors && variant->factors[COLUMNS].has_vectors;
     set_axes(plan, product);
     set_terms(plan, product);
+    plan->scratch_limit = MIN(product->scratch_limit ?: MOST_SCRATCH_BYTES, MOST_SCRATCH_BYTES);
     choose_tile(plan, product->batches, config);
     count_tiles(plan, product->batches);
 }

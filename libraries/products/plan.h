@@ -82,6 +82,7 @@ struct plan {
     struct arguments arguments;
     uint32_t tiles; // of all batches
     uint32_t parts; // into which the depth is split
+    uint32_t scratch_limit;
 };
 
 static inline unsigned tile_threads(struct tile tile) { return 32U * tile.warps[ROWS] * tile.warps[COLUMNS]; }

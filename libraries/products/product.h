@@ -67,6 +67,8 @@ enum term {
 // GELU is its form with tanh, and needs NUMBER_F32 as the scale's type.
 enum activation { NO_ACTIVATION, RELU, GELU, RELU_GRADIENT, GELU_GRADIENT };
 
+enum { MOST_SCRATCH_BYTES = 64 << 20 };
+
 struct product {
     struct digits axes[AXES];
     uint32_t batches;
@@ -79,6 +81,8 @@ struct product {
     enum activation activation;
     bool allows_tf32;      // floats may be rounded to 11 bits, for the tensor cores
     bool allows_short_sum; // 8-bit floats may be summed wholly in the tensor cores' own, short, precision
+    // A sum is split among blocks only if its parts fit in so many bytes. 0 stands for MOST_SCRATCH_BYTES.
+    uint64_t scratch_limit;
 };
 
 // Queues it in the call's stream. The caller has checked that its memory is there.

@@ -3,7 +3,6 @@
 
 enum {
     MOST_PARTS = 128,
-    MOST_SCRATCH_BYTES = 64 << 20,
     OTHER_REGISTERS = 40,  // of a thread, beside its sums and what it is fetching
     FETCH_CYCLES = 600,    // of a step that must wait for its own loads
     COPY_CYCLES = 300,     // of one that only starts its copies
@@ -84,7 +83,7 @@ static double estimate_cycles(const struct plan *plan, uint32_t batches, const s
     uint64_t blocks = (uint64_t)batches * plan->parts * divide_up(totals[ROWS], variant->tile.sides[ROWS]) *
                       divide_up(totals[COLUMNS], variant->tile.sides[COLUMNS]);
     double scratch = (double)batches * plan->parts * totals[ROWS] * totals[COLUMNS] * number_bytes(variant->sum_type);
-    if (!resident || (plan->parts > 1 && scratch > MOST_SCRATCH_BYTES)) return __builtin_inf();
+    if (!resident || (plan->parts > 1 && scratch > plan->scratch_limit)) return __builtin_inf();
     uint64_t per_sm = divide_up(blocks, config->gpu_sms);
     double steps = (double)divide_up(plan->arguments.steps, plan->parts), turns = (double)divide_up(per_sm, resident);
     double busy = (double)per_sm * step_cycles(variant, config, (double)MIN(blocks, config->gpu_sms));

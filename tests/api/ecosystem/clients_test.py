@@ -207,6 +207,14 @@ class PyTorch(ClientTest):
             self.assertIn(kernel, kernels)
         self.assertIn("aten::addmm", self.twinwarp("show", "--by-range", "innermost", "s.jsonl").stdout)
 
+    def test_a_sum_is_split_only_within_the_workspace(self):
+        program = "import torch; torch.nn.Linear(3072, 128).cuda()(torch.zeros(64, 3072).cuda()).cpu()"
+        for kib, count in ("16", 1), ("1024", 2):
+            launches = self.check(
+                "", "--mode=functional", TORCH / "bin/python", "-c", program, CUBLASLT_WORKSPACE_SIZE=kib
+            )
+            self.assertEqual(len(launches), count)
+
 
 class Triton(ClientTest):
     needs = (TORCH,)
