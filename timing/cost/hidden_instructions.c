@@ -1,6 +1,6 @@
 // Instructions that ptxas adds and that compute nothing the IR lacks: convergence barriers, setting up the stack and
 // address spaces, and bringing operands into registers. Each of the latter is charged to the IR instruction that first
-// needs it, unless that is in a loop, out of which ptxas would hoist it.
+// needs it, unless that is in a loop, out of which ptxas hoists all but a double's constants.
 #include "timing/cost/cost.h"
 
 // For each program counter, whether some backward branch spans it. The caller frees the array.
@@ -23,18 +23,44 @@ static void add_instructions(struct op_cost *cost, unsigned count) {
     cost->latency += count;
 }
 
-// An instruction has room for one 32-bit constant. For a double that is its high word; a store takes none.
-static void add_constant_moves(const struct ir_inst *inst, const struct gpu_config *config, struct op_cost *cost,
-                               struct op_mix *mix) {
+static bool may_need_moves(const struct ir_inst *inst) {
     enum ir_unit unit = ir_ops[inst->opcode].unit;
-    bool computes = unit == IR_UNIT_FLOAT || unit == IR_UNIT_IMAD || unit == IR_UNIT_SFU || unit == IR_UNIT_COMPARE;
-    if (!computes && unit != IR_UNIT_MEMORY && inst->opcode != IR_SELP) return;
-    bool has_room = unit != IR_UNIT_MEMORY;
+    return unit == IR_UNIT_FLOAT || unit == IR_UNIT_IMAD || unit == IR_UNIT_SFU || unit == IR_UNIT_COMPARE ||
+           unit == IR_UNIT_MEMORY || inst->opcode == IR_SELP;
+}
+
+// A double that its high word does not give. It goes into uniform registers.
+static bool is_long_constant(const struct ir_operand *operand) {
+    return operand->kind == IR_IMMEDIATE && operand->type == IR_F64 && (uint32_t)operand->value;
+}
+
+static bool was_just_read(const struct ir_kernel *kernel, size_t pc, const struct ir_operand *constant) {
+    enum { LONGEST_STAY = 32 }; // instructions
+    for (size_t at = pc; at-- > pc - MIN(pc, LONGEST_STAY);) {
+        const struct ir_inst *inst = kernel->ops.items[at].inst;
+        if (ir_is(inst, IR_CONTROL)) break;
+        for (unsigned i = 0; i < inst->source_count; i++)
+            if (is_long_constant(&ir_sources(inst)[i]) && ir_sources(inst)[i].value == constant->value) return true;
+    }
+    return false;
+}
+
+// ptxas leaves these in a loop, but interleaved chains share them.
+static unsigned new_long_constants(const struct ir_kernel *kernel, size_t pc) {
+    const struct ir_inst *inst = kernel->ops.items[pc].inst;
+    unsigned count = 0;
+    for (unsigned i = 0; may_need_moves(inst) && i < inst->source_count; i++)
+        count += is_long_constant(&ir_sources(inst)[i]) && !was_just_read(kernel, pc, &ir_sources(inst)[i]);
+    return count;
+}
+
+// An instruction has room for one 32-bit constant. For a double that is its high word; a store takes none.
+static void add_constant_moves(const struct ir_inst *inst, struct op_cost *cost, struct op_mix *mix) {
+    if (!may_need_moves(inst)) return;
+    bool has_room = ir_ops[inst->opcode].unit != IR_UNIT_MEMORY;
     for (const struct ir_operand *source = ir_sources(inst); source < ir_sources(inst) + inst->source_count; source++) {
-        if (!is_constant(source) || source->is_address) continue;
-        if (source->type == IR_F64 && (uint32_t)source->value) {
-            add_instructions(cost, config->expand_fp64_constant); // in uniform registers
-        } else if (has_room) {
+        if (!is_constant(source) || source->is_address || is_long_constant(source)) continue;
+        if (has_room) {
             has_room = false;
         } else {
             add_instructions(cost, 1);
@@ -73,8 +99,9 @@ void add_hidden_instructions(const struct ir_kernel *kernel, const struct gpu_co
             if (!pc) add_set_up(cost, mix, config->expand_prologue);
             if (inst->space == IR_SHARED && !has_shared_base) add_set_up(cost, mix, config->expand_shared_base);
             while (parameters--) add_set_up(cost, mix, config->expand_parameter);
-            add_constant_moves(inst, config, cost, mix);
+            add_constant_moves(inst, cost, mix);
         }
+        add_instructions(cost, config->expand_fp64_constant * new_long_constants(kernel, pc));
         has_shared_base |= inst->space == IR_SHARED;
         if (!inst->may_diverge || inst->join == IR_NO_JOIN || inst->leaves_loop) continue;
         add_instructions(cost, config->expand_join);

@@ -5,19 +5,28 @@
 
 #include <string.h>
 
-enum { LONGEST_ARM = 7 };
+// In the hardware's instructions. ptxas guards more where that lets a load from global memory start early.
+enum { LONGEST_ARM = 7, LONGEST_ARM_WITH_LOAD = 20 };
 
 static bool is_long(const struct ir_inst *inst) {
     return has_slow_path(inst) || inst->opcode == IR_DIV || inst->opcode == IR_REM ||
            (ir_is(inst, IR_LOADS | IR_STORES) && inst->space == IR_SHARED && !ir_is_integer(inst->type[0]));
 }
 
+static bool can_guard(const struct ir_inst *inst, uint32_t condition) {
+    return inst->opcode != IR_LABEL && !ir_is(inst, IR_CONTROL) && !ir_is(inst, IR_LEAVES) && !ir_is_guarded(inst) &&
+           !writes_register(inst, condition) && !is_long(inst);
+}
+
+// The first instruction that cannot be guarded, or the arm's start if it is too long.
 static struct ir_inst *end_of_arm(struct ir_inst *inst, uint32_t condition) {
-    for (unsigned length = 0; length < LONGEST_ARM; length++, inst++)
-        if (inst->opcode == IR_LABEL || ir_is(inst, IR_CONTROL) || ir_is(inst, IR_LEAVES) || ir_is_guarded(inst) ||
-            writes_register(inst, condition) || is_long(inst))
-            break;
-    return inst;
+    struct ir_inst *start = inst;
+    unsigned length = 0, longest = LONGEST_ARM;
+    for (; length <= LONGEST_ARM_WITH_LOAD && can_guard(inst, condition); inst++) {
+        length += inst->saving != IR_SAVES_ALL;
+        if (inst->opcode == IR_LD && ir_may_be_global(inst->space)) longest = LONGEST_ARM_WITH_LOAD;
+    }
+    return length <= longest ? inst : start;
 }
 
 static bool is_target_of(const struct ir_inst *inst, const struct ir_inst *branch) {

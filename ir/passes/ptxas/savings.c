@@ -120,8 +120,24 @@ static bool is_free(const struct facts *facts, const struct ir_inst *inst) {
            (ir_bits(inst->type[0]) <= ir_bits(inst->type[1]) || loaded <= ir_bits(inst->type[1]));
 }
 
+static bool share_factors(const struct ir_inst *a, const struct ir_inst *b) {
+    bool is_swapped = !same_operand(ir_sources(a), ir_sources(b));
+    return same_operand(&ir_sources(a)[0], &ir_sources(b)[is_swapped]) &&
+           same_operand(&ir_sources(a)[1], &ir_sources(b)[!is_swapped]);
+}
+
+// Whether a product just before or after it gives the high word, so that one instruction makes both.
+static bool has_high_twin(const struct facts *facts, const struct ir_inst *low) {
+    enum { FARTHEST = 8 };
+    const struct ir_inst *code = facts->function->code.items, *end = code + facts->function->code.count;
+    if (low->opcode != IR_MUL_LO || ir_bits(low->type[0]) != 32) return false;
+    for (const struct ir_inst *high = low - MIN(low - code, FARTHEST); high < low + MIN(end - low, FARTHEST); high++)
+        if (high->opcode == IR_MUL_HI && share_a_block(facts, high, low) && share_factors(high, low)) return true;
+    return false;
+}
+
 static void take_in_neighbours(const struct facts *facts, struct ir_inst *inst) {
-    if (is_free(facts, inst)) {
+    if (is_free(facts, inst) || has_high_twin(facts, inst)) {
         inst->saving = IR_SAVES_ALL;
         return;
     }

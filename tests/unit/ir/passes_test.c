@@ -86,6 +86,22 @@ TEST(short_branches_become_guards) {
     assert_contains(lower(CONDITION "@%p0 bra end; bar.sync 0; end: ret;"), "@%p0 exit");
 }
 
+TEST(a_longer_arm_becomes_guards_if_it_loads_from_global_memory) {
+#define STEPS "mul.f32 %f0, %f0, %f0; mul.f32 %f0, %f0, %f0; mul.f32 %f0, %f0, %f0; mul.f32 %f0, %f0, %f0; "
+#define ARM(code) lower(CONDITION "@%p0 bra end; " code " end: st.global.f32 [4], %f0;")
+    assert_contains(ARM(STEPS STEPS), "bra");
+    assert_lacks(ARM("ld.global.f32 %f0, [8]; " STEPS STEPS STEPS STEPS), "bra");
+    assert_contains(ARM("ld.global.f32 %f0, [8]; " STEPS STEPS STEPS STEPS STEPS STEPS), "bra");
+}
+
+TEST(both_words_of_a_product_are_one_instruction) {
+#define BOTH_WORDS(factors)                                                                                            \
+    lower("ld.global.v2.u32 {%r0, %r1}, [0]; mul.hi.u32 %r2, %r0, %r1; mul.lo.s32 %r3, " factors                       \
+          "; st.global.v2.u32 [0], {%r2, %r3};")
+    assert_contains(BOTH_WORDS("%r1, %r0"), "free");
+    assert_lacks(BOTH_WORDS("%r1, %r1"), "free");
+}
+
 #define TWO_LOADS(shift, between)                                                                                      \
     "mov.u32 %r0, %tid.x; shl.b32 %r1, %r0, " #shift "; ld.shared.u32 %r2, [%r1]; " between                            \
     " ld.shared.u32 %r3, [%r1+4]; st.global.v2.u32 [0], {%r2, %r3};"
@@ -189,6 +205,8 @@ int main(void) {
         cmocka_unit_test(a_copy_is_kept_when_its_source_changes),
         cmocka_unit_test(dead_code_goes_but_effects_stay),
         cmocka_unit_test(short_branches_become_guards),
+        cmocka_unit_test(a_longer_arm_becomes_guards_if_it_loads_from_global_memory),
+        cmocka_unit_test(both_words_of_a_product_are_one_instruction),
         cmocka_unit_test(the_tests_of_a_short_circuit_become_one_unless_memory_is_read_between),
         cmocka_unit_test(a_generic_access_to_a_known_place_of_the_stack_is_local),
         cmocka_unit_test(shared_loads_merge_only_when_aligned_and_undisturbed),
