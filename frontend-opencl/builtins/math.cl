@@ -156,8 +156,8 @@ HELPER float logarithm(float x, double_pair scale) {
 FUNCTION1(float, log1p, x) {
     int bits = -exponent_bits(1 + x);
     float f = as_float(as_int(x) + bits) - fma(as_float(as_int(4.0f) + bits), -0.25f, 1.0f);
-    float usual = fma(bits, -0x1p-23f * M_LN2_F, log_near_one(f)), special = __nvvm_lg2_approx_ftz_f(1 + x);
-    return is_positive_and_finite(1 + x) ? usual : special;
+    if (RARELY(!is_positive_and_finite(1 + x))) return __nvvm_lg2_approx_ftz_f(1 + x);
+    return fma(bits, -0x1p-23f * M_LN2_F, log_near_one(f));
 }
 
 // ln(1 + f) is 2 atanh(s) for s = f / (2 + f). This is atanh(s) - s, plus `low`.
@@ -251,26 +251,30 @@ HELPER double2 reduce_huge_angle(double x) {
     return x < 0 ? (double2)(-rest, -quarter_turns) : (double2)(rest, quarter_turns);
 }
 
-// Remainders. These give a modulo b, and the low bits of the quotient, for a finite a >= b > 0.
+// Remainders. These give a modulo b, for a finite a >= b > 0, and some the low bits of the quotient.
 
 // For a quotient below 2^20, where a rough one rounds to the right whole number or to the next.
-HELPER float near_modulo(float a, float b, uint *quotient) {
-    float count = rint(rough_quotient(a, b)), rest = fma(-count, b, a);
-    *quotient = (uint)count - (rest < 0);
+HELPER float near_modulo(float a, float b) {
+    float rest = fma(-rint(rough_quotient(a, b)), b, a);
     return rest < 0 ? rest + b : rest;
 }
 
-HELPER float modulo(float a, float b, uint *quotient) {
-    uint upper = 0;
+HELPER float modulo(float a, float b) {
 #pragma nounroll
-    while (RARELY(a >= b * 0x1p20f)) {
-        int place = ilogb(a) - ilogb(b) - 19;
-        a = near_modulo(a, ldexp(b, place), quotient);
-        upper += place < 32 ? *quotient << place : 0;
+    while (RARELY(a >= b * 0x1p20f)) a = near_modulo(a, ldexp(b, ilogb(a) - ilogb(b) - 19));
+    return near_modulo(a, b);
+}
+
+// A bit at a time, so that the cost grows with the quotient's length as NVIDIA's does.
+HELPER float modulo(float a, float b, uint *quotient) {
+    int places = ilogb(a) - ilogb(b);
+    *quotient = 0;
+#pragma nounroll
+    for (b = ldexp(b, places); places >= 0; places--, b *= 0.5f) {
+        *quotient = 2 * *quotient + (a >= b);
+        a = a >= b ? a - b : a;
     }
-    float rest = near_modulo(a, b, quotient);
-    *quotient += upper;
-    return rest;
+    return a;
 }
 
 // The 53 bits of a positive, finite number, and its exponent as stored: below 1 for a denormal number.
@@ -281,7 +285,6 @@ HELPER long significand(double x, int *exponent) {
     return as_ulong(x) % (1ul << 52) + (1ul << 52);
 }
 
-// A bit at a time, so that the cost grows with the quotient's length as it does in CUDA.
 HELPER double modulo(double a, double b, uint *quotient) {
     int a_exponent, b_exponent;
     long rest = significand(a, &a_exponent), divisor = significand(b, &b_exponent);
@@ -292,6 +295,11 @@ HELPER double modulo(double a, double b, uint *quotient) {
         rest = 2 * (rest >= divisor ? rest - divisor : rest);
     }
     return ldexp((double)rest, b_exponent - 1023 - 53);
+}
+
+HELPER double modulo(double a, double b) {
+    uint quotient;
+    return modulo(a, b, &quotient);
 }
 
 FUNCTION1(float, erf, x) {

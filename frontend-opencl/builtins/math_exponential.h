@@ -55,11 +55,10 @@ HELPER real power(real a, real y, real y_low) {
 
 FUNCTION2(real, pow, x, y) {
     real magnitude = power(fabs(x), y, R(0));
-    if (y == 0 || x == 1) return 1;
-    if (!signbit(x)) return magnitude;
-    if (x == -1 && isinf(y)) return 1;
-    if (y != trunc(y) && x < 0 && x > -INFINITY) return NAN;
-    return fabs(y - 2 * trunc(y * R(0.5))) == 1 ? -magnitude : magnitude;
+    bool is_odd = fabs(y - 2 * trunc(y * R(0.5))) == 1;
+    if (y == 0 || x == 1 || (x == -1 && isinf(y))) return 1;
+    if (x < 0 && x > -INFINITY && y != trunc(y)) return NAN;
+    return either(is_odd, copysign(magnitude, x), magnitude);
 }
 
 FUNCTION2(real, powr, x, y) {
@@ -111,22 +110,22 @@ FUNCTION1(real, tanh, x) {
     return copysign(either(a >= 20, R(1), fma(reciprocal(growth + 1), R(-2), R(1))), x);
 }
 
-// Each inverse is ln(1 + small). Where `small` would overflow it is 2a, and ln(2) is added afterwards.
+// Each inverse is ln(1 + small), or ln(2a) where `small` would overflow.
 
 FUNCTION1(real, asinh, x) {
     real a = fabs(x);
-    bool is_huge = a > BY_TYPE(0x1p30f, 0x1p60);
-    real small = either(is_huge, a, fma(a * a, reciprocal(1 + rough_sqrt(fma(a, a, R(1)))), a));
-    return copysign(log1p(small) + (is_huge ? R(M_LN2) : 0), x);
+    if (RARELY(a > BY_TYPE(0x1p30f, 0x1p60))) return copysign(log(a) + R(M_LN2), x);
+    return copysign(log1p(fma(a * a, reciprocal(1 + rough_sqrt(fma(a, a, R(1)))), a)), x);
 }
 
 FUNCTION1(real, acosh, x) {
-    bool is_huge = x > BY_TYPE(0x1p30f, 0x1p60);
-    real above = x - 1, small = is_huge ? x : above + rough_sqrt(fma(above, above, 2 * above));
-    return x < 1 ? NAN : log1p(small) + (is_huge ? R(M_LN2) : 0);
+    if (RARELY(!(x >= 1))) return NAN;
+    if (RARELY(x > BY_TYPE(0x1p30f, 0x1p60))) return log(x) + R(M_LN2);
+    real above = x - 1;
+    return log1p(above + rough_sqrt(fma(above, above, 2 * above)));
 }
 
 FUNCTION1(real, atanh, x) {
-    real a = fabs(x), small = rough_quotient(2 * a, 1 - a);
-    return copysign(log1p(either(a > 1, R(NAN), small)) / 2, x);
+    real a = fabs(x);
+    return RARELY(a > 1) ? NAN : copysign(log1p(2 * a / (1 - a)) / 2, x);
 }

@@ -38,6 +38,8 @@ HELPER int normal_exponent(real unused, int n) { return min(max(n, 1 - MOST_EXPO
 
 // The last factor takes all that it can, so that only its product rounds.
 BUILTIN real ldexp(real x, int n) {
+    if (RARELY(x == 0 || !isfinite(x) || n == 0)) return x;
+    if (abs(n) < MOST_EXPONENT) return x * BY_TYPE(__nvvm_ex2_approx_ftz_f(n), power_of_two(x, n));
     int last = normal_exponent(x, n), middle = normal_exponent(x, n - last);
     return x * power_of_two(x, normal_exponent(x, n - last - middle)) * power_of_two(x, middle) * power_of_two(x, last);
 }
@@ -60,21 +62,17 @@ FUNCTION2(real, hypot, x, y) {
     return most == INFINITY ? most : usual;
 }
 
-HELPER real any_modulo(real a, real b, uint *quotient) {
-    *quotient = 0;
-    if (RARELY(!(a < INFINITY && b > 0))) return NAN;
-    return a < b ? a : modulo(a, b, quotient);
-}
+HELPER bool has_modulo(real a, real b) { return a < INFINITY && b > 0; }
 
 FUNCTION2(real, fmod, x, y) {
-    uint quotient;
-    return copysign(any_modulo(fabs(x), fabs(y), &quotient), x);
+    real a = fabs(x), b = fabs(y);
+    return copysign(RARELY(!has_modulo(a, b)) ? NAN : a < b ? a : modulo(a, b), x);
 }
 
 // The quotient's low 7 bits are wanted.
 BUILTIN real remquo(real x, real y, private int *quotient) {
-    uint count;
-    real b = fabs(y), rest = any_modulo(fabs(x), b, &count);
+    uint count = 0;
+    real a = fabs(x), b = fabs(y), rest = RARELY(!has_modulo(a, b)) ? NAN : a < b ? a : modulo(a, b, &count);
     if (rest > b - rest || (rest == b - rest && count % 2)) rest -= b, count++;
     *quotient = signbit(x) == signbit(y) ? count % 128 : -(count % 128);
     return signbit(x) ? -rest : rest;

@@ -12,6 +12,9 @@
 #define UNROLLED_BODY_SIZE "200"
 enum { MOST_DOUBLINGS = 6 };
 
+// How much work NVIDIA's compiler moves out of an arm, to before its branch.
+#define HOISTED_SIZE "4"
+
 #define BARRIER (LLVM_VERSION_MAJOR > 20 ? "llvm.nvvm.barrier.cta.sync.aligned.all" : "llvm.nvvm.barrier0")
 #define TIDY_UP "instcombine<no-verify-fixpoint>,simplifycfg"
 
@@ -91,8 +94,10 @@ static bool set_aside_unoptimized(LLVMModuleRef module, LLVMTargetMachineRef mac
 bool optimize(LLVMModuleRef module, LLVMTargetMachineRef machine) {
     if (!set_aside_unoptimized(module, machine)) return false;
     SET_LLVM_OPTIONS("-unroll-threshold=" WHOLE_LOOP_SIZE, "-unroll-allow-partial=false", "-unroll-runtime=false");
-    // NVIDIA's compiler leaves a loop its own test, and does not move work into the arm of a branch that needs it.
-    SET_LLVM_OPTIONS("-disable-lftr", "-instcombine-code-sinking=false", "-disable-machine-sink");
+    // NVIDIA's compiler leaves a loop its own test and last values, and does not move work into the arm of a branch
+    // that needs it.
+    SET_LLVM_OPTIONS("-disable-lftr", "-replexitval=never", "-instcombine-code-sinking=false", "-disable-machine-sink");
+    SET_LLVM_OPTIONS("-spec-exec-max-speculation-cost=" HOISTED_SIZE);
     bool done = run_passes(module, machine, "default<O3>") && unroll_over_arrays(module, machine) &&
                 unroll_counted_loops(module, machine) && unroll_other_loops(module, machine) &&
                 run_passes(module, machine, "function(" TIDY_UP ",loop-mssa(licm))");
