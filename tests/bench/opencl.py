@@ -7,7 +7,6 @@ from statistics import mean, median
 
 from .accuracy import CYCLES, INSTRUCTIONS
 from .harness import Bench, BenchError, Result, recording
-from .twins import ratio, recorded
 
 RUNS = 11
 
@@ -55,16 +54,11 @@ def measure_fairness(bench: Bench) -> list[Result]:
     """simulated cycles of the same kernels through OpenCL and through CUDA"""
     print(f"{'kernel':<22}{'CUDA cycles':>12}{'OpenCL':>10}{'warp instructions':>20}")
     programs = dict.fromkeys(row["program"] for row in recording("h100.csv"))
-    gaps = {name: compare(bench, bench.workload(name)) for name in programs}
-    # Its erfc is slower through OpenCL on hardware too, which loops of that function alone show.
-    options = max(gaps.pop("options"))
-    erfc = round(100 * (ratio(recorded(), "erfc_double") - 1))
-    workloads = [gap for launches in gaps.values() for gap in launches]
+    workloads = [difference for name in programs for difference in compare(bench, bench.workload(name))]
     # A few SMs are full with a small grid, so nearly all the cycles are the kernel's own.
     idioms = compare(bench, bench.compile("idioms"), "--set", "gpu.sms=4")
     print(f"{sum(size <= 10 for size in idioms)} of {len(idioms)} idioms are within 10 %")
     return [
         Result(f"OpenCL against CUDA, worst of {len(workloads)} workload launches", max(workloads), "%", at_most=10),
-        Result("OpenCL against CUDA, options, against an H100's gap in erfc", options, "%", at_most=erfc),
         Result(f"OpenCL against CUDA, mean of {len(idioms)} idioms", mean(idioms), "%", at_most=10),
     ]
