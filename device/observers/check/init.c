@@ -165,7 +165,7 @@ static void visit_peer(void *blocks, const struct observed_step *step, const str
 
 static void after_step(void *blocks, const struct observed_step *step) {
     struct byte_set *shared = *state_of_block(blocks, step->core, step->warp->block);
-    for (unsigned i = 0; shared && i < step->copy_count; i++) follow_copy(step, &step->copies[i], shared);
+    for (unsigned i = 0; i < step->copy_count; i++) follow_copy(step, &step->copies[i], shared);
     for (const struct exec_span *span = step->spans; span < step->spans + step->span_count; span++)
         if (is_in_global(span))
             visit_global(step, span);
