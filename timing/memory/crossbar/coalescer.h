@@ -1,6 +1,8 @@
-// Hopper's coalescer, before the L2 slices on each side of the chip. It takes the reads that pass L1 by, such as those
-// of bulk copies. One reply can go to every GPC of a side, but to only one SM in each. A further reply for a line that
-// is under way costs its slice a look at the tags, and no data. Times are in ticks.
+// Merges Hopper's reads that pass L1 by, such as those of bulk copies. One reply can go to every GPC of a side, but to
+// only one SM in each. A further reply for a line that is under way costs its slice a look at the tags, and no data.
+//
+// This has an H100's effect, but is not its structure. An H100 merges reads within a GPC, and puts neighbouring blocks
+// there. Our dispatcher deals them across the GPCs, so the same blocks merge here. Times are in ticks.
 #pragma once
 
 #include "timing/memory/message.h"
