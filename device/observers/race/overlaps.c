@@ -147,8 +147,10 @@ static struct earlier_block *block_of(struct earlier *earlier, uint64_t number) 
 static bool comes_first(struct earlier *earlier, const struct event *event, bool writes, const struct party *later) {
     if (later->is_child) return !is_after(event->stamp, later->made_at);
     const struct earlier_block *block = block_of(earlier, event->block);
+    // One that never triggers has ended first, and its stores have arrived. CUB's merge sort counts on that.
+    if (!block->has_triggered) return true;
     if (writes) return block->has_fenced && !is_after(event->stamp, block->fenced_at);
-    return !block->has_triggered || !is_after(event->stamp, block->triggered_at);
+    return !is_after(event->stamp, block->triggered_at);
 }
 
 struct access {

@@ -54,16 +54,14 @@ class ToolsTest(CommandTest):
     def test_the_checkers_accept_what_is_ordered(self):
         for mode in MODES:
             options = ["--mode", mode, "--check", "all"]
-            self.assertEqual(
-                self.run_scenes("family patient chain dependent copier loop", *options, kind="finding"), []
-            )
+            scenes = "family patient chain dependent untriggered copier loop"
+            self.assertEqual(self.run_scenes(scenes, *options, kind="finding"), [])
 
     def test_races_between_launches_are_found(self):
         races = {
             "impatient": ("child-race", "impatient", "leaf"),
             "hasty": ("dependent-race", "producer", "consumer"),
             "hasty_copier": ("dependent-race", "producer", "copier"),
-            "untriggered": ("dependent-race", "producer", "consumer"),
         }
         for mode in MODES:
             for scene, (kind, *marks) in races.items():
