@@ -1,5 +1,7 @@
 #include "cli/pairing/pairing.h"
 
+#include <assert.h>
+
 #include "base/fifo.h"
 
 typedef FIFO(const struct recorded_launch *) launch_queue;
@@ -38,6 +40,7 @@ static struct kernel_pair kernel_pair_of(const struct pairing *pairing, const st
                                          const struct launch_pair *pair) {
     const struct kernel_group *a = pair->a ? group_of(pairing->runs[0], pair->a) : NULL,
                               *b = pair->b ? group_of(pairing->runs[1], pair->b) : NULL;
+    assert(pair->a || pair->b);
     return (struct kernel_pair){.a = a,
                                 .b = b,
                                 .family = pairing->families.of_group[!pair->a][(pair->a ?: pair->b)->group],

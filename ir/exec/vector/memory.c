@@ -100,11 +100,10 @@ ALWAYS_INLINE void store_as(struct exec_core *core, const struct exec_op *op, ui
         count = list_rows(core, op, rows, &packed);
     EVERY_SPAN (span, form, EXEC_WRITE) {
         if (form.space != IR_SHARED && is_global(span)) core->warp->block->has_written = true;
-        if (UNLIKELY(is_at_peer(span, form)))
-            exec_defer(core, op, span, rows, count);
-        else if (form.space == IR_SHARED || !is_global(span))
+        bool is_remote = UNLIKELY(is_at_peer(span, form));
+        if (!is_remote && (form.space == IR_SHARED || !is_global(span)))
             for (unsigned word = 0; word < count; word++) write_word(span, word, rows[word]);
-        else if (overlap_with_log(core, span, core->log.deferred_filter) == LOG_PENDING)
+        else if (is_remote || overlap_with_log(core, span, core->log.deferred_filter) == LOG_PENDING)
             exec_defer(core, op, span, rows, count);
         else
             log_store(&core->log, span, rows);
