@@ -4,11 +4,13 @@
 
 #include <locale.h>
 #include <stdio.h>
+#include <string.h>
 
 // The call for which VkFFT is writing kernels. Calls are made one at a time.
 static struct call *building;
 
 static char *keep_locale(void) { return NULL; }
+static cl_program create_program(const char *text, const void *axis, cl_int *status);
 static cl_int build_named(cl_program program, const void *axis);
 static cl_kernel create_only_kernel(cl_program program, cl_int *status);
 static cl_command_queue create_side_queue(cl_int *status);
@@ -18,10 +20,12 @@ static cl_command_queue create_side_queue(cl_int *status);
 #define VKFFT_BACKEND 3 // OpenCL
 #define setlocale(category, name) keep_locale()
 #define printf(...) (void)0
+#define clCreateProgramWithSource(context, count, texts, lengths, status) create_program(*(texts), axis, status)
 #define clBuildProgram(program, ...) build_named(program, axis)
 #define clCreateKernel(program, name, status) create_only_kernel(program, status)
 #define clCreateCommandQueue(context, device, properties, status) create_side_queue(status)
 #include <vkFFT.h>
+#undef clCreateProgramWithSource
 #undef clBuildProgram
 
 struct vkfft {
@@ -33,6 +37,16 @@ struct vkfft {
     cl_mem working, formatted, scratch;
     uint64_t scratch_bytes; // which it does not let be 0
 };
+
+// The pass that splits a long real row would load the highest frequency before writing it. It ignores the value, but
+// the checkers would report a read of memory that nobody has written.
+static cl_program create_program(const char *text, const void *axis, cl_int *status) {
+    const char *index = ((const VkFFTAxis *)axis)->specializationConstants.inverse ? NULL : strstr(text, "inoutID2];");
+    char *mended = index ? must_format("%.*sid_x == 0 ? inoutID : %s", (int)(index - text), text, index) : NULL;
+    cl_program program = clCreateProgramWithSource(building->context, 1, &(const char *){mended ?: text}, NULL, status);
+    free(mended);
+    return program;
+}
 
 // Such as forward_64_real_rows. A long axis takes several passes, each of a factor of its length.
 static cl_int build_named(cl_program program, const void *axis) {
