@@ -69,8 +69,8 @@ endif()
 # As in the source, so that their links hold.
 install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE NOTICES README.md DESTINATION share/doc/twinwarp)
 install(DIRECTORY docs DESTINATION share/doc/twinwarp OPTIONAL)
-foreach(folder tests/hardware/validation tests/hardware/workloads)
-  install(FILES ${folder}/README.md DESTINATION share/doc/twinwarp/${folder} OPTIONAL)
+foreach(folder hopper twins validation workloads)
+  install(FILES tests/hardware/${folder}/README.md DESTINATION share/doc/twinwarp/tests/hardware/${folder} OPTIONAL)
 endforeach()
 install(DIRECTORY configs DESTINATION share/twinwarp)
 
