@@ -26,7 +26,7 @@ class CommandLineTest(CommandTest):
                 self.assertRegex(line, r"\A  --[a-z-]+( \S+)?  +\S+ \S")
                 self.assertTrue(line.split()[0] in manual, line)
             for option in re.findall(rf"twinwarp {command} [^`\n]*", manual):
-                for word in re.findall(r"(?<=[ \[])--[a-z-]+", option.split(" ./")[0]):
+                for word in re.findall(r"(?<=[ \[])--[a-z-]+", re.split(r" \./| -- ", option)[0]):
                     self.assertTrue(word in text or command == "cc", (command, word))
         self.assertRegex(self.twinwarp("--version").stdout, r"^twinwarp \d+\.\d+\.\d+\n$")
 
