@@ -1,7 +1,7 @@
 // Merges Hopper's reads that pass L1 by, such as those of bulk copies. One reply can go to every GPC of a side, but to
 // only one SM in each. A further reply for a line that is under way costs its slice a look at the tags, and no data.
 //
-// This has an H100's effect, but is not its structure. An H100 merges reads within a GPC, and puts neighbouring blocks
+// This has the card's effect, but is not its structure. An H200 merges reads within a GPC, and puts neighbouring blocks
 // there. Our dispatcher deals them across the GPCs, so the same blocks merge here. Times are in ticks.
 #pragma once
 
