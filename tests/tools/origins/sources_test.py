@@ -50,7 +50,7 @@ class Cuda(SourceTest):
         self.check_ways(app, "ptx", XDG_CACHE_HOME="/dev/null/unwritable")
         ptx = " ".join(self.lines_run(app, "bare"))
         self.assertRegex(ptx, r"mul\.hi.*st\.global")
-        on_its_own = self.execute(app, "log", LD_LIBRARY_PATH=BUILD / "lib/twinwarp", LD_PRELOAD="").stdout
+        on_its_own = self.execute(app, "log", LD_LIBRARY_PATH=BUILD / "lib/twinwarp").stdout
         self.assertIn("default_program(2): error", on_its_own)
         self.assertEqual(self.twinwarp("run", app, "log").stdout, on_its_own)
 
