@@ -54,6 +54,11 @@ block_states block_states_create(const struct observed_launch *launch) {
     return must_calloc(launch->chip->config->gpu_sms, sizeof *(block_states)NULL);
 }
 
+void block_states_free(void *states, const struct observed_launch *launch) {
+    (void)launch;
+    free(states);
+}
+
 bool uses_async_proxy(const struct ir_kernel *kernel) {
     array_each (op, &kernel->ops)
         if (op->inst->opcode == IR_WGMMA || ir_ops[op->inst->opcode].unit == IR_UNIT_BULK) return true;

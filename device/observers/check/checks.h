@@ -45,6 +45,7 @@ static inline struct exec_span span_in_peer(const struct exec_span *span) {
 // An observer's state for each resident block of a launch.
 typedef void *(*block_states)[CORE_BLOCKS];
 block_states block_states_create(const struct observed_launch *launch);
+void block_states_free(void *states, const struct observed_launch *launch); // fits `launch_ended`
 static inline void **state_of_block(block_states states, const struct exec_core *core, const struct exec_block *block) {
     return &states[core->number][block - core->blocks];
 }

@@ -15,11 +15,6 @@ static void *launch_starting(void *context, const struct observed_launch *launch
     return (void *)block_states_create(launch);
 }
 
-static void launch_ended(void *blocks, const struct observed_launch *launch) {
-    (void)launch;
-    free(blocks);
-}
-
 static void block_started(void *blocks, const struct exec_core *core, const struct exec_block *block) {
     if (!block->launch->shared_bytes) return;
     struct byte_set *written = *state_of_block(blocks, core, block) = NEW(struct byte_set);
@@ -187,5 +182,5 @@ const struct observer init_checker = {
     .after_step = after_step,
     .received = received,
     .block_ending = block_ending,
-    .launch_ended = launch_ended,
+    .launch_ended = block_states_free,
 };

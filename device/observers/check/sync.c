@@ -34,11 +34,6 @@ static void *launch_starting(void *context, const struct observed_launch *launch
     return (void *)block_states_create(launch);
 }
 
-static void launch_ended(void *blocks, const struct observed_launch *launch) {
-    (void)launch;
-    free(blocks);
-}
-
 static void block_started(void *blocks, const struct exec_core *core, const struct exec_block *block) {
     *state_of_block(blocks, core, block) =
         must_calloc(1, sizeof(struct block_sync) + block->launch->block_warps * sizeof(struct wait));
@@ -174,5 +169,5 @@ const struct observer sync_checker = {
     .after_step = after_step,
     .block_ending = block_ending,
     .faulted = faulted,
-    .launch_ended = launch_ended,
+    .launch_ended = block_states_free,
 };

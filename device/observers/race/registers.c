@@ -33,11 +33,6 @@ static void *launch_starting(void *context, const struct observed_launch *launch
     return NULL;
 }
 
-static void launch_ended(void *blocks, const struct observed_launch *launch) {
-    (void)launch;
-    free(blocks);
-}
-
 static void block_started(void *blocks, const struct exec_core *core, const struct exec_block *block) {
     *state_of_block(blocks, core, block) = NEW_ARRAY(struct warp_registers, block->launch->block_warps);
 }
@@ -147,5 +142,5 @@ const struct observer register_checker = {
     .before_step = before_step,
     .after_step = after_step,
     .block_ending = block_ending,
-    .launch_ended = launch_ended,
+    .launch_ended = block_states_free,
 };
