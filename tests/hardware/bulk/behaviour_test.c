@@ -1,8 +1,6 @@
 // What a recording cannot show: timing that follows from the configuration, and what users are told of their mistakes.
 #include "tests/unit/device/engine/bed.h"
 
-#include <stdio.h>
-
 #define TRIAL(name, ...) ((struct trial){.file = "behaviour.ptx", .kernel = name, __VA_ARGS__})
 #define INSTRUCTIONS "smsp__inst_executed.sum"
 
@@ -90,15 +88,7 @@ TEST(a_form_that_is_wrong_or_unsupported_is_refused_by_name) {
         {"tensormap.replace.tile.box_dim.global.b1024.b32 [%d], 5, %r", "the axis must be a number below 5"},
         {"tensormap.replace.tile.rank.global.b1024.b64 [%d], %d", "a field is needed"},
     };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        char ptx[512];
-        snprintf(ptx, sizeof ptx,
-                 ".version 8.7\n.target sm_90a\n.address_size 64\n"
-                 ".entry k(.param .u64 data, .param .u32 n) { .reg .b32 %%r; .reg .b64 %%d; %s; }",
-                 cases[i][0]);
-        struct outcome outcome = run_trial((struct trial){.text = ptx, .kernel = "k"});
-        assert_contains(outcome.messages, cases[i][1]);
-    }
+    for (size_t i = 0; i < COUNT_OF(cases); i++) assert_refused("sm_90a", cases[i][0], cases[i][1]);
 }
 
 int main(void) {

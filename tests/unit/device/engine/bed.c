@@ -127,6 +127,15 @@ struct outcome run_cleanly(struct trial trial) {
     return outcome;
 }
 
+void assert_refused(const char *target, const char *instruction, const char *message) {
+    char *ptx = must_format(".version 8.7\n.target %s\n.address_size 64\n"
+                            ".entry k(.param .u64 data, .param .u32 n) { .reg .b32 %%r; .reg .b64 %%d; %s; }",
+                            target, instruction);
+    struct outcome outcome = run_trial((struct trial){.text = ptx, .kernel = "k"});
+    free(ptx);
+    assert_contains(outcome.messages, message);
+}
+
 double metric_of(const struct outcome *outcome, const char *name) {
     for (size_t i = 0; i < outcome->launch.metric_count; i++)
         if (!strcmp(outcome->launch.metrics[i].name, name)) return outcome->launch.metrics[i].value;

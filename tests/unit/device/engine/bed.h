@@ -36,6 +36,8 @@ extern uint32_t bed_data[BED_WORDS];
 struct outcome run_trial(struct trial trial);
 // Runs it and insists that it succeeds without a word.
 struct outcome run_cleanly(struct trial trial);
+// Insists that a kernel of this one instruction, whose registers are %r and %d, gets the message.
+void assert_refused(const char *target, const char *instruction, const char *message);
 double metric_of(const struct outcome *outcome, const char *name);
 static inline double cycles_of(struct trial trial) {
     trial.timed = true;
